@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* Every limit, pool size and timeout, with its unit and its reason. */
+#ifndef POWERCC_LIMITS_H
+#define POWERCC_LIMITS_H
+
+#include <powercc/types.h>
+
+/* The arithmetic is laid out for these ranges. A measured RTT is clamped to its range. */
+#define POWERCC_RATE_MIN_BPS 100000ULL
+#define POWERCC_RATE_MAX_BPS 800000000000ULL
+#define POWERCC_RTT_MIN_NS (1ULL * NSEC_PER_USEC)
+#define POWERCC_RTT_MAX_NS (1ULL * NSEC_PER_SEC)
+
+/* A power of 100 already cuts a rate as far as gamma lets it; more is a typing error. */
+#define POWERCC_POWER_MAX_PERMILLE 100000
+
+/* The line rate of a link that does not know its speed: what the RDMA core assumes too. */
+#define POWERCC_UNKNOWN_LINK_BPS 1000000000ULL
+
+/* RTT samples asked for in one base RTT: enough to see a queue grow within a round. */
+#define POWERCC_SAMPLES_PER_RTT 4
+
+/* Packets timed at once. Covers a queue of three base RTTs; a power of two. */
+#define POWERCC_TIMED_PACKETS 16
+
+/* Flows on one device. QPs beyond it pass unpaced. */
+#define POWERCC_FLOWS_MAX 131072
+
+/* Packets held for one flow. Soft-RoCE stops at 65; a sender that does not is let through. */
+#define POWERCC_HELD_PACKETS_MAX 256
+
+/*
+ * How far back, in packets, a retransmission may start. Soft-RoCE keeps about 128 in flight.
+ * A longer jump is taken for a new connection.
+ */
+#define POWERCC_REWIND_PACKETS_MAX 4096
+
+/* How much of its timer's lateness a flow may make up. Bounds the burst that follows. */
+#define POWERCC_CATCH_UP_NS (500ULL * NSEC_PER_USEC)
+
+/*
+ * The longest pause between two packets of a backlogged flow, whatever its rate and window.
+ * Held packets pin their QP, and Soft-RoCE frees a destroyed QP after 50 s even so: 128
+ * packets must leave well within that.
+ */
+#define POWERCC_GAP_MAX_NS (100ULL * NSEC_PER_MSEC)
+
+/* The same until the QP's retransmit timeout is known: half of the usual 67 ms. */
+#define POWERCC_GAP_UNPAIRED_NS (33ULL * NSEC_PER_MSEC)
+
+/* A shut window lets a probe through after this many RTTs, to find out about a lost tail. */
+#define POWERCC_PROBE_RTTS 4
+
+/* The longest that packets are held with no word from the peer. */
+#define POWERCC_SILENCE_MAX_NS (1ULL * NSEC_PER_SEC)
+
+/* Rewinds in a row to the same packet after which the flow stops holding packets. */
+#define POWERCC_REWINDS_MAX 3
+
+/* ACKs that wait for their QP to be looked up. One that does not fit is ignored. */
+#define POWERCC_PAIRING_BACKLOG 256
+
+/* Buckets, as a power of two, for flows that have not had their first ACK. */
+#define POWERCC_UNPAIRED_HASH_BITS 10
+
+/* How often destroyed QPs are looked for. Until then each costs only its memory. */
+#define POWERCC_SWEEP_PERIOD_MS 1000
+
+/* Bytes in one line of a trace. A real one has under 200. */
+#define POWERCC_TRACE_LINE_MAX 65536
+
+#endif
