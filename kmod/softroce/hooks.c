@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * The packet path. Neither hook ever answers NF_DROP: rxe would take that for a failed transmit,
+ * and from Linux 6.10 on fail the QP.
+ */
+#include <linux/netfilter.h>
+#include <linux/netfilter_ipv4.h>
+#include <net/dst.h>
+#include <net/inet_sock.h>
+
+#include "hooks.h"
+#include "pairing.h"
+#include "qp.h"
+
+/*
+ * rxe sends from an unbound kernel socket of the QP's own. A packet that has a link header has
+ * been through a device already, and is only passing again on a stacked one.
+ */
+static bool is_from_rxe(const struct sk_buff *skb)
+{
+	const struct sock *sk = skb->sk;
+
+	return sk && sk_fullsock(sk) && sk->sk_kern_sock && !sk->sk_num &&
+	       !skb_mac_header_was_set(skb);
+}
+
+static unsigned int request_hook(void *priv, struct sk_buff *skb, const struct nf_hook_state *state)
+{
+	struct softroce_address address;
+	struct powercc_request request;
+	struct softroce_port *port;
+	struct softroce_qp *qp;
+
+	if (!is_from_rxe(skb) || !softroce_parse_request(skb, &address, &request))
+		return NF_ACCEPT;
+
+	port = softroce_port_find(state->out);
+	if (!port)
+		return NF_ACCEPT;
+
+	qp = softroce_qp_find(port, skb->sk);
+	if (qp) {
+		if (likely(softroce_same_address(&qp->address, &address) &&
+			   powercc_flow_send(&qp->flow, skb, &request)))
+			return NF_STOLEN;
+		/* The QP was reset and connected anew, or its flow is being closed. */
+		softroce_qp_remove(port, qp);
+	}
+
+	if (!powercc_device_params(port->dev)->enable || READ_ONCE(port->closing))
+		return NF_ACCEPT;
+
+	qp = request.bytes ? softroce_qp_add(port, skb->sk, &address, request.psn) : NULL;
+	if (qp && powercc_flow_send(&qp->flow, skb, &request))
+		return NF_STOLEN;
+
+	powercc_count(port->dev, POWERCC_COUNTER_packets_unpaced);
+	return NF_ACCEPT;
+}
+
+static unsigned int response_hook(void *priv, struct sk_buff *skb,
+				  const struct nf_hook_state *state)
+{
+	struct softroce_waiting_response packet;
+	struct softroce_port *port;
+
+	if (!softroce_parse_response(skb, &packet.address, &packet.response))
+		return NF_ACCEPT;
+
+	port = softroce_port_find(state->in);
+	if (port)
+		softroce_deliver(port, &packet);
+	return NF_ACCEPT;
+}
+
+/* Goes on from where request_hook() took the packet: POST_ROUTING and the qdisc still see it. */
+bool softroce_transmit(struct sk_buff *skb)
+{
+	int err = dst_output(&init_net, skb->sk, skb);
+
+	return !net_xmit_eval(err);
+}
+
+/* Both run last, after the firewall: a packet that it refuses is neither held nor believed. */
+static const struct nf_hook_ops hooks[] = {
+	{
+		.hook = request_hook,
+		.pf = NFPROTO_IPV4,
+		.hooknum = NF_INET_LOCAL_OUT,
+		.priority = NF_IP_PRI_LAST,
+	},
+	{
+		.hook = response_hook,
+		.pf = NFPROTO_IPV4,
+		.hooknum = NF_INET_LOCAL_IN,
+		.priority = NF_IP_PRI_LAST,
+	},
+};
+
+/* rxe works in the first network namespace only. */
+int softroce_hooks_register(void)
+{
+	return nf_register_net_hooks(&init_net, hooks, ARRAY_SIZE(hooks));
+}
+
+void softroce_hooks_unregister(void)
+{
+	nf_unregister_net_hooks(&init_net, hooks, ARRAY_SIZE(hooks));
+	synchronize_net();
+}

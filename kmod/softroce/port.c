@@ -1,0 +1,208 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Finds rxe devices, follows their links, and starts and stops the provider. */
+#include <linux/ethtool.h>
+#include <linux/rtnetlink.h>
+#include <linux/units.h>
+#include <rdma/ib_verbs.h>
+
+#include "hooks.h"
+#include "pairing.h"
+#include "qp.h"
+#include "softroce.h"
+
+/* By ifindex. Read under RCU or the RTNL, changed under the RTNL. */
+static DEFINE_XARRAY(ports);
+
+static struct ib_client client;
+
+struct softroce_port *softroce_port_find(const struct net_device *netdev)
+{
+	return xa_load(&ports, netdev->ifindex);
+}
+
+static void close_flows(void *port)
+{
+	softroce_qps_close(port);
+}
+
+static const struct powercc_provider_ops provider_ops = {
+	.request_ack = softroce_request_ack,
+	.transmit = softroce_transmit,
+	.close_flows = close_flows,
+};
+
+static u64 link_bps(struct net_device *netdev)
+{
+	struct ethtool_link_ksettings link;
+
+	if (__ethtool_get_link_ksettings(netdev, &link) || !link.base.speed ||
+	    link.base.speed == (u32)SPEED_UNKNOWN)
+		return POWERCC_UNKNOWN_LINK_BPS;
+	return (u64)link.base.speed * MEGA;
+}
+
+/* Linux 6.1 exports the look-up in the other direction only. */
+static struct net_device *netdev_of(const struct ib_device *ibdev)
+{
+	struct net_device *netdev;
+
+	for_each_netdev(&init_net, netdev) {
+		struct ib_device *found = ib_device_get_by_netdev(netdev, RDMA_DRIVER_RXE);
+
+		if (found)
+			ib_device_put(found);
+		if (found == ibdev)
+			return netdev;
+	}
+	return NULL;
+}
+
+static int port_attach(struct softroce_port *port)
+{
+	struct net_device *netdev = netdev_of(port->ibdev);
+	int err;
+
+	if (!netdev)
+		return -ENODEV;
+
+	port->ifindex = netdev->ifindex;
+	port->dev = powercc_device_create(dev_name(&port->ibdev->dev), link_bps(netdev),
+					  &provider_ops, port);
+	if (IS_ERR(port->dev))
+		return (int)PTR_ERR(port->dev);
+
+	/* This may replace the port of a device that is still on its way out. */
+	err = xa_err(xa_store(&ports, port->ifindex, port, GFP_KERNEL));
+	if (err)
+		powercc_device_destroy(port->dev);
+	return err;
+}
+
+static int port_add(struct ib_device *ibdev)
+{
+	struct softroce_port *port;
+	int err;
+
+	if (ibdev->ops.driver_id != RDMA_DRIVER_RXE)
+		return -EOPNOTSUPP;
+
+	port = kvzalloc(sizeof(*port), GFP_KERNEL);
+	if (!port)
+		return -ENOMEM;
+
+	port->ibdev = ibdev;
+	softroce_pairing_init(port);
+	err = softroce_qps_init(port);
+	if (err)
+		goto free_port;
+
+	rtnl_lock();
+	err = port_attach(port);
+	rtnl_unlock();
+	if (err)
+		goto destroy_qps;
+
+	ib_set_client_data(ibdev, &client, port);
+	return 0;
+
+destroy_qps:
+	softroce_qps_destroy(port);
+free_port:
+	kvfree(port);
+	ibdev_warn(ibdev, KBUILD_MODNAME ": not paced: error %d\n", err);
+	return err;
+}
+
+static void port_remove(struct ib_device *ibdev, void *data)
+{
+	struct softroce_port *port = data;
+
+	/* The hooks keep finding the port until its held packets have left, for their order. */
+	WRITE_ONCE(port->closing, true);
+	softroce_qps_close(port);
+
+	rtnl_lock();
+	xa_cmpxchg(&ports, port->ifindex, port, NULL, 0);
+	rtnl_unlock();
+	synchronize_net();
+
+	softroce_pairing_stop(port);
+	softroce_qps_stop(port);
+	powercc_device_destroy(port->dev);
+	softroce_qps_destroy(port);
+	kvfree(port);
+}
+
+static void port_rename(struct ib_device *ibdev, void *data)
+{
+	struct softroce_port *port = data;
+	int err = powercc_device_rename(port->dev, dev_name(&ibdev->dev));
+
+	if (err)
+		ibdev_warn(ibdev, KBUILD_MODNAME ": sysfs keeps the old name: error %d\n", err);
+}
+
+static struct ib_client client = {
+	.name = KBUILD_MODNAME,
+	.add = port_add,
+	.remove = port_remove,
+	.rename = port_rename,
+};
+
+static int netdev_event(struct notifier_block *block, unsigned long event, void *info)
+{
+	struct net_device *netdev = netdev_notifier_info_to_dev(info);
+	struct softroce_port *port;
+
+	port = net_eq(dev_net(netdev), &init_net) ? softroce_port_find(netdev) : NULL;
+	if (!port)
+		return NOTIFY_DONE;
+
+	if (event == NETDEV_UP || event == NETDEV_CHANGE) {
+		if (powercc_device_set_link(port->dev, link_bps(netdev)))
+			netdev_warn(netdev, KBUILD_MODNAME ": no memory to take the new speed\n");
+	} else if (event == NETDEV_UNREGISTER) {
+		/* Held packets pin the netdev, and would stall its removal. */
+		WRITE_ONCE(port->closing, true);
+		softroce_qps_close(port);
+	}
+	return NOTIFY_OK;
+}
+
+static struct notifier_block netdev_notifier = {
+	.notifier_call = netdev_event,
+};
+
+int softroce_init(void)
+{
+	int err;
+
+	err = register_netdevice_notifier(&netdev_notifier);
+	if (err)
+		return err;
+
+	err = softroce_hooks_register();
+	if (err)
+		goto unregister_notifier;
+
+	err = ib_register_client(&client);
+	if (err)
+		goto unregister_hooks;
+	return 0;
+
+unregister_hooks:
+	softroce_hooks_unregister();
+unregister_notifier:
+	unregister_netdevice_notifier(&netdev_notifier);
+	rcu_barrier();
+	return err;
+}
+
+void softroce_exit(void)
+{
+	ib_unregister_client(&client);
+	softroce_hooks_unregister();
+	unregister_netdevice_notifier(&netdev_notifier);
+	/* For the callbacks that free QPs. */
+	rcu_barrier();
+}

@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+#ifndef SOFTROCE_PORT_H
+#define SOFTROCE_PORT_H
+
+#include <linux/hashtable.h>
+#include <linux/kfifo.h>
+#include <linux/rhashtable-types.h>
+#include <linux/workqueue.h>
+#include <linux/xarray.h>
+
+#include "device.h"
+#include "packet.h"
+
+struct softroce_waiting_response {
+	struct softroce_address address;
+	struct powercc_response response;
+};
+
+/**
+ * struct softroce_port - an rxe device, which has one port
+ * @ibdev: The RDMA device, valid until our client's remove callback returns.
+ * @ifindex: Its netdev.
+ * @dev: Its settings and counters. The port owns it.
+ * @closing: The port is going away, and takes no new QP.
+ * @by_socket: Every QP that has sent; for requests. Read under RCU.
+ * @by_qpn: Those that have been paired; for responses. Read under RCU.
+ * @lock: Guards changes to the three tables, the counts and @waiting. A packet takes it only
+ *	before its QP is paired. Nests outside a flow's lock.
+ * @qps: How many there are.
+ * @unpaired_qps: How many of them are in @unpaired.
+ * @unpaired: By remote address and QPN.
+ * @waiting: Responses that name a QP that has not been looked up.
+ * @pairing: Looks those QPs up.
+ * @sweep: Forgets destroyed QPs.
+ *
+ * The RDMA client's add and remove callbacks own the port. The hooks find it under RCU.
+ */
+struct softroce_port {
+	struct ib_device *ibdev;
+	int ifindex;
+	struct powercc_device *dev;
+	bool closing;
+
+	struct rhashtable by_socket;
+	struct xarray by_qpn;
+
+	spinlock_t lock; /* see above */
+	unsigned int qps;
+	unsigned int unpaired_qps;
+	DECLARE_HASHTABLE(unpaired, POWERCC_UNPAIRED_HASH_BITS);
+	DECLARE_KFIFO(waiting, struct softroce_waiting_response, POWERCC_PAIRING_BACKLOG);
+
+	struct work_struct pairing;
+	struct delayed_work sweep;
+};
+
+struct softroce_port *softroce_port_find(const struct net_device *netdev);
+
+#endif

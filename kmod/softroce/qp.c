@@ -1,0 +1,191 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* A port's flow table. */
+#include <linux/jhash.h>
+#include <linux/rhashtable.h>
+#include <net/sock.h>
+
+#include "qp.h"
+
+static const struct rhashtable_params by_socket_params = {
+	.key_offset = offsetof(struct softroce_qp, socket),
+	.key_len = sizeof(struct sock *),
+	.head_offset = offsetof(struct softroce_qp, by_socket),
+	.automatic_shrinking = true,
+};
+
+static u32 unpaired_key(const struct softroce_address *address)
+{
+	return jhash_2words((__force u32)address->remote, address->qpn, 0);
+}
+
+static void schedule_sweep(struct softroce_port *port)
+{
+	queue_delayed_work(system_unbound_wq, &port->sweep,
+			   msecs_to_jiffies(POWERCC_SWEEP_PERIOD_MS));
+}
+
+struct softroce_qp *softroce_qp_find(struct softroce_port *port, struct sock *socket)
+{
+	return rhashtable_lookup(&port->by_socket, &socket, by_socket_params);
+}
+
+/* Returns NULL if there is no room. rxe sends for a QP from one task, so no twin can race us. */
+struct softroce_qp *softroce_qp_add(struct softroce_port *port, struct sock *socket,
+				    const struct softroce_address *address, u32 psn)
+{
+	struct softroce_qp *qp;
+	int err;
+
+	if (READ_ONCE(port->qps) >= POWERCC_FLOWS_MAX)
+		return NULL;
+
+	qp = kmalloc(sizeof(*qp), GFP_ATOMIC | __GFP_NOWARN);
+	if (!qp)
+		return NULL;
+
+	qp->socket = socket;
+	qp->address = *address;
+	powercc_flow_init(&qp->flow, port->dev, psn);
+
+	spin_lock_bh(&port->lock);
+	err = rhashtable_insert_fast(&port->by_socket, &qp->by_socket, by_socket_params);
+	if (!err) {
+		sock_hold(socket);
+		hash_add(port->unpaired, &qp->unpaired, unpaired_key(address));
+		WRITE_ONCE(port->qps, port->qps + 1);
+		WRITE_ONCE(port->unpaired_qps, port->unpaired_qps + 1);
+	}
+	spin_unlock_bh(&port->lock);
+	if (err) {
+		kfree(qp);
+		return NULL;
+	}
+
+	powercc_count(port->dev, POWERCC_COUNTER_flows_created);
+	schedule_sweep(port);
+	return qp;
+}
+
+static void leave_unpaired(struct softroce_port *port, struct softroce_qp *qp)
+{
+	hash_del(&qp->unpaired);
+	WRITE_ONCE(port->unpaired_qps, port->unpaired_qps - 1);
+}
+
+/*
+ * Gives @local_qpn to the unpaired flow that sends to @address. A QP whose peer has restarted may
+ * share that address with its successor; @psn, from a response, tells them apart.
+ */
+void softroce_qp_pair(struct softroce_port *port, const struct softroce_address *address, u32 psn,
+		      u32 local_qpn, u64 timeout_ns)
+{
+	struct softroce_qp *qp;
+
+	spin_lock_bh(&port->lock);
+	hash_for_each_possible(port->unpaired, qp, unpaired, unpaired_key(address)) {
+		if (!softroce_same_address(&qp->address, address) ||
+		    sock_flag(qp->socket, SOCK_DEAD) || !powercc_flow_is_near(&qp->flow, psn))
+			continue;
+
+		if (!xa_is_err(xa_store(&port->by_qpn, local_qpn, qp, GFP_ATOMIC | __GFP_NOWARN))) {
+			leave_unpaired(port, qp);
+			powercc_flow_pair(&qp->flow, local_qpn, timeout_ns);
+		}
+		break;
+	}
+	spin_unlock_bh(&port->lock);
+}
+
+static void qp_free(struct rcu_head *rcu)
+{
+	struct softroce_qp *qp = container_of(rcu, struct softroce_qp, rcu);
+
+	sock_put(qp->socket);
+	kfree(qp);
+}
+
+/* Several callers may race to remove one QP. */
+void softroce_qp_remove(struct softroce_port *port, struct softroce_qp *qp)
+{
+	bool removed;
+
+	/* While it can still be found: a new packet must wait for the held ones, not overtake. */
+	powercc_flow_close(&qp->flow);
+
+	spin_lock_bh(&port->lock);
+	removed = !rhashtable_remove_fast(&port->by_socket, &qp->by_socket, by_socket_params);
+	if (removed) {
+		if (hash_hashed(&qp->unpaired))
+			leave_unpaired(port, qp);
+		else
+			xa_cmpxchg(&port->by_qpn, qp->flow.qpn, qp, NULL, 0);
+		WRITE_ONCE(port->qps, port->qps - 1);
+	}
+	spin_unlock_bh(&port->lock);
+	if (!removed)
+		return;
+
+	powercc_count(port->dev, POWERCC_COUNTER_flows_removed);
+	call_rcu(&qp->rcu, qp_free);
+}
+
+static void remove_qps(struct softroce_port *port, bool live_too)
+{
+	struct rhashtable_iter iter;
+	struct softroce_qp *qp;
+
+	rhashtable_walk_enter(&port->by_socket, &iter);
+	rhashtable_walk_start(&iter);
+	while ((qp = rhashtable_walk_next(&iter))) {
+		/* rxe releases the socket when it destroys the QP. */
+		if (!IS_ERR(qp) && (live_too || sock_flag(qp->socket, SOCK_DEAD)))
+			softroce_qp_remove(port, qp);
+
+		if (need_resched()) {
+			rhashtable_walk_stop(&iter);
+			cond_resched();
+			rhashtable_walk_start(&iter);
+		}
+	}
+	rhashtable_walk_stop(&iter);
+	rhashtable_walk_exit(&iter);
+}
+
+static void sweep(struct work_struct *work)
+{
+	struct softroce_port *port = container_of(work, struct softroce_port, sweep.work);
+
+	remove_qps(port, false);
+	if (READ_ONCE(port->qps))
+		schedule_sweep(port);
+}
+
+/* Removes every QP. The caller has seen to it that the hook adds no more. */
+void softroce_qps_close(struct softroce_port *port)
+{
+	synchronize_net();
+	/* A walk that pauses may miss entries. */
+	while (READ_ONCE(port->qps))
+		remove_qps(port, true);
+}
+
+int softroce_qps_init(struct softroce_port *port)
+{
+	spin_lock_init(&port->lock);
+	xa_init(&port->by_qpn);
+	hash_init(port->unpaired);
+	INIT_DELAYED_WORK(&port->sweep, sweep);
+	return rhashtable_init(&port->by_socket, &by_socket_params);
+}
+
+/* The table is empty, and out of the hooks' reach. */
+void softroce_qps_stop(struct softroce_port *port)
+{
+	cancel_delayed_work_sync(&port->sweep);
+}
+
+void softroce_qps_destroy(struct softroce_port *port)
+{
+	rhashtable_destroy(&port->by_socket);
+	xa_destroy(&port->by_qpn);
+}

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+#ifndef SOFTROCE_QP_H
+#define SOFTROCE_QP_H
+
+#include "flow.h"
+#include "port.h"
+
+/**
+ * struct softroce_qp - one connection of a QP that has sent
+ * @socket: The QP's own, and its identity. Our reference keeps the address from being reused.
+ * @address: With the remote QPN.
+ * @by_socket: In the port's table.
+ * @unpaired: In the port's table until the local QPN is known.
+ * @flow: Its packets.
+ * @rcu: Frees it.
+ *
+ * The port's @by_socket table owns it. It holds no reference to the QP itself.
+ */
+struct softroce_qp {
+	struct sock *socket;
+	struct softroce_address address;
+	struct rhash_head by_socket;
+	struct hlist_node unpaired;
+	struct powercc_flow flow;
+	struct rcu_head rcu;
+};
+
+int softroce_qps_init(struct softroce_port *port);
+void softroce_qps_close(struct softroce_port *port);
+void softroce_qps_stop(struct softroce_port *port);
+void softroce_qps_destroy(struct softroce_port *port);
+
+/* These run under RCU. */
+struct softroce_qp *softroce_qp_find(struct softroce_port *port, struct sock *socket);
+struct softroce_qp *softroce_qp_add(struct softroce_port *port, struct sock *socket,
+				    const struct softroce_address *address, u32 psn);
+void softroce_qp_pair(struct softroce_port *port, const struct softroce_address *address, u32 psn,
+		      u32 local_qpn, u64 timeout_ns);
+void softroce_qp_remove(struct softroce_port *port, struct softroce_qp *qp);
+
+#endif

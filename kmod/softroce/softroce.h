@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* The provider for Soft-RoCE (rdma_rxe), whose packets pass through netfilter. */
+#ifndef SOFTROCE_H
+#define SOFTROCE_H
+
+int softroce_init(void);
+void softroce_exit(void);
+
+#endif

@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* /sys/kernel/powercc/IBDEV/: a view of the tables of settings and counters. */
+#include <linux/slab.h>
+#include <linux/sysfs.h>
+
+#include "device.h"
+#include "params.h"
+#include "sysfs.h"
+
+struct table_attribute {
+	struct kobj_attribute attr;
+	int id;
+};
+
+static struct kset *devices;
+
+static struct powercc_device *to_device(struct kobject *kobj)
+{
+	return container_of(kobj, struct powercc_device, kobj);
+}
+
+static int to_id(struct kobj_attribute *attr)
+{
+	return container_of(attr, struct table_attribute, attr)->id;
+}
+
+static ssize_t setting_show(struct kobject *kobj, struct kobj_attribute *attr, char *page)
+{
+	return powercc_setting_emit(page, to_id(attr),
+				    powercc_device_get(to_device(kobj), to_id(attr)));
+}
+
+static ssize_t setting_store(struct kobject *kobj, struct kobj_attribute *attr, const char *page,
+			     size_t count)
+{
+	char *text = kmemdup_nul(page, count, GFP_KERNEL);
+	int err;
+
+	if (!text)
+		return -ENOMEM;
+
+	err = powercc_device_set(to_device(kobj), to_id(attr), strim(text));
+	kfree(text);
+	return err ? err : (ssize_t)count;
+}
+
+static ssize_t counter_show(struct kobject *kobj, struct kobj_attribute *attr, char *page)
+{
+	return sysfs_emit(page, "%lu\n", powercc_device_counter(to_device(kobj), to_id(attr)));
+}
+
+#define TABLE_ATTRIBUTE(name, mode, show, store, id) \
+	(&(&(struct table_attribute){ __ATTR(name, mode, show, store), id })->attr.attr)
+#define SETTING_ATTRIBUTE(name, range, description) \
+	TABLE_ATTRIBUTE(name, 0644, setting_show, setting_store, POWERCC_SETTING_##name),
+#define COUNTER_ATTRIBUTE(name) \
+	TABLE_ATTRIBUTE(name, 0444, counter_show, NULL, POWERCC_COUNTER_##name),
+
+static struct attribute *setting_attrs[] = { POWERCC_SETTINGS(SETTING_ATTRIBUTE) NULL };
+static struct attribute *counter_attrs[] = { POWERCC_COUNTERS(COUNTER_ATTRIBUTE) NULL };
+
+static const struct attribute_group setting_group = { .attrs = setting_attrs };
+static const struct attribute_group counter_group = { .name = "counters", .attrs = counter_attrs };
+static const struct attribute_group *device_groups[] = { &setting_group, &counter_group, NULL };
+
+static void device_release(struct kobject *kobj)
+{
+	powercc_device_free(to_device(kobj));
+}
+
+static const struct kobj_type device_type = {
+	.release = device_release,
+	.sysfs_ops = &kobj_sysfs_ops,
+	.default_groups = device_groups,
+};
+
+/* The caller has a reference to the kobject afterwards, even on failure. */
+int powercc_sysfs_add(struct powercc_device *dev)
+{
+	int err;
+
+	dev->kobj.kset = devices;
+	err = kobject_init_and_add(&dev->kobj, &device_type, NULL, "%s", dev->name);
+	if (!err)
+		kobject_uevent(&dev->kobj, KOBJ_ADD);
+	return err;
+}
+
+int powercc_sysfs_init(void)
+{
+	devices = kset_create_and_add(KBUILD_MODNAME, NULL, kernel_kobj);
+	return devices ? 0 : -ENOMEM;
+}
+
+void powercc_sysfs_exit(void)
+{
+	kset_unregister(devices);
+}
