@@ -1,0 +1,212 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <csv.h>
+#include <err.h>
+#include <stdlib.h>
+
+#include "trace.h"
+
+enum column {
+	COLUMN_TIME,
+	COLUMN_RTT,
+	COLUMN_ACK_SEQ,
+	COLUMN_SND_NXT,
+	COLUMN_ECN,
+	COLUMN_COUNT,
+};
+
+static const char *const column_names[COLUMN_COUNT] = {
+	"time_ns", "rtt_ns", "ack_seq", "snd_nxt", "ecn",
+};
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define SEPARATORS ",;\t"
+
+struct reader {
+	const char *name;
+	trace_row_fn *on_row;
+	void *data;
+
+	size_t line;
+	size_t row_bytes;
+	size_t header_fields; /* 0 until the header has been read */
+	size_t positions[COLUMN_COUNT]; /* counted from 1; 0 if not in the header */
+
+	size_t fields;
+	bool has_text;
+	char *cells[COLUMN_COUNT]; /* the present row's, owned by the reader */
+	u64 last_time_ns;
+};
+
+#define fail(reader, format, ...) \
+	errx(EXIT_FAILURE, "%s: line %zu: " format, (reader)->name, (reader)->line, ##__VA_ARGS__)
+
+static void on_field(void *field, size_t length, void *data)
+{
+	struct reader *reader = data;
+
+	reader->fields++;
+	reader->has_text |= length > 0;
+
+	for (int column = 0; column < COLUMN_COUNT; column++) {
+		if (!reader->header_fields && !strcasecmp(field, column_names[column])) {
+			if (reader->positions[column])
+				fail(reader, "two columns are named %s", column_names[column]);
+			reader->positions[column] = reader->fields;
+		} else if (reader->positions[column] == reader->fields) {
+			free(reader->cells[column]);
+			reader->cells[column] = strdup(field);
+			if (!reader->cells[column])
+				err(EXIT_FAILURE, NULL);
+		}
+	}
+}
+
+static void take_header(struct reader *reader)
+{
+	for (int column = 0; column < COLUMN_COUNT; column++) {
+		if (!reader->positions[column])
+			fail(reader, "the header has no column %s", column_names[column]);
+	}
+	reader->header_fields = reader->fields;
+}
+
+static u64 cell_value(const struct reader *reader, enum column column)
+{
+	const char *text = reader->cells[column];
+	u64 value;
+	int error = powercc_parse_number(text, POWERCC_UNIT_NONE, &value);
+
+	if (column == COLUMN_ECN && (error || value > 1))
+		fail(reader, "ecn is '%.40s', not 0 or 1", text);
+	/* 5.000 is five to some, and five thousand to others. */
+	if (error == -EINVAL || (strchr(text, '.') && strlen(strchr(text, '.')) == strlen(".000")))
+		fail(reader, "%s is '%.40s', not a whole number in plain digits",
+		     column_names[column], text);
+	if (error)
+		fail(reader, "%s is '%.40s', which is over 64 bits", column_names[column], text);
+	return value;
+}
+
+static void take_row(struct reader *reader)
+{
+	struct powercc_ack ack = {};
+
+	if (reader->fields != reader->header_fields)
+		fail(reader, "%zu fields, but the header has %zu", reader->fields,
+		     reader->header_fields);
+
+	ack.now_ns = cell_value(reader, COLUMN_TIME);
+	ack.rtt_ns = cell_value(reader, COLUMN_RTT);
+	ack.ack_seq = cell_value(reader, COLUMN_ACK_SEQ);
+	ack.snd_nxt = cell_value(reader, COLUMN_SND_NXT);
+	ack.ecn = cell_value(reader, COLUMN_ECN);
+	if (ack.now_ns < reader->last_time_ns)
+		fail(reader, "time_ns goes back from %llu to %llu", reader->last_time_ns,
+		     ack.now_ns);
+
+	reader->last_time_ns = ack.now_ns;
+	reader->on_row(&ack, reader->data);
+}
+
+static void on_row_end(int terminator __attribute__((unused)), void *data)
+{
+	struct reader *reader = data;
+
+	if (reader->has_text && reader->header_fields)
+		take_row(reader);
+	else if (reader->has_text)
+		take_header(reader);
+	reader->fields = 0;
+	reader->has_text = false;
+	reader->row_bytes = 0;
+}
+
+static void append(struct reader *reader, char *line, size_t *length, int c)
+{
+	if (++reader->row_bytes > POWERCC_TRACE_LINE_MAX)
+		fail(reader, "the row is over %d bytes long", POWERCC_TRACE_LINE_MAX);
+	line[(*length)++] = (char)c;
+}
+
+/* Reads a line that ends in LF, CRLF or CR, and ends it in LF. Returns its length, or 0. */
+static size_t read_line(struct reader *reader, FILE *in, char line[POWERCC_TRACE_LINE_MAX + 1])
+{
+	size_t length = 0;
+	int c = getc(in);
+
+	if (c == EOF)
+		return 0;
+
+	reader->line++;
+	for (; c != EOF && c != '\n' && c != '\r'; c = getc(in)) {
+		if (!c)
+			fail(reader, "a NUL byte; a trace is ASCII or UTF-8 text");
+		append(reader, line, &length, c);
+	}
+	if (c == '\r') {
+		c = getc(in);
+		if (c != '\n')
+			ungetc(c, in);
+	}
+	append(reader, line, &length, '\n');
+	line[length] = '\0';
+	return length;
+}
+
+/* libcsv would otherwise trim a tab that is a separator. */
+static int is_blank(unsigned char c)
+{
+	return c == ' ';
+}
+
+static void parse_line(struct reader *reader, struct csv_parser *parser, const char *line)
+{
+	if (!reader->header_fields && !reader->fields) {
+		const char *separator = strpbrk(line, SEPARATORS);
+
+		if (separator) {
+			csv_set_delim(parser, *separator);
+			csv_set_space_func(parser, *separator == '\t' ? is_blank : NULL);
+		}
+	}
+	if (csv_parse(parser, line, strlen(line), on_field, on_row_end, reader) != strlen(line))
+		fail(reader, "%s", csv_strerror(csv_error(parser)));
+}
+
+void trace_read(FILE *in, const char *name, trace_row_fn *on_row, void *data)
+{
+	struct reader reader = { .name = name, .on_row = on_row, .data = data };
+	char line[POWERCC_TRACE_LINE_MAX + 1];
+	struct csv_parser parser;
+
+	csv_init(&parser, CSV_APPEND_NULL | CSV_REPALL_NL);
+	while (read_line(&reader, in, line)) {
+		bool marked = !strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK));
+
+		parse_line(&reader, &parser, line + (marked ? strlen(BYTE_ORDER_MARK) : 0));
+	}
+	if (ferror(in))
+		err(EXIT_FAILURE, "%s", name);
+	if (reader.row_bytes)
+		fail(&reader, "the file ends inside a quoted field");
+	if (!reader.header_fields)
+		errx(EXIT_FAILURE, "%s: empty; a trace begins with a header", name);
+
+	csv_free(&parser);
+	for (int column = 0; column < COLUMN_COUNT; column++)
+		free(reader.cells[column]);
+}
+
+void trace_write_header(FILE *out)
+{
+	for (int column = 0; column < COLUMN_COUNT; column++)
+		fprintf(out, "%s,", column_names[column]);
+	fputs("base_rtt_ns,power,rate_bps,committed_bps\n", out);
+}
+
+void trace_write_row(FILE *out, const struct powercc_ack *ack, const struct powercc_law *law)
+{
+	fprintf(out, "%llu,%llu,%llu,%llu,%d,%llu,%.6f,%llu,%llu\n", ack->now_ns, ack->rtt_ns,
+		ack->ack_seq, ack->snd_nxt, ack->ecn, law->base_rtt_ns,
+		(double)law->power / POWERCC_ONE, law->rate_bps, law->committed_bps);
+}
