@@ -1,0 +1,107 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""The incasts that the benchmark and the demo run, and the running of them in the VM."""
+
+import shlex
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from capture import OVERHEAD_BYTES
+from measure import Result, measure
+
+TOP = Path(__file__).resolve().parents[2]
+NO_MODULE = "none"
+MTU = 1024
+# Generous: an emulated case takes about a minute.
+_CASE_TIMEOUT_S = 600
+
+
+@dataclass(frozen=True)
+class Link:
+    mbps: int
+    delay_ms: float
+    buffer_kb: int
+
+
+@dataclass(frozen=True)
+class Scenario:
+    name: str
+    link: Link
+    senders: int = 1
+    busy: bool = False
+
+    def describe(self) -> str:
+        link = self.link
+        payload_mbps = link.mbps * MTU / (MTU + OVERHEAD_BYTES)
+        return (f"{link.mbps} Mbit/s ({payload_mbps:.1f} of payload), {link.delay_ms:g} ms, "
+                f"{link.buffer_kb} KB of buffer"
+                + (f", {self.senders} sending hosts" if self.senders > 1 else "")
+                + (", a shell loop on the CPU" if self.busy else ""))
+
+
+REFERENCE = Scenario("reference", Link(50, 2, 64))
+SCENARIOS = [
+    REFERENCE,
+    Scenario("busy", REFERENCE.link, busy=True),
+    Scenario("second", Link(100, 5, 128), senders=2),
+]
+
+# The published profiles were made for 25 Gbit/s. These are their betas, and their minimum rate,
+# as parts of that.
+_BETA_SHARE = {"original": 0.006, "evolved": 0.01}
+_MIN_RATE_SHARE = 0.004
+
+
+@dataclass(frozen=True)
+class Case:
+    scenario: Scenario
+    qps: int
+    profile: str
+
+    @property
+    def name(self) -> str:
+        return f"{self.scenario.name}-{self.qps}-{self.profile}"
+
+    def module_parameters(self) -> list[str]:
+        if self.profile == NO_MODULE:
+            return []
+        line = self.scenario.link.mbps * 10**6
+        parameters = [f"profile={self.profile}", f"line_rate_bps={line}"]
+        if self.profile in _BETA_SHARE:
+            parameters += [f"beta_bps={round(line * _BETA_SHARE[self.profile])}",
+                           f"min_rate_bps={round(line * _MIN_RATE_SHARE)}"]
+        return parameters
+
+    def command(self) -> str:
+        scenario, link = self.scenario, self.scenario.link
+        return shlex.join([
+            str(TOP / "tools/bench/incast"), self.name, str(self.qps), str(scenario.senders),
+            f"{link.mbps}mbit {link.delay_ms:g}ms {link.buffer_kb}kb",
+            "busy" if scenario.busy else "quiet", *self.module_parameters()])
+
+
+def run(kernel: str, cases: list[Case], out: Path,
+        done: Callable[[Case, Result], None]) -> dict[Case, Result]:
+    """Runs the cases in one VM, on the instruction clock, and calls done after each."""
+    shutil.rmtree(out, ignore_errors=True)
+    by_message = {f"done {case.name}\n": case for case in cases}
+    results = {}
+    with subprocess.Popen(
+            [TOP / "tools/vm/run", "--kernel", kernel, "--accel", "icount", "--out", out,
+             "--senders", str(max(case.scenario.senders for case in cases)),
+             "--timeout", str(_CASE_TIMEOUT_S * len(cases)),
+             "sh", "-ec", "\n".join(case.command() for case in cases)],
+            stdout=subprocess.PIPE, text=True) as vm:
+        assert vm.stdout
+        for line in vm.stdout:
+            if case := by_message.get(line):
+                results[case] = measure(out / case.name, case.qps)
+                done(case, results[case])
+            else:
+                sys.stderr.write(line)
+    if vm.returncode:
+        raise SystemExit(f"the run on Linux {kernel} failed; its files are in {out}")
+    return results
