@@ -1,0 +1,119 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# Everything generated goes under build/. Kbuild describes the module itself.
+
+KDIR ?= /lib/modules/$(shell uname -r)/build
+KERNELS ?= 6.1 6.12
+TEST ?= *
+JOBS ?= $(shell nproc)
+
+CFLAGS ?= -O2 -g
+override CPPFLAGS += -Iinclude -D_GNU_SOURCE
+override CFLAGS += -std=gnu11 -Wall -Wextra
+
+# Debian packages, by what needs them.
+BUILD_PACKAGES := gcc libc6-dev libcsv-dev
+VM_PACKAGES := $(BUILD_PACKAGES) busybox-static cpio ibverbs-providers iproute2 kmod libelf1 \
+	perftest procps qemu-system-x86 xz-utils
+BENCH_PACKAGES := $(VM_PACKAGES) gnuplot-nox libmnl-dev python3 tcpdump
+CHECK_PACKAGES := $(BENCH_PACKAGES) libcmocka-dev libibverbs-dev
+LINT_PACKAGES := $(CHECK_PACKAGES) clang-format clang-tidy mypy perl python3-sphinx shellcheck sparse
+
+HEADERS := $(wildcard include/powercc/*.h)
+KMOD_SOURCES := Kbuild $(HEADERS) $(wildcard kmod/*.[ch] kmod/*/*.[ch])
+UNIT_TESTS := $(patsubst selftests/unit/%.c,build/selftests/%,$(wildcard selftests/unit/test_*.c))
+
+# BTF would need pahole, and the tests have no use for it.
+NO_BTF := CONFIG_DEBUG_INFO_BTF_MODULES=
+
+MAKEFLAGS += --no-print-directory
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+# $(call kbuild,KDIR,OUTPUT,ARGUMENTS): kbuild writes beside the sources, so it gets links to them.
+define kbuild
+	@mkdir -p $(2) && find $(2) -type l -delete
+	@cp -rs $(addprefix $(CURDIR)/,Kbuild include kmod) $(2)
+	+$(MAKE) -C $(1) M=$(abspath $(2)) $(3) modules
+endef
+
+.PHONY: all modules vm check demo bench lint format docs clean
+
+all:
+	@if $(CC) $(CPPFLAGS) -E -include csv.h -x c /dev/null >/dev/null 2>&1; then \
+		$(MAKE) build/powercc; \
+	else echo "Skipped build/powercc: it needs $(BUILD_PACKAGES)"; fi
+	@if [ -f "$(KDIR)/Makefile" ]; then $(MAKE) modules; \
+	else echo "Skipped powercc.ko: no kernel headers in $(KDIR); set KDIR"; fi
+
+modules:
+	$(call kbuild,$(KDIR),build/modules)
+	cp build/modules/powercc.ko build/powercc.ko
+
+vm:
+	@tools/dev/need $(VM_PACKAGES)
+	@$(MAKE) -s $(KERNELS:%=build/kernels/%/initramfs) $(KERNELS:%=build/kmod/%/powercc.ko)
+
+check:
+	@tools/dev/need $(CHECK_PACKAGES)
+	@$(MAKE) -s -j$(JOBS) vm build/xfer build/selftests/powercc $(UNIT_TESTS)
+	@KERNELS='$(KERNELS)' selftests/run '$(TEST)'
+
+demo: KERNELS = 6.1
+demo bench:
+	@tools/dev/need $(BENCH_PACKAGES)
+	@$(MAKE) -s -j$(JOBS) vm build/powercc build/queuemon KERNELS='$(KERNELS)'
+	@/usr/bin/python3 -B tools/bench/$@.py --kernels $(KERNELS) $(BENCH)
+
+lint:
+	@tools/dev/need $(LINT_PACKAGES)
+	@$(MAKE) -s -j$(JOBS) build/checkpatch/checkpatch.pl $(KERNELS:%=build/lint/%/powercc.ko) docs
+	@tools/dev/lint $(CPPFLAGS) $(CFLAGS)
+
+format:
+	clang-format -i $$(find include kmod selftests tools -name '*.[ch]')
+
+docs:
+	/usr/bin/python3 -m sphinx -q -W Documentation build/html
+
+# The kernels stay: they are a large download.
+clean:
+	rm -rf $(filter-out build/kernels build/checkpatch,$(wildcard build/*))
+
+build/kernels/%/release:
+	tools/vm/fetch-kernel $* $(@D)
+
+build/kernels/%/initramfs: build/kernels/%/release tools/vm/make-initramfs tools/vm/initramfs-init
+	tools/vm/make-initramfs $(@D)
+
+build/kmod/%/powercc.ko: build/kernels/%/release $(KMOD_SOURCES)
+	@echo "Building powercc.ko for Linux $$(cat $<)"
+	$(call kbuild,$(<D)/headers,$(@D),$(NO_BTF))
+	@touch $@
+
+build/lint/%/powercc.ko: build/kernels/%/release $(KMOD_SOURCES)
+	$(call kbuild,$(<D)/headers,$(@D),$(NO_BTF) W=1 KCFLAGS=-Werror C=2 CHECK=$(CURDIR)/tools/dev/sparse)
+	@touch $@
+
+build/checkpatch/checkpatch.pl:
+	tools/dev/fetch-checkpatch $(@D)
+
+define link
+	@mkdir -p $(@D)
+	$(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.c,$^) $(1)
+endef
+
+build/selftests/%: override CFLAGS += -fsanitize=address,undefined -fno-sanitize-recover=all
+
+build/powercc build/selftests/powercc: $(wildcard tools/powercc/*.[ch]) $(HEADERS)
+	$(call link,-lcsv)
+
+build/selftests/test_%: selftests/unit/test_%.c $(wildcard selftests/unit/*.h) $(HEADERS)
+	$(call link,-lcmocka -lm)
+
+build/selftests/test_loop: selftests/unit/model.c
+
+build/xfer: selftests/kmod/xfer.c $(HEADERS)
+	$(call link,-libverbs)
+
+build/queuemon: tools/bench/queuemon.c
+	$(call link,-lmnl)

@@ -1,0 +1,124 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# Every message arrives once and whole, whatever the network and the QP do.
+# shellcheck source=selftests/kmod/lib.sh
+source "$(dirname "$0")/lib.sh"
+
+readonly sizes=(0 1 1023 1024 1025 1048576)
+
+rxe_sent() {
+	cat /sys/class/infiniband/rxe1/ports/1/hw_counters/sent_pkts
+}
+
+test_sizes_across_a_psn_wrap() {
+	local operation
+
+	load line_rate_bps=50M
+	for operation in send write; do
+		# The wrap falls among the small messages, then inside the large one.
+		xfer -o $operation -n 6 -p 0xfffffd "${sizes[@]}"
+		xfer -o $operation -n 6 -p 0xffff00 "${sizes[@]}"
+	done
+	expect_counter flows_paired 4 4
+	expect_counter packets_paced "4 * 1030" "4 * 1030"
+}
+
+test_sizes_under_loss() {
+	local before operation
+
+	net link 50mbit 2ms 64kb 1%
+	before=$(rxe_sent)
+	load line_rate_bps=50M
+	for operation in send write; do
+		xfer -o $operation -n 11 -p 0xffff00 -r 6 "${sizes[@]}"
+	done
+	expect_counter naks 1
+	expect_counter dropped_on_nak 1
+
+	wait_until 5 no_flows_left
+	expect "the packets sent or dropped" $(($(counter packets_paced) + $(counter packets_unpaced) +
+		$(counter dropped_on_nak) + $(counter dropped_on_rewind) +
+		$(counter dropped_on_silence))) $(($(rxe_sent) - before))
+}
+
+test_published_profiles_under_loss() {
+	local profile
+
+	net link 50mbit 2ms 64kb 1%
+	for profile in original evolved; do
+		load profile=$profile line_rate_bps=50M beta_bps=500k min_rate_bps=200k
+		xfer -o write -n 16 65536
+		expect_counter naks 1
+		rmmod powercc
+	done
+}
+
+test_every_icrc_is_valid() {
+	local result packets marked
+
+	load line_rate_bps=50M
+	capture_start wire.pcap -i host1 -Q out
+	xfer -o send -n 5 -p 0xfffff0 1 1023 1025 65536 65537
+	xfer -o write -n 5 1 1023 1025 65536 65537
+	capture_stop
+
+	result=$(check_wire wire.pcap)
+	read -r packets marked <<<"$result"
+	expect_counter packets_paced "$packets" "$packets"
+	expect_counter acks_requested 20
+	# rxe asks on each message's last packet.
+	expect_counter acks_requested $((marked - 10)) $((marked - 10))
+}
+
+test_reads_keep_their_place() {
+	load line_rate_bps=20M
+	xfer -o mixed -n 36 -r 0 -p 0xffffc0 1 20000 1024 9000
+	expect_counter flows_created 1 1
+	expect_counter packets_unpaced 12 12
+	expect_counter rewinds 0 0
+}
+
+test_receiver_not_ready_is_no_congestion() {
+	load line_rate_bps=50M
+	trace_start
+	xfer -l -n 32 -r 6 16384
+	expect_counter rnr_naks 4
+	expect "the number of losses" "$(traced loss | awk '{ sum += $1 } END { print sum }')" 0
+}
+
+test_qp_is_reset_and_connected_again() {
+	load line_rate_bps=20M
+	xfer -c 4 -n 2 -r 0 65536
+	expect_counter packets_paced 512 512
+	expect_counter flows_paired 3 4
+}
+
+test_qp_without_a_timeout_loses_nothing_to_the_module() {
+	load line_rate_bps=10M min_rate_bps=10M
+	xfer -t 0 -u stop 65536 &
+	wait_until 30 counts packets_paced 100
+	# One loss for certain, and no second one, which would hang this QP with or without us.
+	net link 1gbit 2ms 1mb
+	tc -n router qdisc add dev port1 ingress
+	tc -n router filter add dev port1 ingress matchall action gact pass random determ drop 400
+	wait_until 30 counts naks 1
+	tc -n router qdisc del dev port1 ingress
+	touch stop
+	wait $!
+	expect_counter dropped_on_nak 0 0
+	expect_counter dropped_on_silence 0 0
+}
+
+test_transfer_outlives_an_outage() {
+	load line_rate_bps=50M
+	xfer -u stop 65536 &
+	wait_until 30 counts packets_paced 300
+	net link 50mbit 2ms 64kb 100%
+	wait_until 5 counts dropped_on_silence 200
+	net link 50mbit 2ms 64kb
+	wait_until 5 counts packets_paced 1000
+	touch stop
+	wait $!
+}
+
+run_tests "$@"

@@ -1,0 +1,89 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# Changes in mid-transfer. This suite runs on two CPUs, so that they race with the packets.
+# shellcheck source=selftests/kmod/lib.sh
+source "$(dirname "$0")/lib.sh"
+
+paces_more() {
+	wait_until 60 counts packets_paced $(($(counter packets_paced) + 150))
+}
+
+# usage: transfers_start [XFER_OPTION...]
+# shellcheck disable=SC2120
+transfers_start() {
+	local operation
+
+	transfers=()
+	for operation in send write; do
+		xfer "$@" -o $operation -u stop 1 30000 1025 &
+		transfers+=($!)
+	done
+	wait_until 60 sends_on_two_qps
+}
+
+sends_on_two_qps() {
+	(($(rdma resource show qp link rxe1 | grep -c 'type RC state RTS' || true) == 2))
+}
+
+transfers_finish() {
+	local pid
+
+	touch stop
+	for pid in "${transfers[@]}"; do
+		wait "$pid"
+	done
+}
+
+test_load_disable_and_unload() {
+	local round
+
+	transfers_start
+	for ((round = 0; round < 5; round++)); do
+		load line_rate_bps=10M
+		wait_until 60 counts flows_paired 2
+		paces_more
+		echo 0 >$sysfs/rxe1/enable
+		no_flows_left
+		echo 1 >$sysfs/rxe1/enable
+		paces_more
+		rmmod powercc
+	done
+	transfers_finish
+}
+
+test_disabling_keeps_the_order() {
+	local round
+
+	# rxe must have no cause to retransmit: room for every burst, and a long timeout.
+	net link 1gbit 2ms 10mb
+	load line_rate_bps=5M min_rate_bps=5M
+	capture_start wire.pcap -i host1 -Q out
+	transfers_start -t 22
+	for ((round = 0; round < 8; round++)); do
+		paces_more
+		echo 0 >$sysfs/rxe1/enable
+		echo 1 >$sysfs/rxe1/enable
+	done
+	transfers_finish
+	capture_stop
+	check_wire wire.pcap
+	expect_counter packets_unpaced 100
+}
+
+test_settings_change_under_traffic() {
+	local profile
+
+	load line_rate_bps=10M min_rate_bps=1M beta_bps=100k
+	transfers_start
+	for profile in original adaptive evolved adaptive; do
+		echo $profile >$sysfs/rxe1/profile
+		paces_more
+	done
+	echo 2M >$sysfs/rxe1/line_rate_bps
+	trace_start
+	paces_more
+	expect_between "the highest rate" "$(traced rate_bps | sort -n | tail -n 1)" 1000000 2000000
+	transfers_finish
+}
+
+run_tests "$@"

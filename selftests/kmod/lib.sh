@@ -1,0 +1,99 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# shellcheck shell=bash
+# For the suites that run inside the VM. rxe1 sends and rxe0 receives.
+
+if [[ ! -e /run/job/settings ]]; then
+	echo "$0: this runs only inside the VM; use make check" >&2
+	exit 1
+fi
+
+# shellcheck source=selftests/lib.sh
+source "$(dirname "${BASH_SOURCE[0]}")/../lib.sh"
+# shellcheck source=tools/vm/guest-lib.sh
+source "$top/tools/vm/guest-lib.sh"
+
+readonly sysfs=/sys/kernel/powercc tracing=/sys/kernel/tracing
+
+# The receiver does without the module, as one in another kernel would.
+load() {
+	insmod "$POWERCC_KO" "$@"
+	echo 0 >$sysfs/rxe0/enable
+}
+
+counter() {
+	cat "$sysfs/rxe1/counters/$1"
+}
+
+# usage: counts NAME LEAST
+counts() {
+	(($(counter "$1") >= $2))
+}
+
+no_flows_left() {
+	(($(counter flows_removed) == $(counter flows_created)))
+}
+
+# usage: expect_counter NAME LOW [HIGH]
+expect_counter() {
+	expect_between "$1" "$(counter "$1")" "$2" "${3:-1 << 62}"
+}
+
+# usage: bottleneck packets|drops
+bottleneck() {
+	tc -n router -s -json qdisc show dev port0 root | grep -oP "\"$1\":\\K[0-9]+" | sed -n 1p
+}
+
+trace_start() {
+	: >$tracing/trace
+	echo 1 >$tracing/events/powercc/powercc_rate/enable
+}
+
+# One field of every rate update, oldest first.
+traced() {
+	grep -oP " $1=\\K[0-9]+" $tracing/trace
+}
+
+median() {
+	sort -n | awk '{ values[NR] = $1 } END { print values[int((NR + 1) / 2)] }'
+}
+
+# usage: wire_rate XFER_ARGUMENT...
+# In bit/s, for SENDs of whole packets: 1,024 bytes of payload take 1,082.
+wire_rate() {
+	local result bytes nanoseconds
+
+	result=$(xfer "$@")
+	read -r bytes nanoseconds <<<"$result"
+	echo $((bytes * 1082 * 8 * 1000000 / (1024 * nanoseconds / 1000)))
+}
+
+check_wire() {
+	PYTHONPATH=$top/tools/bench python3 "$top/selftests/kmod/check_wire.py" "$1"
+}
+
+# usage: incast_start QPS [TIMEOUT]
+# Starts perftest's incast, and returns when every QP is being paced.
+incast_start() {
+	perftest_start 1 perftest ib_write_bw -s 65536 -t 4 -u "${2:-14}" -q "$1" -D 600
+	wait_until 30 counts flows_paired "$1"
+}
+
+# usage: forgive PATTERN
+# Empties the kernel's log, and fails if it has a warning or worse that does not match.
+forgive() {
+	! dmesg --read-clear --level emerg,alert,crit,err,warn | grep -Ev "taint${1:+|$1}"
+}
+
+after_test() {
+	local status=0
+
+	if [[ -d $sysfs ]]; then
+		grep -r . $sysfs/rxe1/counters | sed 's|.*/||' | xargs
+		rmmod powercc || status=1
+	fi
+	net link 50mbit 2ms 64kb
+	forgive "" || status=1
+	return $status
+}
+
+dmesg --clear

@@ -1,0 +1,63 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# Held packets pin their QP and their device, and must never keep either from going.
+# shellcheck source=selftests/kmod/lib.sh
+source "$(dirname "$0")/lib.sh"
+
+# usage: expect_exit_within MILLISECONDS PID...
+# The processes are killed in that order. The kernel destroys their QPs before they end.
+expect_exit_within() {
+	local start=${EPOCHREALTIME/./}
+
+	kill -KILL "${@:2}"
+	wait "${@:2}" || true
+	expect_between "the time to end, in ms," $(((${EPOCHREALTIME/./} - start) / 1000)) 0 "$1"
+	expect "the QPs left" "$(rdma resource show qp link rxe1 | grep 'type RC')" ""
+}
+
+has_ended() {
+	! kill -0 "$1" 2>/dev/null
+}
+
+test_peer_killed() {
+	load line_rate_bps=50M
+	incast_start 64
+	wait_until 30 counts packets_paced 2000
+	expect_exit_within 2000 "$server_pid" "$client_pid"
+	wait_until 3 no_flows_left
+	expect_counter flows_removed 64 64
+}
+
+test_peer_killed_with_no_or_a_long_timeout() {
+	local timeout
+
+	for timeout in 0 20; do
+		load line_rate_bps=50M
+		incast_start 64 $timeout
+		expect_exit_within 2000 "$server_pid" "$client_pid"
+		rmmod powercc
+	done
+}
+
+test_sender_killed_while_its_peer_still_answers() {
+	# At this rate the 128 packets that rxe keeps building would never all leave.
+	load line_rate_bps=1M
+	incast_start 4
+	expect_exit_within 2000 "$client_pid"
+}
+
+test_device_deleted_under_load() {
+	net host add 3
+	net link 50mbit 2ms 64kb
+	load line_rate_bps=1M
+	perftest_start 3 perftest ib_write_bw -s 65536 -q 4 -u 20 -D 600
+	wait_until 30 grep -qx 4 $sysfs/rxe3/counters/flows_paired
+	# rxe itself keeps the netdev until the application has gone.
+	net host del 3 &
+	wait_until 3 test ! -e $sysfs/rxe3
+	kill "$server_pid" "$client_pid" 2>/dev/null || true
+	wait_until 3 has_ended $!
+	forgive 'Failed allocating skb|ib_query_port failed'
+}
+
+run_tests "$@"

@@ -1,0 +1,67 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# shellcheck shell=bash
+# For a suite of shell tests: it defines test_NAME functions and ends with
+# run_tests "$@". Each runs under set -e in a scratch directory of its own.
+
+top=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
+export top
+
+fail() {
+	echo "$*" >&2
+	exit 1
+}
+
+# usage: expect WHAT ACTUAL EXPECTED
+expect() {
+	[[ $2 == "$3" ]] || fail "$1 is '$2', not '$3'"
+}
+
+# usage: expect_between WHAT ACTUAL LOW HIGH
+expect_between() {
+	if [[ ! $2 =~ ^[0-9]+$ ]] || (($2 < $3 || $2 > $4)); then
+		fail "$1 is '$2', not between $(($3)) and $(($4))"
+	fi
+}
+
+# usage: expect_failure STATUS MESSAGE COMMAND...
+expect_failure() {
+	local status=0
+
+	"${@:3}" >stdout 2>stderr || status=$?
+	expect "the status of '${*:3}'" "$status" "$1"
+	[[ $(<stderr) == *"$2"* ]] || fail "'${*:3}' said '$(<stderr)', not '$2'"
+}
+
+# A suite may replace this. It runs after each test, and may fail it.
+after_test() {
+	:
+}
+
+# usage: run_tests [GLOB]
+run_tests() {
+	local name scratch status
+
+	for name in $(compgen -A function test_); do
+		# shellcheck disable=SC2053
+		[[ $name == test_${1:-*} ]] || continue
+		scratch=$(mktemp -d)
+		(
+			set -eEuo pipefail
+			shopt -s inherit_errexit
+			trap 'echo "${BASH_SOURCE[0]##*/}:$LINENO: failed: $BASH_COMMAND" >&2' ERR
+			trap 'jobs -p | xargs -r kill 2>/dev/null || true; wait' EXIT
+			cd "$scratch"
+			"$name"
+		) >"$scratch/log" 2>&1
+		status=$?
+		after_test >>"$scratch/log" 2>&1 || status=1
+
+		if ((status)); then
+			tail -n 60 "$scratch/log" | sed 's/^/# /'
+			echo "not ok - $name"
+		else
+			echo "ok - $name"
+		fi
+		rm -rf "$scratch"
+	done
+}

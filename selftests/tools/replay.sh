@@ -1,0 +1,120 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# powercc replay, as a user runs it.
+
+# shellcheck source=selftests/lib.sh
+source "$(dirname "$0")/../lib.sh"
+
+readonly header=time_ns,rtt_ns,ack_seq,snd_nxt,ecn
+readonly sample=$top/selftests/traces/incast64-original.csv
+
+powercc() {
+	"$top/build/selftests/powercc" "$@"
+}
+
+replay() {
+	powercc replay --profile "${profile:-original}" --line-rate 25G --min-rate 100M \
+		--base-rtt 28960ns "$@"
+}
+
+test_reference_traces() {
+	local trace profile traces=0
+
+	for trace in "$top"/selftests/traces/*.csv; do
+		profile=${trace##*-} profile=${profile%.csv}
+		cut -d, -f1-5 "$trace" | replay - >result
+		cmp <(cut -d, -f1-6 result) <(cut -d, -f1-6 "$trace")
+		expect "the header" "$(head -n 1 result)" "$(head -n 1 "$trace")"
+		paste -d, result "$trace" | awk -F, '
+			NR > 1 {
+				for (i = 7; i <= 9; i++)
+					if ($i < 0.999 * $(i + 9) || $i > 1.001 * $(i + 9)) {
+						print "line " NR " is off: " $0
+						exit 1
+					}
+			}'
+		traces=$((traces + 1))
+	done
+	expect "the number of traces" $traces 4
+}
+
+test_parameters_override_the_profile() {
+	cmp <(profile=evolved replay "$sample") <(replay --target-permille 1030 \
+		--gamma-permille 800 --beta 250M --start-rate 2.5G --ecn-floor-permille 2000 "$sample")
+}
+
+test_files_as_people_save_them() {
+	local edit
+
+	replay "$sample" >clean
+	while read -r edit; do
+		sed -E "$edit" "$sample" | replay - | cmp - clean || fail "after $edit"
+	done <<-'EOF'
+		s/$/\r/
+		1s/^/\xef\xbb\xbf/
+		1s/.*/\U&/
+		s/,/;/g
+		s/,/\t/g
+		s/,/ , /g
+		s/[^,]+/"&"/g
+		s/.*/\n&\n,,,/
+		s/^([^,]*),(.*)/\2,\1/
+		s/^/"a note, on\ntwo lines",/
+		1s/^/,/;2,$s/^/7,/
+		2,$s/,/.0,/
+	EOF
+	tr '\n' '\r' <"$sample" | replay - | cmp - clean
+	head -c -1 "$sample" | replay - | cmp - clean
+}
+
+test_bad_rows_are_named_by_line() {
+	local row message
+
+	while IFS='|' read -r row message; do
+		printf '%s\r\n\r\n5,5000,1,2,0\r\n%s\r\n' "$header" "$row" >trace.csv
+		expect_failure 1 "trace.csv: line 4: $message" replay trace.csv
+	done <<-'EOF'
+		9,abc,1,2,0|rtt_ns is 'abc', not a whole number
+		9,-1,1,2,0|rtt_ns is '-1', not a whole number
+		9,,1,2,0|rtt_ns is '', not a whole number
+		9,5.000,1,2,0|rtt_ns is '5.000', not a whole number
+		9,1,18446744073709551616,2,0|ack_seq is '18446744073709551616', which is over 64 bits
+		9,1,1,2,2|ecn is '2', not 0 or 1
+		9,1,1,2|4 fields, but the header has 5
+		9,1,000,1,2,0|6 fields, but the header has 5
+		4,1,1,2,0|time_ns goes back from 5 to 4
+		9,"1,1,2,0|the file ends inside a quoted field
+	EOF
+}
+
+test_bad_files() {
+	expect_failure 1 "No such file" replay missing.csv
+	expect_failure 1 "Is a directory" replay .
+	expect_failure 1 "empty" replay /dev/null
+	expect_failure 1 "line 1: a NUL byte" replay /dev/zero
+	expect_failure 1 "line 1: the row is over 65536 bytes" replay <(yes | tr -d '\n')
+	expect_failure 1 "the row is over 65536 bytes" replay <(echo '"' && yes '')
+	expect_failure 1 "line 1: the header has no column ecn" replay <(echo "${header%,*}")
+	expect_failure 1 "line 1: two columns are named ecn" replay <(echo "$header,ECN")
+	expect "the output" "$(<stdout)" ""
+}
+
+test_bad_command_lines() {
+	expect_failure 2 "needs --line-rate" powercc replay "$sample"
+	expect_failure 2 "one FILE" replay
+	expect_failure 2 "'cubic' is not one of adaptive|original|evolved" replay --profile cubic -
+	expect_failure 2 "'fast' is not a rate" replay --line-rate fast -
+	expect_failure 2 "'25' is not between 100000 and" replay --line-rate 25 -
+	expect_failure 2 "--min-rate is above --line-rate" replay --min-rate 26G -
+	expect_failure 2 "no command 'play'" powercc play
+}
+
+test_full_disk_is_an_error() {
+	expect_failure 1 "standard output" replay_to_full_disk
+}
+
+replay_to_full_disk() {
+	replay "$sample" >/dev/full
+}
+
+run_tests "$@"

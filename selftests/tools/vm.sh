@@ -1,0 +1,32 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# The VM must not let a failure pass for a success.
+
+# shellcheck source=selftests/lib.sh
+source "$(dirname "$0")/../lib.sh"
+
+vm() {
+	"$top/tools/vm/run" --out . --senders 1 "$@"
+}
+
+test_status_output_and_files_come_back() {
+	# shellcheck disable=SC2016
+	expect_failure 7 "" vm sh -c 'echo "$1"; ls /sys/class/net >/run/out/netdevs; touch unkept; exit 7' - 'a  b'
+	expect "the output" "$(<stdout)" "a  b"
+	expect "the netdevs" "$(xargs <netdevs)" "host0 host1 lo"
+	[[ ! -e unkept ]]
+}
+
+test_warning_fails_the_run() {
+	expect_failure 125 "the kernel warned" vm sh -c 'echo "<4>WARNING: a test" >/dev/kmsg'
+}
+
+test_crash_fails_the_run() {
+	expect_failure 125 "warned or crashed" vm sh -c 'echo c >/proc/sysrq-trigger'
+}
+
+test_hang_fails_the_run() {
+	expect_failure 125 "no end after 3 s" vm --timeout 3 sleep infinity
+}
+
+run_tests "$@"
