@@ -12,7 +12,7 @@ struct powercc_choices powercc_module_choices;
 
 int powercc_setting_emit(char *page, enum powercc_setting_id id, u64 value)
 {
-	const struct powercc_setting *setting = powercc_setting(id);
+	const struct powercc_setting *setting = &powercc_settings[id];
 
 	if (setting->words[0])
 		return sysfs_emit(page, "%s\n", setting->words[value]);

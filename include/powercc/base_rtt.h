@@ -28,8 +28,10 @@
 /* How far above the floor the base may go, in allowances. */
 #define POWERCC_BASE_DRIFT_ALLOWANCES 2
 
-/* Flat is within this part of the allowance from the lowest, in this many more rounds than not. */
-#define POWERCC_FLAT_ALLOWANCE_PART 4
+/* Two RTTs within this part of the allowance count as equal. */
+#define POWERCC_TOLERANCE_PART 4
+
+/* Flat is equal to the lowest in this many more rounds than not. */
 #define POWERCC_FLAT_ROUNDS 3
 
 struct powercc_base_rtt {
@@ -50,10 +52,8 @@ static inline void powercc_base_rtt_seen(struct powercc_base_rtt *base, u64 floo
 }
 
 static inline void powercc_base_rtt_watch(struct powercc_base_rtt *base, u64 rtt_ns,
-					  u64 allowance_ns, bool ends_round)
+					  u64 tolerance_ns, bool ends_round)
 {
-	u64 tolerance_ns = allowance_ns / POWERCC_FLAT_ALLOWANCE_PART;
-
 	if (rtt_ns + tolerance_ns < base->lowest_ns)
 		base->flat_rounds = 0;
 	base->lowest_ns = powercc_min(base->lowest_ns, rtt_ns);
@@ -80,20 +80,23 @@ static inline u64 powercc_base_rtt_update(struct powercc_base_rtt *base,
 					  const struct powercc_rtt_scale *scale,
 					  const struct powercc_ack *ack, bool ends_round)
 {
+	u64 tolerance_ns = scale->allowance_ns / POWERCC_TOLERANCE_PART;
+	bool expired = powercc_excess(ack->now_ns, base->seen_ns) >=
+		       POWERCC_BASE_LIFE_RTTS * scale->base_rtt_ns;
+
 	if (ack->rtt_ns <= powercc_permille(scale->base_rtt_ns, POWERCC_BASE_SEEN_PERMILLE)) {
 		powercc_base_rtt_seen(base, powercc_min(base->floor_ns, ack->rtt_ns), ack->now_ns);
+		/* The base held some queue, and more may be left: help drain it for a round. */
+		if (ack->rtt_ns + tolerance_ns < scale->base_rtt_ns)
+			base->drain_rounds = 1;
 		return powercc_min(scale->base_rtt_ns, ack->rtt_ns);
 	}
 
-	powercc_base_rtt_watch(base, ack->rtt_ns, scale->allowance_ns, ends_round);
-	if (!ends_round)
-		return scale->base_rtt_ns;
-
-	if (base->drain_rounds) {
-		if (!--base->drain_rounds)
+	powercc_base_rtt_watch(base, ack->rtt_ns, tolerance_ns, ends_round);
+	if (ends_round && base->drain_rounds) {
+		if (!--base->drain_rounds && expired)
 			return powercc_base_rtt_renew(base, scale, ack->now_ns);
-	} else if (powercc_excess(ack->now_ns, base->seen_ns) >=
-		   POWERCC_BASE_LIFE_RTTS * scale->base_rtt_ns) {
+	} else if (ends_round && expired) {
 		base->drain_rounds = POWERCC_DRAIN_ROUNDS;
 	}
 	return scale->base_rtt_ns;

@@ -45,7 +45,7 @@ enum powercc_window {
 
 #define POWERCC_SETTING_ID(name, values, description) POWERCC_SETTING_##name,
 #define POWERCC_SETTING_FIELD(name, values, description) u64 name;
-#define POWERCC_SETTING_ENTRY(name, values, description) { #name, description, values },
+#define POWERCC_SETTING_ENTRY(key, values, text) { .name = #key, .description = (text), values },
 
 enum powercc_setting_id {
 	POWERCC_SETTINGS(POWERCC_SETTING_ID) POWERCC_SETTING_COUNT
@@ -77,12 +77,8 @@ struct powercc_setting {
 	u64 max;
 };
 
-static inline const struct powercc_setting *powercc_setting(enum powercc_setting_id id)
-{
-	static const struct powercc_setting table[] = { POWERCC_SETTINGS(POWERCC_SETTING_ENTRY) };
-
-	return &table[id];
-}
+static const struct powercc_setting powercc_settings[] = { POWERCC_SETTINGS(
+	POWERCC_SETTING_ENTRY) };
 
 static inline int powercc_setting_parse(const struct powercc_setting *setting, const char *text,
 					u64 *value)
@@ -112,7 +108,7 @@ static inline int powercc_choose(struct powercc_choices *choices, enum powercc_s
 	int err;
 
 	if (given) {
-		err = powercc_setting_parse(powercc_setting(id), text, &value);
+		err = powercc_setting_parse(&powercc_settings[id], text, &value);
 		if (err)
 			return err;
 	}

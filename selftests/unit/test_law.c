@@ -39,7 +39,7 @@ static void random_params(enum powercc_profile profile)
 	struct powercc_choices choices = {};
 
 	for (int id = 0; id < POWERCC_SETTING_COUNT; id++) {
-		const struct powercc_setting *setting = powercc_setting(id);
+		const struct powercc_setting *setting = &powercc_settings[id];
 
 		choices.given[id] = drand48() < 0.5;
 		choices.values.by_id[id] = setting->words[0] ?

@@ -68,7 +68,9 @@ int main(int argc, char **argv)
 		struct nlmsghdr header;
 		struct tcmsg qdisc;
 	} request = {
-		.header = { sizeof(request), RTM_GETQDISC, NLM_F_REQUEST | NLM_F_ECHO },
+		.header = { .nlmsg_len = sizeof(request),
+			    .nlmsg_type = RTM_GETQDISC,
+			    .nlmsg_flags = NLM_F_REQUEST | NLM_F_ECHO },
 		.qdisc = { .tcm_parent = TC_H_ROOT },
 	};
 	struct mnl_socket *netlink;

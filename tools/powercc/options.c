@@ -22,7 +22,7 @@ static const struct {
 static const char *option_name(enum powercc_setting_id id)
 {
 	static char names[POWERCC_SETTING_COUNT][NAME_BYTES];
-	const struct powercc_setting *setting = powercc_setting(id);
+	const struct powercc_setting *setting = &powercc_settings[id];
 	char *name = names[id];
 
 	snprintf(name, NAME_BYTES, "%s", setting->name);
@@ -50,7 +50,7 @@ static int print_words(FILE *out, const struct powercc_setting *setting)
 
 void setting_option_help(FILE *out, enum powercc_setting_id id)
 {
-	const struct powercc_setting *setting = powercc_setting(id);
+	const struct powercc_setting *setting = &powercc_settings[id];
 	int width = fprintf(out, "  --%s ", option_name(id));
 
 	if (setting->words[0])
@@ -67,7 +67,7 @@ void setting_option_help(FILE *out, enum powercc_setting_id id)
 void setting_option_parse(struct powercc_choices *choices, enum powercc_setting_id id,
 			  const char *text)
 {
-	const struct powercc_setting *setting = powercc_setting(id);
+	const struct powercc_setting *setting = &powercc_settings[id];
 	int error = powercc_choose(choices, id, text);
 
 	if (!error)
