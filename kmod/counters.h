@@ -12,6 +12,7 @@
 	X(dropped_on_nak)     \
 	X(dropped_on_rewind)  \
 	X(dropped_on_silence) \
+	X(dropped_on_qp_end)  \
 	X(transmit_errors)    \
 	X(acks_requested)     \
 	X(acks)               \

@@ -117,6 +117,12 @@ static void flow_rewind(struct powercc_flow *flow, const struct powercc_params *
 	flow->state = POWERCC_FLOW_PACING;
 }
 
+/* Whether all that the sender ever built has been acknowledged. */
+static bool flow_is_idle(const struct powercc_flow *flow)
+{
+	return flow->new_seq == flow->pacer.sender.snd_una;
+}
+
 /* Whether @seq belongs to the connection that the flow has been following. */
 static bool flow_follows(const struct powercc_flow *flow, u64 seq)
 {
@@ -130,17 +136,16 @@ static void flow_take(struct powercc_flow *flow, const struct powercc_params *pa
 {
 	struct powercc_pacer *pacer = &flow->pacer;
 	bool rewound = seq < flow->next_seq;
-	/* All that the sender ever built has been acknowledged. */
-	bool idle = flow->new_seq == pacer->sender.snd_una;
 	u64 now_ns = ktime_get_ns();
 
 	if (rewound)
 		flow_rewind(flow, params, seq);
-	else if (idle && seq >= flow->new_seq)
+	else if (flow_is_idle(flow) && seq >= flow->new_seq)
 		flow->state = POWERCC_FLOW_PACING;
-	if (rewound || idle)
+	if (skb_queue_empty(&pacer->queue))
 		flow->heard_ns = now_ns;
 
+	WRITE_ONCE(flow->requests, flow->requests + 1);
 	flow->next_seq = seq + 1;
 	flow->new_seq = max(flow->new_seq, seq + 1);
 	flow->may_skip = !request->bytes;
@@ -173,7 +178,10 @@ bool powercc_flow_send(struct powercc_flow *flow, struct sk_buff *skb,
 {
 	const struct powercc_params *params = flow_lock(flow);
 	u64 seq = powercc_psn_to_seq(request->psn, flow->next_seq);
-	bool takes = flow->state != POWERCC_FLOW_CLOSED && flow_follows(flow, seq);
+	/* With nothing to retransmit, going back is starting over. */
+	bool restarts = seq < flow->next_seq && flow_is_idle(flow) &&
+			flow->state == POWERCC_FLOW_PACING && skb_queue_empty(&flow->pacer.queue);
+	bool takes = flow->state != POWERCC_FLOW_CLOSED && flow_follows(flow, seq) && !restarts;
 
 	if (takes)
 		flow_take(flow, params, skb, request, seq);
@@ -264,7 +272,6 @@ void powercc_flow_pair(struct powercc_flow *flow, u32 qpn, u64 timeout_ns)
 	flow->pacer.gap_max_ns =
 		timeout_ns ? min(timeout_ns / 2, POWERCC_GAP_MAX_NS) : POWERCC_GAP_MAX_NS;
 	spin_unlock_bh(&flow->lock);
-	powercc_count(flow->pacer.dev, POWERCC_COUNTER_flows_paired);
 }
 
 /* @psn is that of the first packet. */
@@ -281,6 +288,24 @@ void powercc_flow_init(struct powercc_flow *flow, struct powercc_device *dev, u3
 	/* No profile: the first event starts the law. */
 	flow->profile = U64_MAX;
 	powercc_pacer_init(&flow->pacer, dev, seq);
+}
+
+/**
+ * powercc_flow_abandon() - drop what is held, as the connection has ended
+ * @flow: The QP's flow.
+ * @requests: powercc_flow_requests() from before the caller found that out. If a request has come
+ *	since, it may be a new connection's, and nothing is done.
+ * @sender_goes_on: The sender may build more packets, which are as useless. Else the flow closes.
+ */
+void powercc_flow_abandon(struct powercc_flow *flow, u32 requests, bool sender_goes_on)
+{
+	spin_lock_bh(&flow->lock);
+	if (flow->state != POWERCC_FLOW_CLOSED && flow->requests == requests) {
+		flow->state = sender_goes_on ? POWERCC_FLOW_DROPPING : POWERCC_FLOW_CLOSED;
+		flow->drop_cause = POWERCC_COUNTER_dropped_on_qp_end;
+		powercc_pacer_drop(&flow->pacer, flow->drop_cause);
+	}
+	spin_unlock_bh(&flow->lock);
 }
 
 /* Sends what is held. Afterwards the flow takes no packet and its timer is off. Does not sleep. */

@@ -38,6 +38,7 @@ struct powercc_response {
  * @qpn: The local QP's number, or 0 until it is known.
  * @timeout_ns: The sender's retransmit timeout, or 0 if it is unknown or there is none.
  * @heard_ns: When the present silence began.
+ * @requests: How many the sender has handed over. May be read without the lock.
  * @next_seq: What the sender will hand over next, unless it rewinds.
  * @new_seq: The first packet that it has never handed over.
  * @may_skip: The last request may have used up more than one PSN.
@@ -62,6 +63,7 @@ struct powercc_flow {
 	u64 timeout_ns;
 	u64 heard_ns;
 
+	u32 requests;
 	u64 next_seq;
 	u64 new_seq;
 	bool may_skip;
@@ -79,6 +81,17 @@ bool powercc_flow_send(struct powercc_flow *flow, struct sk_buff *skb,
 		       const struct powercc_request *request);
 void powercc_flow_receive(struct powercc_flow *flow, const struct powercc_response *response);
 bool powercc_flow_is_near(struct powercc_flow *flow, u32 psn);
+void powercc_flow_abandon(struct powercc_flow *flow, u32 requests, bool sender_goes_on);
 void powercc_flow_close(struct powercc_flow *flow);
+
+static inline u32 powercc_flow_requests(const struct powercc_flow *flow)
+{
+	return READ_ONCE(flow->requests);
+}
+
+static inline bool powercc_flow_holds_packets(const struct powercc_flow *flow)
+{
+	return !skb_queue_empty_lockless(&flow->pacer.queue);
+}
 
 #endif

@@ -63,6 +63,12 @@
 /* Buckets, as a power of two, for flows that have not had their first ACK. */
 #define POWERCC_UNPAIRED_HASH_BITS 10
 
+/* Counters, as a power of two, that tell which hosts those flows send to. */
+#define POWERCC_UNPAIRED_HOST_BITS 8
+
+/* How soon a QP with held packets is looked at again. Destroying it takes about as long. */
+#define POWERCC_WATCH_PERIOD_MS 12
+
 /* How often destroyed QPs are looked for. Until then each costs only its memory. */
 #define POWERCC_SWEEP_PERIOD_MS 1000
 

@@ -15,7 +15,7 @@ enum powercc_unit {
 static inline int powercc_suffix_exponent(const char *suffix, enum powercc_unit unit)
 {
 	static const char *const times[] = { "ns", "us", "ms", "s" };
-	static const char *const bits[] = { "", "bit", "bit/s", "bps" };
+	static const char *const bits[] = { "", "b", "b/s", "bit", "bit/s", "bps" };
 	static const char prefixes[] = "kmgt";
 	const char *prefix;
 	size_t i;
@@ -32,8 +32,8 @@ static inline int powercc_suffix_exponent(const char *suffix, enum powercc_unit 
 		prefix = strchr(prefixes, tolower((unsigned char)*suffix));
 		if (prefix)
 			suffix++;
-		/* "MBps" is bytes to most who write it. */
-		if (!strcmp(suffix, "Bps"))
+		/* "GB" and "MBps" are bytes to most who write them. */
+		if (*suffix == 'B' && strncasecmp(suffix, "bit", 3) != 0)
 			return -EINVAL;
 		for (i = 0; i < ARRAY_SIZE(bits); i++) {
 			if (!strcasecmp(suffix, bits[i]))

@@ -44,6 +44,7 @@ static unsigned int request_hook(void *priv, struct sk_buff *skb, const struct n
 			   powercc_flow_send(&qp->flow, skb, &request)))
 			return NF_STOLEN;
 		/* The QP was reset and connected anew, or its flow is being closed. */
+		powercc_flow_abandon(&qp->flow, powercc_flow_requests(&qp->flow), false);
 		softroce_qp_remove(port, qp);
 	}
 

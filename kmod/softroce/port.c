@@ -9,6 +9,7 @@
 #include "pairing.h"
 #include "qp.h"
 #include "softroce.h"
+#include "watch.h"
 
 /* By ifindex. Read under RCU or the RTNL, changed under the RTNL. */
 static DEFINE_XARRAY(ports);
@@ -92,6 +93,7 @@ static int port_add(struct ib_device *ibdev)
 
 	port->ibdev = ibdev;
 	softroce_pairing_init(port);
+	softroce_watch_init(port);
 	err = softroce_qps_init(port);
 	if (err)
 		goto free_port;
@@ -127,6 +129,7 @@ static void port_remove(struct ib_device *ibdev, void *data)
 	synchronize_net();
 
 	softroce_pairing_stop(port);
+	softroce_watch_stop(port);
 	softroce_qps_stop(port);
 	powercc_device_destroy(port->dev);
 	softroce_qps_destroy(port);

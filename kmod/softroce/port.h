@@ -25,12 +25,13 @@ struct softroce_waiting_response {
  * @by_socket: Every QP that has sent; for requests. Read under RCU.
  * @by_qpn: Those that have been paired; for responses. Read under RCU.
  * @lock: Guards changes to the three tables, the counts and @waiting. A packet takes it only
- *	before its QP is paired. Nests outside a flow's lock.
+ *	while a QP to its host is unpaired. Nests outside a flow's lock.
  * @qps: How many there are.
- * @unpaired_qps: How many of them are in @unpaired.
- * @unpaired: By remote address and QPN.
+ * @unpaired: Those not paired yet, by remote address and QPN.
+ * @unpaired_by_host: Their number for each hash of the remote address.
  * @waiting: Responses that name a QP that has not been looked up.
  * @pairing: Looks those QPs up.
+ * @watch: Looks whether the QPs marked in @by_qpn are still there.
  * @sweep: Forgets destroyed QPs.
  *
  * The RDMA client's add and remove callbacks own the port. The hooks find it under RCU.
@@ -46,13 +47,19 @@ struct softroce_port {
 
 	spinlock_t lock; /* see above */
 	unsigned int qps;
-	unsigned int unpaired_qps;
 	DECLARE_HASHTABLE(unpaired, POWERCC_UNPAIRED_HASH_BITS);
+	unsigned int unpaired_by_host[1 << POWERCC_UNPAIRED_HOST_BITS];
 	DECLARE_KFIFO(waiting, struct softroce_waiting_response, POWERCC_PAIRING_BACKLOG);
 
 	struct work_struct pairing;
+	struct delayed_work watch;
 	struct delayed_work sweep;
 };
+
+static inline unsigned int *softroce_unpaired_to(struct softroce_port *port, __be32 host)
+{
+	return &port->unpaired_by_host[hash_32((__force u32)host, POWERCC_UNPAIRED_HOST_BITS)];
+}
 
 struct softroce_port *softroce_port_find(const struct net_device *netdev);
 

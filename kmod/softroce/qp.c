@@ -18,6 +18,22 @@ static u32 unpaired_key(const struct softroce_address *address)
 	return jhash_2words((__force u32)address->remote, address->qpn, 0);
 }
 
+static void enter_unpaired(struct softroce_port *port, struct softroce_qp *qp)
+{
+	unsigned int *count = softroce_unpaired_to(port, qp->address.remote);
+
+	hash_add(port->unpaired, &qp->unpaired, unpaired_key(&qp->address));
+	WRITE_ONCE(*count, *count + 1);
+}
+
+static void leave_unpaired(struct softroce_port *port, struct softroce_qp *qp)
+{
+	unsigned int *count = softroce_unpaired_to(port, qp->address.remote);
+
+	hash_del(&qp->unpaired);
+	WRITE_ONCE(*count, *count - 1);
+}
+
 static void schedule_sweep(struct softroce_port *port)
 {
 	queue_delayed_work(system_unbound_wq, &port->sweep,
@@ -51,9 +67,8 @@ struct softroce_qp *softroce_qp_add(struct softroce_port *port, struct sock *soc
 	err = rhashtable_insert_fast(&port->by_socket, &qp->by_socket, by_socket_params);
 	if (!err) {
 		sock_hold(socket);
-		hash_add(port->unpaired, &qp->unpaired, unpaired_key(address));
+		enter_unpaired(port, qp);
 		WRITE_ONCE(port->qps, port->qps + 1);
-		WRITE_ONCE(port->unpaired_qps, port->unpaired_qps + 1);
 	}
 	spin_unlock_bh(&port->lock);
 	if (err) {
@@ -64,12 +79,6 @@ struct softroce_qp *softroce_qp_add(struct softroce_port *port, struct sock *soc
 	powercc_count(port->dev, POWERCC_COUNTER_flows_created);
 	schedule_sweep(port);
 	return qp;
-}
-
-static void leave_unpaired(struct softroce_port *port, struct softroce_qp *qp)
-{
-	hash_del(&qp->unpaired);
-	WRITE_ONCE(port->unpaired_qps, port->unpaired_qps - 1);
 }
 
 /*
@@ -87,9 +96,11 @@ void softroce_qp_pair(struct softroce_port *port, const struct softroce_address 
 		    sock_flag(qp->socket, SOCK_DEAD) || !powercc_flow_is_near(&qp->flow, psn))
 			continue;
 
-		if (!xa_is_err(xa_store(&port->by_qpn, local_qpn, qp, GFP_ATOMIC | __GFP_NOWARN))) {
+		if (!xa_is_err(
+			    xa_store_bh(&port->by_qpn, local_qpn, qp, GFP_ATOMIC | __GFP_NOWARN))) {
 			leave_unpaired(port, qp);
 			powercc_flow_pair(&qp->flow, local_qpn, timeout_ns);
+			powercc_count(port->dev, POWERCC_COUNTER_flows_paired);
 		}
 		break;
 	}
@@ -118,7 +129,7 @@ void softroce_qp_remove(struct softroce_port *port, struct softroce_qp *qp)
 		if (hash_hashed(&qp->unpaired))
 			leave_unpaired(port, qp);
 		else
-			xa_cmpxchg(&port->by_qpn, qp->flow.qpn, qp, NULL, 0);
+			xa_cmpxchg_bh(&port->by_qpn, qp->flow.qpn, qp, NULL, 0);
 		WRITE_ONCE(port->qps, port->qps - 1);
 	}
 	spin_unlock_bh(&port->lock);
@@ -172,7 +183,7 @@ void softroce_qps_close(struct softroce_port *port)
 int softroce_qps_init(struct softroce_port *port)
 {
 	spin_lock_init(&port->lock);
-	xa_init(&port->by_qpn);
+	xa_init_flags(&port->by_qpn, XA_FLAGS_LOCK_BH);
 	hash_init(port->unpaired);
 	INIT_DELAYED_WORK(&port->sweep, sweep);
 	return rhashtable_init(&port->by_socket, &by_socket_params);

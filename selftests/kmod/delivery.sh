@@ -38,7 +38,7 @@ test_sizes_under_loss() {
 	wait_until 5 no_flows_left
 	expect "the packets sent or dropped" $(($(counter packets_paced) + $(counter packets_unpaced) +
 		$(counter dropped_on_nak) + $(counter dropped_on_rewind) +
-		$(counter dropped_on_silence))) $(($(rxe_sent) - before))
+		$(counter dropped_on_silence) + $(counter dropped_on_qp_end))) $(($(rxe_sent) - before))
 }
 
 test_published_profiles_under_loss() {
@@ -88,9 +88,16 @@ test_receiver_not_ready_is_no_congestion() {
 
 test_qp_is_reset_and_connected_again() {
 	load line_rate_bps=20M
-	xfer -c 4 -n 2 -r 0 65536
-	expect_counter packets_paced 512 512
-	expect_counter flows_paired 3 4
+	xfer -c 6 -n 2 -r 0 65536
+	expect_counter packets_paced 768 768
+	expect_counter flows_paired 6 6
+	expect_counter rewinds 0 0
+}
+
+test_flushed_message_does_not_arrive() {
+	load line_rate_bps=1M
+	xfer -e -o write 50000
+	expect_counter dropped_on_qp_end 30 49
 }
 
 test_qp_without_a_timeout_loses_nothing_to_the_module() {

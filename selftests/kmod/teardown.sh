@@ -40,10 +40,20 @@ test_peer_killed_with_no_or_a_long_timeout() {
 }
 
 test_sender_killed_while_its_peer_still_answers() {
-	# At this rate the 128 packets that rxe keeps building would never all leave.
-	load line_rate_bps=1M
-	incast_start 4
-	expect_exit_within 2000 "$client_pid"
+	local timeout
+
+	for timeout in 14 19; do
+		load line_rate_bps=50M
+		incast_start 32 $timeout
+		# Or the server would end with its client.
+		kill -STOP "$server_pid"
+		trap 'kill -KILL $server_pid $client_pid 2>/dev/null || true' EXIT
+		expect_exit_within 2000 "$client_pid"
+		expect "the peer's QPs" "$(rdma resource show qp link rxe0 | grep -c 'RC state RT')" 32
+		kill -KILL "$server_pid"
+		wait
+		rmmod powercc
+	done
 }
 
 test_device_deleted_under_load() {
@@ -57,6 +67,7 @@ test_device_deleted_under_load() {
 	wait_until 3 test ! -e $sysfs/rxe3
 	kill "$server_pid" "$client_pid" 2>/dev/null || true
 	wait_until 3 has_ended $!
+	wait $!
 	forgive 'Failed allocating skb|ib_query_port failed'
 }
 

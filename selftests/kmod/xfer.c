@@ -15,11 +15,12 @@
 
 #include <powercc/psn.h>
 
-#define USAGE                                                                          \
-	"usage: xfer [-o send|write|mixed] [-n MESSAGES | -u FILE] [-p FIRST_PSN]\n"   \
-	"            [-t TIMEOUT] [-r RETRIES] [-c CONNECTIONS] [-l] SIZE...\n"        \
-	"  mixed takes turns of SEND, WRITE and READ; -u goes on until FILE exists;\n" \
-	"  -c resets and reconnects the QPs; -l posts receives late, to cause RNR NAKs"
+#define USAGE                                                                              \
+	"usage: xfer [-o send|write|mixed] [-n MESSAGES | -u FILE] [-p FIRST_PSN]\n"       \
+	"            [-t TIMEOUT] [-r RETRIES] [-c CONNECTIONS] [-l] [-e] SIZE...\n"       \
+	"  mixed takes turns of SEND, WRITE and READ; -u goes on until FILE exists;\n"     \
+	"  -c resets and reconnects the QPs; -l posts receives late, to cause RNR NAKs;\n" \
+	"  -e then fails the QP in the middle of one more message, which must not arrive"
 
 #define DEPTH 8
 #define GID_INDEX 1
@@ -44,7 +45,7 @@ static struct {
 	const char *operation;
 	const char *until;
 	long messages, psn, timeout, retries, connections;
-	bool late;
+	bool late, fail;
 	char **sizes;
 	int size_count;
 } options = { "send", .messages = 1, .timeout = 14, .retries = 7, .connections = 1 };
@@ -243,6 +244,20 @@ static u64 transfer(void)
 	return bytes;
 }
 
+/* The message has to take longer than LATE_NS to send, and less than a second. */
+static void fail_in_mid_message(void)
+{
+	struct ibv_qp_attr attr = { .qp_state = IBV_QPS_ERR };
+
+	post_receive(0);
+	post_send(0);
+	usleep(LATE_NS / NSEC_PER_USEC);
+	MUST(ibv_modify_qp(sender.qp, &attr, IBV_QP_STATE));
+	sleep(1);
+	if (completed(&receiver, 0))
+		errx(1, "a flushed message arrived");
+}
+
 static void parse_options(int argc, char **argv)
 {
 	static const char letters[] = "nptrc";
@@ -250,13 +265,15 @@ static void parse_options(int argc, char **argv)
 				  &options.retries, &options.connections };
 	int option;
 
-	while ((option = getopt(argc, argv, "o:u:ln:p:t:r:c:")) != -1) {
+	while ((option = getopt(argc, argv, "o:u:len:p:t:r:c:")) != -1) {
 		if (option == 'o')
 			options.operation = optarg;
 		else if (option == 'u')
 			options.until = optarg;
 		else if (option == 'l')
 			options.late = true;
+		else if (option == 'e')
+			options.fail = true;
 		else if (strchr(letters, option))
 			*numbers[strchr(letters, option) - letters] = strtol(optarg, NULL, 0);
 		else
@@ -279,8 +296,8 @@ int main(int argc, char **argv)
 	open_end(&receiver, "rxe0");
 
 	for (long i = 0; i < options.connections; i++) {
-		/* The first PSN twice, then one far ahead and one far behind. */
-		static const long moves[] = { 0, 0, 0x300000, -0x300000 };
+		/* The first PSN four times, then one far ahead and one far behind. */
+		static const long moves[] = { 0, 0, 0, 0, 0x300000, -0x300000 };
 		u32 psn = (options.psn + moves[i % ARRAY_SIZE(moves)]) & POWERCC_PSN_MASK;
 
 		connect_end(&receiver, &sender, psn);
@@ -289,6 +306,8 @@ int main(int argc, char **argv)
 		bytes += transfer();
 		elapsed_ns += now_ns();
 	}
+	if (options.fail)
+		fail_in_mid_message();
 	printf("%llu %llu\n", bytes, elapsed_ns);
 	return 0;
 }

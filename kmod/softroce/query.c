@@ -1,0 +1,42 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Asks the RDMA core about a local QP, which needs none of rxe's private structures. */
+#include <net/ipv6.h>
+#include <rdma/ib_verbs.h>
+#include <rdma/restrack.h>
+
+#include "query.h"
+
+/* IBA: a QP's timeout is 4.096 us * 2^timeout, and 0 is none. */
+#define TIMEOUT_UNIT_NS 4096ULL
+
+#define ATTRIBUTES (IB_QP_STATE | IB_QP_AV | IB_QP_DEST_QPN | IB_QP_TIMEOUT)
+
+/* Returns -ENOENT if there is no such QP, or if it is being destroyed. May sleep. */
+int softroce_query(struct ib_device *ibdev, u32 qpn, struct softroce_qp_facts *facts)
+{
+	struct rdma_restrack_entry *res = rdma_restrack_get_byid(ibdev, RDMA_RESTRACK_QP, qpn);
+	struct ib_qp_init_attr init_attr;
+	struct ib_qp_attr attr;
+	struct in6_addr gid;
+	struct ib_qp *qp;
+	int err;
+
+	if (IS_ERR(res))
+		return (int)PTR_ERR(res);
+
+	qp = container_of(res, struct ib_qp, res);
+	err = qp->qp_type == IB_QPT_RC ? ib_query_qp(qp, &attr, ATTRIBUTES, &init_attr) : -EINVAL;
+	/* At once: the reference keeps the QP from being destroyed. */
+	rdma_restrack_put(res);
+	if (err)
+		return err;
+
+	memcpy(&gid, &rdma_ah_read_grh(&attr.ah_attr)->dgid, sizeof(gid));
+	facts->sends = attr.qp_state == IB_QPS_RTS || attr.qp_state == IB_QPS_SQD;
+	facts->remote = ipv6_addr_v4mapped(&gid) ? gid.s6_addr32[3] : 0;
+	facts->remote_qpn = attr.dest_qp_num;
+	/* rxe's timer counts whole ticks, and at least one. */
+	facts->timeout_ns =
+		attr.timeout ? max_t(u64, TIMEOUT_UNIT_NS << attr.timeout, TICK_NSEC) : 0;
+	return 0;
+}
