@@ -22,7 +22,9 @@ HEADERS := $(wildcard include/powercc/*.h)
 KMOD_SOURCES := Kbuild $(HEADERS) $(wildcard kmod/*.[ch] kmod/*/*.[ch])
 UNIT_TESTS := $(patsubst selftests/unit/%.c,build/selftests/%,$(wildcard selftests/unit/test_*.c))
 
-# BTF would need pahole, and the tests have no use for it.
+NO_HEADERS = No kernel headers in $(KDIR); install them, or set KDIR
+
+# BTF needs pahole, and the module works without it.
 NO_BTF := CONFIG_DEBUG_INFO_BTF_MODULES=
 
 MAKEFLAGS += --no-print-directory
@@ -43,10 +45,11 @@ all:
 		$(MAKE) build/powercc; \
 	else echo "Skipped build/powercc: it needs $(BUILD_PACKAGES)"; fi
 	@if [ -f "$(KDIR)/Makefile" ]; then $(MAKE) modules; \
-	else echo "Skipped powercc.ko: no kernel headers in $(KDIR); set KDIR"; fi
+	else echo "Skipped powercc.ko: $(NO_HEADERS)"; fi
 
 modules:
-	$(call kbuild,$(KDIR),build/modules)
+	@[ -f "$(KDIR)/Makefile" ] || { echo "$(NO_HEADERS)" >&2; exit 1; }
+	$(call kbuild,$(KDIR),build/modules,$(if $(shell command -v pahole),,$(NO_BTF)))
 	cp build/modules/powercc.ko build/powercc.ko
 
 vm:

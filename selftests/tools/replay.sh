@@ -82,6 +82,7 @@ test_bad_rows_are_named_by_line() {
 		9,1,1,2,2|ecn is '2', not 0 or 1
 		9,1,1,2|4 fields, but the header has 5
 		9,1,000,1,2,0|6 fields, but the header has 5
+		9,1,3,2,0|ack_seq is beyond snd_nxt
 		4,1,1,2,0|time_ns goes back from 5 to 4
 		9,"1,1,2,0|the file ends inside a quoted field
 	EOF
@@ -107,6 +108,11 @@ test_bad_command_lines() {
 	expect_failure 2 "'25' is not between 100000 and" replay --line-rate 25 -
 	expect_failure 2 "--min-rate is above --line-rate" replay --min-rate 26G -
 	expect_failure 2 "no command 'play'" powercc play
+}
+
+test_default_minimum_that_fixes_the_rate_is_pointed_out() {
+	powercc replay --profile original --line-rate 50M "$sample" 2>stderr >/dev/null
+	grep -q 'set --min-rate' stderr
 }
 
 test_full_disk_is_an_error() {

@@ -26,7 +26,20 @@ test_crash_fails_the_run() {
 }
 
 test_hang_fails_the_run() {
-	expect_failure 125 "no end after 3 s" vm --timeout 3 sleep infinity
+	expect_failure 125 "no end after 3 s" vm --timeout 3 sh -c 'echo began; sleep infinity'
+	expect "the output" "$(<stdout)" began
+}
+
+test_shell_ends_with_its_status() {
+	local status=0 deadline=$((SECONDS + 300))
+
+	# Typed once the prompt is there: the guest's serial port discards earlier input.
+	# shellcheck disable=SC2094
+	{
+		until grep -qs 'bash-.*#' screen || ((SECONDS > deadline)); do sleep 1; done
+		echo 'exit 5'
+	} | vm >screen || status=$?
+	expect "the status" $status 5
 }
 
 run_tests "$@"

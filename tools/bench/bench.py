@@ -56,7 +56,7 @@ def main() -> None:
     scenarios = [scenario for scenario in SCENARIOS if scenario.name in options.scenarios]
     cases = [Case(scenario, qps, profile) for scenario in scenarios
              for qps in options.qps for profile in options.profiles]
-    print(f"{len(cases)} cases on each kernel, about a minute each", file=sys.stderr)
+    print(f"{len(cases)} cases on each kernel, up to a minute each", file=sys.stderr)
 
     def run_kernel(kernel: str) -> dict[Case, Result]:
         return run(kernel, cases, TOP / "build/bench" / kernel, lambda case, result: print(

@@ -53,6 +53,8 @@ SCENARIOS = [
 # as parts of that.
 _BETA_SHARE = {"original": 0.006, "evolved": 0.01}
 _MIN_RATE_SHARE = 0.004
+# They also expect to be told the network's RTT, which sets their first window.
+_RTT_GUESS = 1.1
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,8 @@ class Case:
         parameters = [f"profile={self.profile}", f"line_rate_bps={line}"]
         if self.profile in _BETA_SHARE:
             parameters += [f"beta_bps={round(line * _BETA_SHARE[self.profile])}",
-                           f"min_rate_bps={round(line * _MIN_RATE_SHARE)}"]
+                           f"min_rate_bps={round(line * _MIN_RATE_SHARE)}",
+                           f"base_rtt_ns={round(self.scenario.link.delay_ms * 1e6 * _RTT_GUESS)}"]
         return parameters
 
     def command(self) -> str:

@@ -63,6 +63,9 @@ static void parse_options(int argc, char **argv, struct powercc_params *params)
 		errx(EXIT_USAGE, "--min-rate is above --line-rate");
 	if (optind != argc - 1)
 		errx(EXIT_USAGE, "replay takes one FILE, or - for standard input");
+	if (params->min_rate_bps == params->line_rate_bps &&
+	    !choices.given[POWERCC_SETTING_min_rate_bps])
+		warnx("the profile's minimum rate leaves the rate no room to move; set --min-rate");
 }
 
 /* Not before the input has shown itself to be a trace. */

@@ -26,7 +26,8 @@ struct reader {
 	trace_row_fn *on_row;
 	void *data;
 
-	size_t line;
+	size_t lines;
+	size_t line; /* on which the present row began */
 	size_t row_bytes;
 	size_t header_fields; /* 0 until the header has been read */
 	size_t positions[COLUMN_COUNT]; /* counted from 1; 0 if not in the header */
@@ -100,6 +101,8 @@ static void take_row(struct reader *reader)
 	ack.ack_seq = cell_value(reader, COLUMN_ACK_SEQ);
 	ack.snd_nxt = cell_value(reader, COLUMN_SND_NXT);
 	ack.ecn = cell_value(reader, COLUMN_ECN);
+	if (ack.ack_seq > ack.snd_nxt)
+		fail(reader, "ack_seq is beyond snd_nxt; they must not wrap");
 	if (ack.now_ns < reader->last_time_ns)
 		fail(reader, "time_ns goes back from %llu to %llu", reader->last_time_ns,
 		     ack.now_ns);
@@ -137,7 +140,9 @@ static size_t read_line(struct reader *reader, FILE *in, char line[POWERCC_TRACE
 	if (c == EOF)
 		return 0;
 
-	reader->line++;
+	reader->lines++;
+	if (!reader->row_bytes)
+		reader->line = reader->lines;
 	for (; c != EOF && c != '\n' && c != '\r'; c = getc(in)) {
 		if (!c)
 			fail(reader, "a NUL byte; a trace is ASCII or UTF-8 text");
