@@ -38,6 +38,9 @@ define kbuild
 	+$(MAKE) -C $(1) M=$(abspath $(2)) $(3) modules
 endef
 
+# Debian removes old kernels, so a download fails if apt's lists are old.
+fetch = $(1) || { tools/dev/apt update && $(1); }
+
 .PHONY: all modules vm check demo bench lint format docs clean
 
 all:
@@ -83,7 +86,7 @@ clean:
 	rm -rf $(filter-out build/kernels build/checkpatch,$(wildcard build/*))
 
 build/kernels/%/release:
-	tools/vm/fetch-kernel $* $(@D)
+	$(call fetch,tools/vm/fetch-kernel $* $(@D))
 
 build/kernels/%/initramfs: build/kernels/%/release tools/vm/make-initramfs tools/vm/initramfs-init
 	tools/vm/make-initramfs $(@D)
@@ -98,7 +101,7 @@ build/lint/%/powercc.ko: build/kernels/%/release $(KMOD_SOURCES)
 	@touch $@
 
 build/checkpatch/checkpatch.pl:
-	tools/dev/fetch-checkpatch $(@D)
+	$(call fetch,tools/dev/fetch-checkpatch $(@D))
 
 define link
 	@mkdir -p $(@D)
