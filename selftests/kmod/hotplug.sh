@@ -9,7 +9,6 @@ paces_more() {
 }
 
 # usage: transfers_start [XFER_OPTION...]
-# shellcheck disable=SC2120
 transfers_start() {
 	local operation
 

@@ -60,7 +60,7 @@ def plot(results: dict[str, Result], folder: Path) -> Path:
 def demonstrate(kernel: str) -> None:
     folder = TOP / "build/demo" / kernel
     print(f"\n{QPS} QPs of ib_write_bw over Soft-RoCE on Linux {kernel}, in a VM\n"
-          f"{REFERENCE.describe()}\n", flush=True)
+          f"{REFERENCE.describe()}\nThis takes a minute or two.\n", flush=True)
 
     def run_profile(profile: str) -> Result:
         case = Case(REFERENCE, QPS, profile)
@@ -72,7 +72,7 @@ def demonstrate(kernel: str) -> None:
         runs = {title: pool.submit(run_profile, profile) for profile, title in TITLES.items()}
         while wait(runs.values(), PROGRESS_PERIOD_S).not_done:
             running = " and ".join(title for title, future in runs.items() if not future.done())
-            print(f"  {time.monotonic() - start:.0f} s of about 80: running {running}", flush=True)
+            print(f"  {time.monotonic() - start:.0f} s: running {running}", flush=True)
     results = {title: future.result() for title, future in runs.items()}
 
     print(f"\n{'':26}" + "".join(f"{title:>16}" for title in results))

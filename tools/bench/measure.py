@@ -4,6 +4,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from math import nan
 from pathlib import Path
 from statistics import fmean
 
@@ -71,7 +72,8 @@ def measure(folder: Path, qps: int) -> Result:
         goodput_mbps=total * 8 / 1e6 / (MEASURED_TO_S - MEASURED_FROM_S),
         dropped=dropped,
         dropped_percent=100 * dropped / (sent + dropped),
-        mean_queue=fmean(_measured(queue)),
+        # A collapse can starve the guest so that not even the sampler runs.
+        mean_queue=fmean(_measured(queue) or [nan]),
         # Over all the QPs asked for, also those of which nothing arrived.
         jain=total**2 / (qps * sum(share**2 for share in shares)) if total else 0,
         finished=not (folder / "unfinished").exists(),
