@@ -31,10 +31,10 @@ MAKEFLAGS += --no-print-directory
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-# $(call kbuild,KDIR,OUTPUT,ARGUMENTS): kbuild writes beside the sources, so it gets links to them.
+# $(call kbuild,KDIR,OUTPUT,ARGUMENTS): kbuild writes beside the sources, so it gets a copy.
 define kbuild
-	@mkdir -p $(2) && find $(2) -type l -delete
-	@cp -rs $(addprefix $(CURDIR)/,Kbuild include kmod) $(2)
+	@mkdir -p $(2)
+	@cp -p --parents --remove-destination $(KMOD_SOURCES) $(2)
 	+$(MAKE) -C $(1) M=$(abspath $(2)) $(3) modules
 endef
 
