@@ -38,7 +38,7 @@ test_shell_ends_with_its_status() {
 	{
 		until grep -qs 'bash-.*#' screen || ((SECONDS > deadline)); do sleep 1; done
 		echo 'exit 5'
-	} | vm >screen || status=$?
+	} | vm --accel tcg >screen || status=$?
 	expect "the status" $status 5
 }
 
