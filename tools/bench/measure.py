@@ -67,13 +67,14 @@ def measure(folder: Path, qps: int) -> Result:
                for line in (folder / "queue").read_text().splitlines()]
     queue = [((time_ns - start_ns) / 1e9, backlog) for time_ns, backlog, _, _ in samples]
     _, _, sent, dropped = samples[-1]
+    backlogs = _measured(queue)
 
     return Result(
         goodput_mbps=total * 8 / 1e6 / (MEASURED_TO_S - MEASURED_FROM_S),
         dropped=dropped,
         dropped_percent=100 * dropped / (sent + dropped),
         # A collapse can starve the guest so that not even the sampler runs.
-        mean_queue=fmean(_measured(queue) or [nan]),
+        mean_queue=fmean(backlogs) if backlogs else nan,
         # Over all the QPs asked for, also those of which nothing arrived.
         jain=total**2 / (qps * sum(share**2 for share in shares)) if total else 0,
         finished=not (folder / "unfinished").exists(),
