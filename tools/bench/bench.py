@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 from cases import NO_MODULE, REFERENCE, SCENARIOS, TOP, Case, run
-from measure import Result
+from measure import LOCKED_UP, Result
 
 PROFILES = [NO_MODULE, "original", "evolved", "adaptive"]
 
@@ -36,6 +36,8 @@ def misses(case: Case, result: Result) -> list[str] | None:
 
 
 def row(case: Case, result: Result) -> str:
+    if result is LOCKED_UP:
+        return f"{case.qps:3}  {case.profile:9}  the guest's kernel locked up"
     missed = misses(case, result)
     notes = [] if result.finished else ["perftest did not finish"]
     if missed is not None:

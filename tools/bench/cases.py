@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """The incasts that the benchmark and the demo run, and the running of them in the VM."""
 
+import re
 import shlex
 import shutil
 import subprocess
@@ -10,13 +11,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from capture import OVERHEAD_BYTES
-from measure import Result, measure
+from measure import LOCKED_UP, Result, measure
 
 TOP = Path(__file__).resolve().parents[2]
 NO_MODULE = "none"
 MTU = 1024
 # Generous: an emulated case takes about a minute.
 _CASE_TIMEOUT_S = 600
+_LOCKUP = re.compile("soft lockup|RCU Stall")
 
 
 @dataclass(frozen=True)
@@ -86,12 +88,8 @@ class Case:
             "busy" if scenario.busy else "quiet", *self.module_parameters()])
 
 
-def run(kernel: str, cases: list[Case], out: Path,
-        done: Callable[[Case, Result], None]) -> dict[Case, Result]:
-    """Runs the cases in one VM, on the instruction clock, and calls done after each."""
-    shutil.rmtree(out, ignore_errors=True)
+def _run_vm(kernel: str, cases: list[Case], out: Path, done: Callable[[Case], None]) -> bool:
     by_message = {f"done {case.name}\n": case for case in cases}
-    results = {}
     with subprocess.Popen(
             [TOP / "tools/vm/run", "--kernel", kernel, "--accel", "icount", "--out", out,
              "--senders", str(max(case.scenario.senders for case in cases)),
@@ -101,10 +99,32 @@ def run(kernel: str, cases: list[Case], out: Path,
         assert vm.stdout
         for line in vm.stdout:
             if case := by_message.get(line):
-                results[case] = measure(out / case.name, case.qps)
-                done(case, results[case])
+                done(case)
             else:
                 sys.stderr.write(line)
-    if vm.returncode:
-        raise SystemExit(f"the run on Linux {kernel} failed; its files are in {out}")
+    return vm.returncode == 0
+
+
+def run(kernel: str, cases: list[Case], out: Path,
+        report: Callable[[Case, Result], None]) -> dict[Case, Result]:
+    """Runs the cases in the VM, on the instruction clock, and reports after each."""
+    shutil.rmtree(out, ignore_errors=True)
+    results: dict[Case, Result] = {}
+
+    def record(case: Case, result: Result) -> None:
+        results[case] = result
+        report(case, result)
+
+    while remaining := cases[len(results):]:
+        if _run_vm(kernel, remaining, out,
+                   lambda case: record(case, measure(out / case.name, case.qps))):
+            break
+        # Left to itself, rxe can retransmit so much that the kernel locks up. That is a result.
+        failed = cases[min(len(results), len(cases) - 1)]
+        console = out / "console.log"
+        if (failed in results or failed.profile != NO_MODULE or not console.exists()
+                or not _LOCKUP.search(console.read_text(errors="replace"))):
+            raise SystemExit(f"the run on Linux {kernel} failed; its files are in {out}")
+        console.rename(out / f"{failed.name}.console.log")
+        record(failed, LOCKED_UP)
     return results

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 from cases import NO_MODULE, REFERENCE, TOP, Case, run
-from measure import MEASURED_FROM_S, MEASURED_TO_S, Result, Series
+from measure import LOCKED_UP, MEASURED_FROM_S, MEASURED_TO_S, Result, Series
 
 QPS = 10
 TITLES = {NO_MODULE: "no module", "adaptive": "powercc"}
@@ -74,6 +74,8 @@ def demonstrate(kernel: str) -> None:
             running = " and ".join(title for title, future in runs.items() if not future.done())
             print(f"  {time.monotonic() - start:.0f} s: running {running}", flush=True)
     results = {title: future.result() for title, future in runs.items()}
+    if any(result is LOCKED_UP for result in results.values()):
+        raise SystemExit("without the module the guest locked up, which leaves nothing to compare")
 
     print(f"\n{'':26}" + "".join(f"{title:>16}" for title in results))
     for name, figure in FIGURES.items():

@@ -32,6 +32,9 @@ class Result:
     deliveries: list[Series]  # for each QP, the payload bytes that the receiver accepted
 
 
+LOCKED_UP = Result(nan, 0, nan, nan, nan, finished=False, queue=[], deliveries=[])
+
+
 def _accepted(packets: list[Packet]) -> Iterator[Packet]:
     """What a go-back-N receiver keeps of one QP's packets: each PSN once, in order."""
     origin = packets[0].psn
