@@ -7,19 +7,23 @@ TEST ?= *
 JOBS ?= $(shell nproc)
 
 CFLAGS ?= -O2 -g
-override CPPFLAGS += -Iinclude -D_GNU_SOURCE
+override CPPFLAGS += -I. -Iinclude -isystem /usr/include/infiniband -D_GNU_SOURCE
 override CFLAGS += -std=gnu11 -Wall -Wextra
 
 # Debian packages, by what needs them.
-BUILD_PACKAGES := gcc libc6-dev libcsv-dev
+BUILD_PACKAGES := gcc libc6-dev libconfuse-dev libcsv-dev libibumad-dev libjansson-dev libopensm-dev
+IBSIM_PACKAGES := $(BUILD_PACKAGES) ibsim-utils infiniband-diags jq libumad2sim0 opensm
 VM_PACKAGES := $(BUILD_PACKAGES) busybox-static cpio ibverbs-providers iproute2 kmod libelf1 \
 	perftest procps qemu-system-x86 xz-utils
 BENCH_PACKAGES := $(VM_PACKAGES) gnuplot-nox libmnl-dev python3 tcpdump
-CHECK_PACKAGES := $(BENCH_PACKAGES) libcmocka-dev libibverbs-dev
+CHECK_PACKAGES := $(BENCH_PACKAGES) $(IBSIM_PACKAGES) libcmocka-dev libibverbs-dev
 LINT_PACKAGES := $(CHECK_PACKAGES) clang-format clang-tidy mypy perl python3-sphinx shellcheck sparse
 
 HEADERS := $(wildcard include/powercc/*.h)
 KMOD_SOURCES := Kbuild $(HEADERS) $(wildcard kmod/*.[ch] kmod/*/*.[ch])
+PLUGIN_HEADERS := $(wildcard osm-plugin/*.h) $(HEADERS)
+# The part of the plugin that the command shares.
+PLAN_SOURCES := $(patsubst %,osm-plugin/%.c,config config_text plan rates settings table text values)
 UNIT_TESTS := $(patsubst selftests/unit/%.c,build/selftests/%,$(wildcard selftests/unit/test_*.c))
 
 NO_HEADERS = No kernel headers in $(KDIR); install them, or set KDIR
@@ -38,15 +42,21 @@ define kbuild
 	+$(MAKE) -C $(1) M=$(abspath $(2)) $(3) modules
 endef
 
+# $(call if_headers,HEADERS,TARGET)
+PLUGIN_NEEDS := confuse.h jansson.h opensm/osm_opensm.h
+define if_headers
+	+@if $(CC) $(CPPFLAGS) -E $(1:%=-include %) -x c /dev/null >/dev/null 2>&1; then $(MAKE) $(2); \
+	else echo "Skipped $(2): it needs $(BUILD_PACKAGES)"; fi
+endef
+
 # Debian removes old kernels, so a download fails if apt's lists are old.
 fetch = $(1) || { tools/dev/apt update && $(1); }
 
-.PHONY: all modules vm check demo bench lint format docs clean
+.PHONY: all modules vm ibsim check demo demo-host demo-fabric bench bench-host bench-fabric lint format docs clean
 
 all:
-	@if $(CC) $(CPPFLAGS) -E -include csv.h -x c /dev/null >/dev/null 2>&1; then \
-		$(MAKE) build/powercc; \
-	else echo "Skipped build/powercc: it needs $(BUILD_PACKAGES)"; fi
+	$(call if_headers,$(PLUGIN_NEEDS) csv.h,build/powercc)
+	$(call if_headers,$(PLUGIN_NEEDS),build/libosmpowercc.so)
 	@if [ -f "$(KDIR)/Makefile" ]; then $(MAKE) modules; \
 	else echo "Skipped powercc.ko: $(NO_HEADERS)"; fi
 
@@ -59,16 +69,29 @@ vm:
 	@tools/dev/need $(VM_PACKAGES)
 	@$(MAKE) -s $(KERNELS:%=build/kernels/%/initramfs) $(KERNELS:%=build/kmod/%/powercc.ko)
 
+ibsim:
+	@tools/dev/need $(IBSIM_PACKAGES)
+	@$(MAKE) -s -j$(JOBS) build/powercc build/libosmpowercc.so build/libibsimcc.so
+
 check:
 	@tools/dev/need $(CHECK_PACKAGES)
-	@$(MAKE) -s -j$(JOBS) vm build/xfer build/selftests/powercc $(UNIT_TESTS)
+	@$(MAKE) -s -j$(JOBS) vm ibsim build/xfer $(UNIT_TESTS) \
+		$(addprefix build/selftests/,powercc libosmpowercc.so libnobind.so)
 	@KERNELS='$(KERNELS)' selftests/run '$(TEST)'
 
-demo: KERNELS = 6.1
+# One half after the other, even under -j.
 demo bench:
+	@$(MAKE) $@-host
+	@$(MAKE) $@-fabric
+
+demo-host: KERNELS = 6.1
+demo-host bench-host:
 	@tools/dev/need $(BENCH_PACKAGES)
 	@$(MAKE) -s -j$(JOBS) vm build/powercc build/queuemon KERNELS='$(KERNELS)'
-	@/usr/bin/python3 -B tools/bench/$@.py --kernels $(KERNELS) $(BENCH)
+	@/usr/bin/python3 -B tools/bench/$(@:-host=).py --kernels $(KERNELS) $(BENCH)
+
+demo-fabric bench-fabric: ibsim
+	@tools/bench/$@
 
 lint:
 	@tools/dev/need $(LINT_PACKAGES)
@@ -76,7 +99,7 @@ lint:
 	@tools/dev/lint $(CPPFLAGS) $(CFLAGS)
 
 format:
-	clang-format -i $$(find include kmod selftests tools -name '*.[ch]')
+	clang-format -i $$(find include kmod osm-plugin selftests tools -name '*.[ch]')
 
 docs:
 	/usr/bin/python3 -m sphinx -q -W Documentation build/html
@@ -110,13 +133,27 @@ endef
 
 build/selftests/%: override CFLAGS += -fsanitize=address,undefined -fno-sanitize-recover=all
 
-build/powercc build/selftests/powercc: $(wildcard tools/powercc/*.[ch]) $(HEADERS)
-	$(call link,-lcsv)
+build/powercc build/selftests/powercc: $(wildcard tools/powercc/*.[ch]) $(PLAN_SOURCES) \
+		$(PLUGIN_HEADERS)
+	$(call link,-lconfuse -lcsv -ljansson -lm)
+
+# Hidden, because OpenSM and its libraries export hundreds of plain names.
+build/libosmpowercc.so build/selftests/libosmpowercc.so: $(wildcard osm-plugin/*.c) $(PLUGIN_HEADERS)
+	$(call link,-shared -fPIC -fvisibility=hidden -pthread -lconfuse -ljansson -lm \
+		-lopensm -losmcomp -losmvendor)
+
+build/libibsimcc.so: $(wildcard selftests/osm/agent/*.[ch]) $(HEADERS)
+	$(call link,-shared -fPIC -fvisibility=hidden)
+
+build/selftests/libnobind.so: selftests/osm/nobind.c
+	$(call link,-shared -fPIC)
 
 build/selftests/test_%: selftests/unit/test_%.c $(wildcard selftests/unit/*.h) $(HEADERS)
-	$(call link,-lcmocka -lm)
+	$(call link,-lcmocka -lconfuse -lm)
 
 build/selftests/test_loop: selftests/unit/model.c
+build/selftests/test_plan: $(PLAN_SOURCES) $(PLUGIN_HEADERS)
+build/selftests/test_logs: osm-plugin/logs.c $(PLUGIN_HEADERS)
 
 build/xfer: selftests/kmod/xfer.c $(HEADERS)
 	$(call link,-libverbs)

@@ -75,4 +75,58 @@
 /* Bytes in one line of a trace. A real one has under 200. */
 #define POWERCC_TRACE_LINE_MAX 65536
 
+/* Bytes in the plugin's config file. The GUIDs of the largest subnet take half of it. */
+#define POWERCC_CONFIG_BYTES_MAX (2 << 20)
+
+/* Overrides in that file. Each is tried on every port, and one can list any number of GUIDs. */
+#define POWERCC_OVERRIDES_MAX 1024
+
+/* Keys tried beside the wanted one. Each costs a silent port a timeout. */
+#define POWERCC_OTHER_KEYS_MAX 8
+
+/* Entries in a congestion control table: a port reports at most 255 blocks of 64. */
+#define POWERCC_TABLE_ENTRIES_MAX 16320
+
+/* MADs in flight. They share OpenSM's table of 1,000 transactions with its sweeps. */
+#define POWERCC_MADS_MAX 256
+
+/* How often a request is sent before its port counts as failing. The kernel resends each too. */
+#define POWERCC_MAD_TRIES 3
+
+/* The wait for a reply beyond OpenSM's own timeouts, which its receiver may report late. */
+#define POWERCC_MAD_MARGIN_NS (500ULL * NSEC_PER_MSEC)
+
+/* The first pause before a failing port is tried again. */
+#define POWERCC_BACKOFF_FIRST_NS (1ULL * NSEC_PER_SEC)
+
+/* Each pause over the last. Steep, because OpenSM logs every timeout. */
+#define POWERCC_BACKOFF_FACTOR 4
+
+/* The longest pause, in periods. An unsupported port is asked again as often. */
+#define POWERCC_BACKOFF_PERIODS 10
+
+/* How often the plugin looks at its deadlines and at OpenSM's state. Also the shortest period. */
+#define POWERCC_TICK_NS (100ULL * NSEC_PER_MSEC)
+
+/* The longest period and the longest key lease: the lease is 16 bits of seconds. */
+#define POWERCC_PERIOD_MAX_NS (65535ULL * NSEC_PER_SEC)
+
+/* The status file is written at least this often, so that its reader can tell a dead OpenSM. */
+#define POWERCC_STATUS_PERIOD_NS (10ULL * NSEC_PER_SEC)
+
+/* Bytes in a status file. The largest subnet, congested everywhere, needs half of it. */
+#define POWERCC_STATUS_BYTES_MAX (256 << 20)
+
+/* Key-violation notices that wait for the plugin's thread. A port sends a dropped one again. */
+#define POWERCC_NOTICE_BACKLOG 64
+
+/* Flows remembered for one port: one more than a switch's log holds. */
+#define POWERCC_LOGGED_FLOWS_MAX 16
+
+/* The time in which a congestion event loses half its weight in the ranking. */
+#define POWERCC_HALF_LIFE_NS (300ULL * NSEC_PER_SEC)
+
+/* How far a port's clock may stray between two polls. Beyond it, the port has restarted. */
+#define POWERCC_CLOCK_SLACK_NS (2ULL * NSEC_PER_SEC)
+
 #endif

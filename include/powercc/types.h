@@ -24,6 +24,7 @@
 #include <strings.h>
 
 typedef uint8_t u8;
+typedef uint16_t u16;
 typedef uint32_t u32;
 typedef unsigned long long u64;
 typedef int32_t s32;

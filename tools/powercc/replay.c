@@ -46,7 +46,6 @@ static void parse_options(int argc, char **argv, struct powercc_params *params)
 			options[count++] = setting_option(id);
 	}
 
-	argv[0] = program_invocation_short_name;
 	while ((option = getopt_long(argc, argv, "h", options, NULL)) != -1) {
 		if (option == 'h') {
 			print_help();

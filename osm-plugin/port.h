@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* What the plugin has learnt of one endport. Only its thread touches this. */
+#ifndef POWERCC_OSM_PORT_H
+#define POWERCC_OSM_PORT_H
+
+#include "logs.h"
+#include "plan.h"
+#include "status_format.h"
+
+/* The gist of a port's plan, for the status. */
+struct plan_summary {
+	bool as_switch;
+	bool as_ca;
+	struct marking marking;
+	ib_ca_cong_entry_t entry; /* of the first service level */
+	u16 service_levels;
+	u16 table_entries;
+};
+
+struct violations {
+	u64 notices;
+	u16 count; /* the port's own */
+	u16 last_lid;
+	ib_net16_t last_attribute;
+	u8 last_method;
+};
+
+struct port {
+	const struct endport *facts; /* in the reconciler's fabric */
+	enum port_state state;
+	char reason[192];
+
+	u64 key; /* what the port holds, as far as is known */
+	u64 key_sent; /* what it may hold instead, if the reply to a Set was lost */
+	bool answers; /* so the key is good for a Get, at least */
+	u32 lacks; /* a bit for each optional attribute that it has not, by attribute ID */
+	unsigned int failures; /* in a row */
+	u64 check_at; /* if not 0, it is checked then and not with each period */
+	u64 updates; /* checks that set something and read it back */
+
+	struct plan_summary plan;
+	struct violations violations;
+	struct port_log log;
+};
+
+#endif

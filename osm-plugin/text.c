@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "text.h"
+
+int complain(struct message *message, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(message->text, sizeof(message->text), format, arguments);
+	va_end(arguments);
+	make_printable(message->text);
+	return -1;
+}
+
+void make_printable(char *text)
+{
+	for (; *text; text++) {
+		if (*text < ' ' || *text > '~')
+			*text = '?';
+	}
+}
+
+struct quantity format_quantity(u64 value, enum powercc_unit unit)
+{
+	static const char *const suffixes[][4] = {
+		[POWERCC_UNIT_NONE] = { "" },
+		[POWERCC_UNIT_RATE] = { "", "k", "M", "G" },
+		[POWERCC_UNIT_TIME] = { "ns", "us", "ms", "s" },
+	};
+	double scaled = (double)value;
+	struct quantity result;
+	size_t power = 0;
+
+	while (unit != POWERCC_UNIT_NONE && scaled >= 1000 && power + 1 < ARRAY_SIZE(*suffixes)) {
+		scaled /= 1000;
+		power++;
+	}
+	snprintf(result.text, sizeof(result.text), "%.12g%s", scaled, suffixes[unit][power]);
+	return result;
+}

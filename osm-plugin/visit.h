@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * One conversation with one port, a request at a time. It does no I/O: its caller sends each
+ * request and hands in what became of it.
+ */
+#ifndef POWERCC_OSM_VISIT_H
+#define POWERCC_OSM_VISIT_H
+
+#include "attributes.h"
+#include "mad.h"
+#include "port.h"
+
+enum visit_stage {
+	VISIT_FIND_KEY,
+	VISIT_READ_CLASS,
+	VISIT_READ_CAPACITY,
+	VISIT_COMPARE,
+	VISIT_WRITE,
+	VISIT_VERIFY,
+	VISIT_READ_CLOCK,
+	VISIT_READ_LOG,
+	VISIT_OVER,
+};
+
+/* The keys that a port may hold: its last, the config's, and OpenSM's cc_key. */
+struct keyring {
+	u64 keys[POWERCC_OTHER_KEYS_MAX + 3];
+	unsigned int count;
+};
+
+/* The port, the fabric and the config are borrowed, and stay until the visit is over. */
+struct visit {
+	struct port *port;
+	const struct fabric *fabric;
+	const struct config *config;
+	bool check; /* compare the port with its plan, and mend it */
+	bool poll; /* read its clock and its log */
+
+	enum visit_stage stage;
+	ib_cc_mad_t request; /* the next to send */
+	unsigned int tries; /* of this request */
+	unsigned int attribute; /* an index into attributes[] */
+	unsigned int block;
+
+	struct keyring keyring;
+	unsigned int key_losses; /* Sets of the key whose fate is unknown */
+	bool key_hidden;
+	bool key_foreign;
+	ib_cong_key_info_t key_info;
+	ib_class_port_info_t class_info;
+
+	u64 period;
+	bool dry_run;
+	bool rollback;
+	struct wanted wanted;
+	u32 differing; /* a bit for each of attributes[], as is the next */
+	u32 written;
+	struct message failure; /* the first */
+};
+
+/* The caller has zeroed @visit and set its first five members. */
+void visit_start(struct visit *visit, u64 now);
+void visit_continue(struct visit *visit, enum mad_outcome outcome, const ib_cc_mad_t *reply,
+		    u64 now);
+
+#endif

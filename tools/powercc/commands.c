@@ -1,0 +1,36 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <err.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include <powercc/types.h>
+
+#include "commands.h"
+
+static void print_help(FILE *out, const char *parent, const struct command *commands)
+{
+	fprintf(out, "usage: %s COMMAND [ARGUMENT...]\n\n", parent);
+	for (; commands->name; commands++)
+		fprintf(out, "  %-10s%s\n", commands->name, commands->summary);
+	fputs("\nEach command has its own --help.\n", out);
+}
+
+int run_command(const char *parent, const struct command *commands, int argc, char **argv)
+{
+	if (argc < 2) {
+		print_help(stderr, parent, commands);
+		return EXIT_USAGE;
+	}
+	if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help")) {
+		print_help(stdout, parent, commands);
+		return EXIT_SUCCESS;
+	}
+	for (; commands->name; commands++) {
+		if (!strcmp(argv[1], commands->name)) {
+			/* getopt_long() starts its messages with this. */
+			argv[1] = program_invocation_short_name;
+			return commands->main(argc - 1, argv + 1);
+		}
+	}
+	errx(EXIT_USAGE, "no command '%s'; see '%s --help'", argv[1], parent);
+}

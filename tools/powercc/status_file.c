@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <dirent.h>
+#include <err.h>
+#include <fnmatch.h>
+#include <limits.h>
+#include <sys/stat.h>
+#include <time.h>
+
+#include <osm-plugin/status_format.h>
+#include <powercc/limits.h>
+
+#include "status_file.h"
+
+/* A live plugin may be late once or twice. */
+#define STALE_AFTER_S (3 * POWERCC_STATUS_PERIOD_NS / NSEC_PER_SEC)
+
+static int is_status_file(const struct dirent *entry)
+{
+	return !fnmatch(STATUS_PREFIX "*" STATUS_SUFFIX, entry->d_name, 0);
+}
+
+static const char *find_status_file(void)
+{
+	const char *directory = status_directory();
+	static char path[PATH_MAX];
+	struct dirent **found;
+	int count = scandir(directory, &found, is_status_file, alphasort);
+
+	if (count < 0)
+		err(EXIT_FAILURE, "no status file: %s", directory);
+	if (!count)
+		errx(EXIT_FAILURE, "no status file in %s; is '%s' in opensm.conf?", directory,
+		     "event_plugin_name osmpowercc");
+	if (count > 1)
+		errx(EXIT_FAILURE, "%d status files in %s, such as %s; choose one with --file",
+		     count, directory, found[0]->d_name);
+
+	snprintf(path, sizeof(path), "%s/%s", directory, found[0]->d_name);
+	free(found[0]);
+	free(found);
+	return path;
+}
+
+static json_t *read_json(const char *path)
+{
+	FILE *file = fopen(path, "r");
+	struct stat status;
+	json_error_t error;
+	json_t *json;
+
+	if (!file || fstat(fileno(file), &status))
+		err(EXIT_FAILURE, "%s", path);
+	if (status.st_size > POWERCC_STATUS_BYTES_MAX)
+		errx(EXIT_FAILURE, "%s: too large for a status file", path);
+
+	json = json_loadf(file, 0, &error);
+	if (ferror(file))
+		err(EXIT_FAILURE, "%s", path);
+	fclose(file);
+	/* The library's message would quote the file, which may be the config with its key. */
+	if (!json)
+		errx(EXIT_FAILURE, "%s:%d: not a status file: it is not JSON", path, error.line);
+	return json;
+}
+
+json_t *status_file_load(const char *path)
+{
+	json_t *status;
+	double age_s;
+	bool stale;
+
+	path = path ?: find_status_file();
+	status = read_json(path);
+	if (integer_at(status, "version") != STATUS_VERSION ||
+	    !json_is_array(json_object_get(status, "ports"))) {
+		json_decref(status);
+		errx(EXIT_FAILURE, "%s: not a status file of version %d", path, STATUS_VERSION);
+	}
+
+	age_s = (double)time(NULL) - number_at(status, "written");
+	stale = age_s > (int)STALE_AFTER_S;
+	if (stale)
+		warnx("the status is %.0f s old; is OpenSM running?", age_s);
+	json_object_set_new(status, "stale", json_boolean(stale));
+	return status;
+}
