@@ -24,6 +24,7 @@ KMOD_SOURCES := Kbuild $(HEADERS) $(wildcard kmod/*.[ch] kmod/*/*.[ch])
 PLUGIN_HEADERS := $(wildcard osm-plugin/*.h) $(HEADERS)
 # The part of the plugin that the command shares.
 PLAN_SOURCES := $(patsubst %,osm-plugin/%.c,config config_text plan rates settings table text values)
+IBSIM_PROGRAMS := build/powercc build/libosmpowercc.so build/libibsimcc.so
 UNIT_TESTS := $(patsubst selftests/unit/%.c,build/selftests/%,$(wildcard selftests/unit/test_*.c))
 
 NO_HEADERS = No kernel headers in $(KDIR); install them, or set KDIR
@@ -71,12 +72,12 @@ vm:
 
 ibsim:
 	@tools/dev/need $(IBSIM_PACKAGES)
-	@$(MAKE) -s -j$(JOBS) build/powercc build/libosmpowercc.so build/libibsimcc.so
+	@$(MAKE) -s -j$(JOBS) $(IBSIM_PROGRAMS)
 
 check:
 	@tools/dev/need $(CHECK_PACKAGES)
-	@$(MAKE) -s -j$(JOBS) vm ibsim build/xfer $(UNIT_TESTS) \
-		$(addprefix build/selftests/,powercc libosmpowercc.so libnobind.so)
+	@$(MAKE) -s -j$(JOBS) vm build/xfer $(IBSIM_PROGRAMS) $(UNIT_TESTS) \
+		build/libnobind.so build/selftests/powercc build/selftests/libosmpowercc.so
 	@KERNELS='$(KERNELS)' selftests/run '$(TEST)'
 
 # One half after the other, even under -j.
@@ -145,7 +146,7 @@ build/libosmpowercc.so build/selftests/libosmpowercc.so: $(wildcard osm-plugin/*
 build/libibsimcc.so: $(wildcard selftests/osm/agent/*.[ch]) $(HEADERS)
 	$(call link,-shared -fPIC -fvisibility=hidden)
 
-build/selftests/libnobind.so: selftests/osm/nobind.c
+build/libnobind.so: selftests/osm/nobind.c
 	$(call link,-shared -fPIC)
 
 build/selftests/test_%: selftests/unit/test_%.c $(wildcard selftests/unit/*.h) $(HEADERS)

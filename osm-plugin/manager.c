@@ -33,16 +33,17 @@ static const struct {
 } states[] = {
 	[STATE_WAITING] = { "waiting", "waiting for the subnet to come up", false },
 	[STATE_ACTIVE] = { "active", "", false },
-	[STATE_STANDBY] = { "standby", "OpenSM is not master: sending nothing", false },
+	[STATE_STANDBY] = { "standby", "OpenSM is not master, so nothing is sent", false },
 	[STATE_OWN_MANAGER] = { "disabled",
-				"OpenSM's own manager is on: sending nothing; set congestion_control FALSE in opensm.conf",
+				"OpenSM's own manager is on, so nothing is sent; set congestion_control FALSE in opensm.conf",
 				true },
-	[STATE_BAD_CONFIG] = { "disabled", "there is no good config: the fabric is left untouched",
-			       true },
+	[STATE_BAD_CONFIG] = { "disabled",
+			       "there is no good config, so the fabric is left untouched", true },
 	[STATE_NO_BIND] = { "disabled",
 			    "cannot bind to the congestion control class, and will try again; does another manager run on this port?",
 			    true },
-	[STATE_STOPPED] = { "stopped", "OpenSM has stopped; the ports keep their settings", false },
+	[STATE_STOPPED] = { "stopped", "OpenSM has ended, and the ports keep their settings",
+			    false },
 };
 
 struct manager {
@@ -59,6 +60,7 @@ struct manager {
 	struct config *config; /* the last good one, or NULL */
 	struct fabric *next; /* waits for the visits to end, or for a bind */
 	struct reconciler reconciler;
+	u64 sweeps;
 	unsigned int bind_failures;
 	u64 bind_at;
 
@@ -182,6 +184,8 @@ static enum state work(struct manager *manager)
 	if (posted) {
 		drop_next(manager);
 		manager->next = posted;
+		manager->sweeps++;
+		manager->status_stale = true;
 	}
 	if (state != STATE_ACTIVE) {
 		drop_next(manager);
@@ -219,6 +223,8 @@ static void write_status(struct manager *manager)
 		.state = states[manager->state].name,
 		.message = states[manager->state].message,
 		.config_error = manager->config_error.text,
+		.sweeps = manager->sweeps,
+		.sweep_pending = manager->next || manager->reconciler.round.everyone,
 		.sm_port_guid = cl_ntoh64(manager->osm->subn.sm_port_guid),
 	};
 	struct message error = {};

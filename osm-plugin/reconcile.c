@@ -212,12 +212,12 @@ bool reconcile_run(struct reconciler *reconciler, bool may_start)
 	if (round->ports_left || reconciler->visiting)
 		return false;
 
-	round->running = false;
 	round->duration_ns = clock_ns() - round->started_at;
 	if (round->pass) {
 		reconciler->passes++;
 		reconciler->last_pass = *round;
 	}
+	*round = (struct round){};
 	return true;
 }
 

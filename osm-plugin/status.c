@@ -124,16 +124,24 @@ static json_t *port_json(struct port *port, u64 now)
 	const struct endport *facts = port->facts;
 	bool violated = port->violations.count || port->violations.notices;
 
-	return json_pack("{so so ss ss si si si sI ss so sI so so* so* so*}", "guid",
-			 guid_json(facts->guid), "node_guid", guid_json(facts->node_guid),
-			 "description", facts->name, "node_type", node_type_name(facts), "port",
-			 facts->number, "lid", facts->lid, "lmc", facts->lmc, "link_speed_bps",
-			 (json_int_t)facts->rate_bps, "state", port_state_names[port->state],
-			 "reason", text_or_null(port->reason), "updates", (json_int_t)port->updates,
-			 "plan", plan_json(&port->plan), "time_stamp",
-			 port->log.clock_at ? json_integer(port->log.clock) : NULL,
+	/* clang-format off */
+	return json_pack("{so so ss ss si si si sI ss so sI so so* so* so*}",
+			 "guid", guid_json(facts->guid),
+			 "node_guid", guid_json(facts->node_guid),
+			 "description", facts->name,
+			 "node_type", node_type_name(facts),
+			 "port", facts->number,
+			 "lid", facts->lid,
+			 "lmc", facts->lmc,
+			 "link_speed_bps", (json_int_t)facts->rate_bps,
+			 "state", port_state_names[port->state],
+			 "reason", text_or_null(port->reason),
+			 "updates", (json_int_t)port->updates,
+			 "plan", plan_json(&port->plan),
+			 "time_stamp", port->log.clock_at ? json_integer(port->log.clock) : NULL,
 			 "key_violations", violated ? violations_json(&port->violations) : NULL,
 			 "congestion", congestion_json(port, now));
+	/* clang-format on */
 }
 
 static json_t *pass_json(const struct round *pass)
@@ -157,12 +165,20 @@ static json_t *head_json(const struct status_head *head, const struct reconciler
 		json_object_set_new(summary, port_state_names[state],
 				    json_integer((json_int_t)tally[state]));
 
-	return json_pack("{si sI so ss so so sI so so}", "version", STATUS_VERSION, "written",
-			 (json_int_t)time(NULL), "sm_port_guid", guid_json(head->sm_port_guid),
-			 "state", head->state, "message", text_or_null(head->message),
-			 "config_error", text_or_null(head->config_error), "passes",
-			 (json_int_t)reconciler->passes, "last_pass",
-			 pass_json(&reconciler->last_pass), "summary", summary);
+	/* clang-format off */
+	return json_pack("{si sI so ss so so sI sb sI so so}",
+			 "version", STATUS_VERSION,
+			 "written", (json_int_t)time(NULL),
+			 "sm_port_guid", guid_json(head->sm_port_guid),
+			 "state", head->state,
+			 "message", text_or_null(head->message),
+			 "config_error", text_or_null(head->config_error),
+			 "sweeps", (json_int_t)head->sweeps,
+			 "sweep_pending", head->sweep_pending,
+			 "passes", (json_int_t)reconciler->passes,
+			 "last_pass", pass_json(&reconciler->last_pass),
+			 "summary", summary);
+	/* clang-format on */
 }
 
 static int dump(FILE *file, const char *before, json_t *json, size_t flags)

@@ -11,6 +11,8 @@ struct status_head {
 	const char *message;
 	const char *config_error;
 	u64 sm_port_guid;
+	u64 sweeps;
+	bool sweep_pending; /* the pass that follows the last one has not ended */
 };
 
 /* Replaces the file in one step, or leaves it as it was. */

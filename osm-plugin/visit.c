@@ -452,7 +452,7 @@ void visit_start(struct visit *visit, u64 now)
 	visit->dry_run = settings.dry_run;
 	visit->rollback = settings.rollback;
 	if (settings.ignore)
-		conclude(visit, PORT_IGNORED, "", now);
+		conclude(visit, PORT_IGNORED, "the config says so", now);
 	else if (facts->node_type == IB_NODE_TYPE_ROUTER)
 		conclude(visit, PORT_UNSUPPORTED, "it is a router", now);
 	else

@@ -32,7 +32,12 @@ expect_failure() {
 	[[ $(<stderr) == *"$2"* ]] || fail "'${*:3}' said '$(<stderr)', not '$2'"
 }
 
-# A suite may replace this. It runs after each test, and may fail it.
+# A suite may replace these, and either may fail the test. The first ends a test that has
+# passed so far, in its own shell. The second runs after every test.
+end_test() {
+	:
+}
+
 after_test() {
 	:
 }
@@ -52,6 +57,7 @@ run_tests() {
 			trap 'jobs -p | xargs -r kill 2>/dev/null || true; wait' EXIT
 			cd "$scratch"
 			"$name"
+			end_test
 		) >"$scratch/log" 2>&1
 		status=$?
 		after_test >>"$scratch/log" 2>&1 || status=1

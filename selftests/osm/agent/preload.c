@@ -1,0 +1,191 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * ibsim takes the congestion control class for subnet management. So each such request is turned
+ * into a NodeInfo Get as ibsim reads it, ibsim routes that, and its answer, which names the port,
+ * is turned into the agent's as ibsim writes it.
+ *
+ * The journal gets a line for each: seconds, port GUID, sender's LID, method, attribute, modifier,
+ * outcome, and the data of a Set.
+ */
+#include <arpa/inet.h>
+#include <endian.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "agent.h"
+
+#define CLASS_CC 0x21
+#define CLASS_SUBNET 0x01
+#define NODE_INFO 0x11
+#define NODE_SWITCH 2
+#define SHORT_BYTES 100
+#define SET_BYTES_MAX 132
+
+/* What ibsim and its clients exchange, in network order. The LIDs are 16 bits, at the start. */
+struct record {
+	u32 dlid, slid, dqp, sqp, status;
+	u64 length;
+	u8 mad[MAD_BYTES];
+};
+
+static struct record request;
+static bool routing;
+
+/* Where the client at each LID listens, for notices. */
+static int client_fds[UINT16_MAX + 1];
+
+static void note(u64 guid, u16 slid, const u8 *mad, const char *outcome)
+{
+	const char *method = mad[AT_METHOD] == METHOD_SET ? "Set" : "Get";
+	u64 now = now_ns();
+
+	fprintf(journal(), "%llu.%09llu 0x%016llx %u %s 0x%02llx %llu %s ", now / NSEC_PER_SEC,
+		now % NSEC_PER_SEC, guid, slid,
+		mad[AT_METHOD] == METHOD_REPRESS ? "Repress" : method,
+		get_be(mad + AT_ATTRIBUTE, 2), get_be(mad + AT_MODIFIER, 4), outcome);
+	for (int i = 0; mad[AT_METHOD] == METHOD_SET && i < SET_BYTES_MAX; i++)
+		fprintf(journal(), "%02x", mad[AT_DATA + i]);
+	fputc('\n', journal());
+}
+
+static void send_notice(const struct agent *agent, u16 own_lid, u16 offender)
+{
+	u16 manager = get_be(agent->state.trap + 20, 2);
+	struct record trap = {
+		.dlid = htons(manager),
+		.slid = htons(own_lid),
+		.dqp = htonl(1),
+		.sqp = htonl(1),
+		.length = htobe64(MAD_BYTES),
+		.mad = { 1, CLASS_CC, 2, METHOD_TRAP },
+	};
+	u8 *notice = trap.mad + AT_DATA;
+
+	if (!manager || !client_fds[manager] || get_be(agent->state.trap + 25, 3) != 1)
+		return;
+	put_be(trap.mad + AT_TID, 8, 1);
+	put_be(trap.mad + AT_ATTRIBUTE, 2, NOTICE);
+	notice[0] = 0x82; /* generic, security; the trap number is 0 */
+	put_be(notice + 6, 2, own_lid);
+	put_be(notice + 10, 2, offender);
+	notice[12] = request.mad[AT_METHOD];
+	memcpy(notice + 14, request.mad + AT_ATTRIBUTE, 2);
+	memcpy(notice + 26, request.mad + AT_KEY, 8);
+	syscall(SYS_write, client_fds[manager], &trap, sizeof(trap));
+}
+
+static enum fault draw_fault(const struct traits *traits)
+{
+	if (traits->fault_attribute &&
+	    traits->fault_attribute != get_be(request.mad + AT_ATTRIBUTE, 2))
+		return FAULT_NONE;
+	return lrand48() % 100 < traits->fault_percent ? traits->fault : FAULT_NONE;
+}
+
+static void answer(struct agent *agent, struct record *reply, enum fault fault)
+{
+	unsigned int status = fault == FAULT_BUSY ? STATUS_BUSY : STATUS_UNSUPPORTED;
+
+	memcpy(reply->mad, request.mad, MAD_BYTES);
+	if (fault != FAULT_BUSY && fault != FAULT_UNSUPPORTED)
+		status = agent_answer(agent, reply->mad, fault != FAULT_STUCK);
+	put_be(reply->mad + AT_STATUS, 2, status);
+	reply->mad[AT_METHOD] = METHOD_RESPONSE + (fault == FAULT_WRONG_METHOD);
+	reply->mad[AT_ATTRIBUTE] += fault == FAULT_WRONG_ATTRIBUTE;
+	if (fault == FAULT_SHORT)
+		reply->length = htobe64(SHORT_BYTES);
+	/* The first byte stays, so that a log keeps its type. */
+	for (int i = AT_LOG + 1; fault == FAULT_NOISE && i < MAD_BYTES; i++)
+		reply->mad[i] = lrand48();
+}
+
+static void time_out(struct record *reply)
+{
+	*reply = request;
+	reply->status = htonl(ETIMEDOUT);
+}
+
+/* Turns the NodeInfo into the reply. Returns false if nothing is to be sent. */
+static bool handle(struct record *reply, int fd)
+{
+	const u8 *node_info = reply->mad + AT_DATA;
+	u16 client = ntohs(reply->dlid), own_lid = ntohs(reply->slid);
+	struct agent *agent;
+	enum fault fault;
+
+	/* ibsim has put the client's number into the transaction ID. */
+	memcpy(request.mad + AT_TID, reply->mad + AT_TID, 8);
+	if (reply->status) {
+		note(0, 0, request.mad, "unreachable");
+		time_out(reply);
+		return true;
+	}
+
+	client_fds[client] = fd;
+	agent = agent_of(get_be(node_info + 20, 8));
+	agent->is_switch = node_info[2] == NODE_SWITCH;
+	agent->last_port = node_info[3];
+	fault = draw_fault(&agent->traits);
+
+	if (fault != FAULT_LOST && fault != FAULT_SWALLOWED && !agent_admits(agent, request.mad)) {
+		note(agent->guid, client, request.mad, "violation");
+		send_notice(agent, own_lid, client);
+		time_out(reply);
+		return request.mad[AT_METHOD] != METHOD_REPRESS;
+	}
+	note(agent->guid, client, request.mad, fault ? fault_names[fault] : "ok");
+	if (fault == FAULT_SWALLOWED || request.mad[AT_METHOD] == METHOD_REPRESS)
+		return false;
+	if (fault != FAULT_LOST)
+		answer(agent, reply, fault);
+	if (fault == FAULT_LOST || fault == FAULT_REPLY_LOST)
+		time_out(reply);
+	return true;
+}
+
+static void watch_console(char byte)
+{
+	static char line[128];
+	static size_t length;
+
+	if (byte == '\n') {
+		line[length] = '\0';
+		length = 0;
+		run_command(line);
+	} else if (length + 1 < sizeof(line)) {
+		line[length++] = byte;
+	}
+}
+
+__attribute__((visibility("default"))) ssize_t read(int fd, void *buffer, size_t size)
+{
+	ssize_t count = syscall(SYS_read, fd, buffer, size);
+	struct record *record = buffer;
+
+	/* ibsim reads its console a byte at a time. */
+	if (fd == STDIN_FILENO && count == 1)
+		watch_console(*(char *)buffer);
+
+	routing = count == sizeof(*record) && record->mad[AT_CLASS] == CLASS_CC;
+	if (routing) {
+		request = *record;
+		memset(record->mad + AT_ATTRIBUTE, 0, MAD_BYTES - AT_ATTRIBUTE);
+		record->mad[AT_CLASS] = CLASS_SUBNET;
+		record->mad[AT_VERSION] = 1;
+		record->mad[AT_METHOD] = METHOD_GET;
+		put_be(record->mad + AT_ATTRIBUTE, 2, NODE_INFO);
+	}
+	return count;
+}
+
+/* In place, because ibsim writes the same buffer again after EAGAIN. */
+__attribute__((visibility("default"))) ssize_t write(int fd, const void *buffer, size_t size)
+{
+	if (routing && size == sizeof(struct record)) {
+		routing = false;
+		if (!handle((struct record *)buffer, fd))
+			return size;
+	}
+	return syscall(SYS_write, fd, buffer, size);
+}

@@ -1,0 +1,89 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# shellcheck shell=bash
+# For the plugin's suites. With BUILD=asan, OpenSM runs under AddressSanitizer.
+
+# shellcheck source=selftests/osm/sim.sh
+source "$(dirname "${BASH_SOURCE[0]}")/sim.sh"
+
+if [[ ${BUILD:-} == asan ]]; then
+	plugin_dir=$top/build/selftests
+	sm_preload=$(gcc -print-file-name=libasan.so)
+	export ASAN_OPTIONS=suppressions=$top/selftests/osm/asan.supp
+	export LSAN_OPTIONS=suppressions=$top/selftests/osm/lsan.supp
+fi
+
+# shellcheck disable=SC2034
+readonly fast=("period = 200ms" "log_period = 100ms")
+
+# Two spines, and two leaves with host1 to host3 and host4 to host6 on ports 3 to 5.
+small_fabric() {
+	start_sim 6 3 2
+}
+
+# Every OpenSM that still runs has to end well.
+end_test() {
+	for sm in "${!sm_pids[@]}"; do
+		stop_opensm
+	done
+}
+
+# Waits until a pass has run that began after this call.
+await_pass() {
+	await ".passes > $(status .passes) + 2"
+}
+
+# usage: reload [LINE...]
+reload() {
+	local sweeps
+
+	(($# == 0)) || configure "$@"
+	sweeps=$(status .sweeps)
+	signal_opensm HUP
+	await ".sweeps > $sweeps and (.sweep_pending | not)"
+}
+
+# usage: await_port NODE STATE [PART_OF_REASON]
+await_port() {
+	await "port(\"$1\") | .state == \"$2\" and (.reason // \"\" | contains(\"${3:-}\"))"
+}
+
+# usage: query NODE OPERATION FIELD [PORT]
+# Prints each value of the field, as stock ibccquery reads it with the key $key.
+query() {
+	as_client ibccquery -c "${key:-0}" "$2" "$(lid "$1")" "${@:4}" |
+		sed -n "s/^$3:\.*//p" | paste -sd ' '
+}
+
+# usage: alter NODE OPERATION ARGUMENT...
+alter() {
+	as_client ibccconfig -c "${key:-0}" "$2" "$(lid "$1")" "${@:3}"
+}
+
+# The journal since the last command to ibsim.
+recent() {
+	sed -n "/^mark $mark\$/,\$p" journal | sed 1d
+}
+
+# usage: sets [NODE]
+# The Sets that $sm has sent since then, as ATTRIBUTE/MODIFIER.
+sets() {
+	recent | awk -v from="$(lid "${sm:-host1}")" -v to="${1:+$(guid "$1")}" \
+		'$4 == "Set" && $3 == from && (to == "" || $2 "" == to) { print $5 "/" $6 }' |
+		paste -sd ' '
+}
+
+# usage: last_set NODE ATTRIBUTE MODIFIER
+# Its data, in hex.
+last_set() {
+	grep "$(guid "$1") [0-9]* Set $2 $3 " journal | tail -n 1 | cut -d ' ' -f 8
+}
+
+# usage: repeat COUNT WORD
+repeat() {
+	seq "$1" | sed "s/.*/$2/" | paste -sd ' '
+}
+
+# usage: literal_table COUNT
+literal_table() {
+	seq 0 $(($1 - 1)) | awk '{ print $1 % 4 ":" $1 }' | paste -sd ,
+}

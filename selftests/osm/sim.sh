@@ -1,0 +1,148 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# shellcheck shell=bash
+# Stock OpenSM on ibsim, in the current directory: for the tests, the demo and the benchmark.
+# ibsim and its clients talk over Unix sockets that no other run shares.
+
+# shellcheck source=selftests/lib.sh
+source "$(dirname "${BASH_SOURCE[0]}")/../lib.sh"
+# shellcheck source=selftests/osm/names.sh
+source "$top/selftests/osm/names.sh"
+
+PATH=$PATH:/usr/sbin
+umad2sim=$(echo /usr/lib/*/umad2sim/libumad2sim.so)
+plugin_dir=$top/build
+sm_preload=
+patience_s=${PATIENCE_S:-60}
+declare -A sm_pids
+
+powercc() {
+	OSM_CACHE_DIR=${sm:-host1} "$plugin_dir/powercc" "$@"
+}
+
+# usage: eventually COMMAND...
+eventually() {
+	local end=$((SECONDS + patience_s))
+
+	until "$@"; do
+		if ((SECONDS > end)); then
+			tail -n 12 ./*/output ./*/log >&2 || true
+			powercc fabric status | head -n 20 >&2 || true
+			fail "still not true after $patience_s s: $*"
+		fi
+		sleep 0.05
+	done
+}
+
+# usage: start_sim HOSTS HOSTS_A_LEAF SPINES
+# A file "net" that exists already is used instead.
+start_sim() {
+	[[ -f net ]] || "$top/selftests/osm/fat-tree" "$@" >net
+	export IBSIM_SOCKNAME=powercc-$BASHPID-$SRANDOM
+	mkfifo console
+	exec {console}<>console
+	: >journal
+	IBSIM_CC_JOURNAL=journal LD_PRELOAD=$top/build/libibsimcc.so \
+		ibsim -s -N $(($1 + 300)) -S 300 -P $((5 * $1 + 1000)) net <console >ibsim.log 2>&1 &
+	sim_pid=$!
+	trap stop_all EXIT
+	sim '#'
+}
+
+# OpenSM cannot stop in good order without ibsim, and need not.
+stop_all() {
+	kill -KILL "${sm_pids[@]}" "$sim_pid" 2>/dev/null || true
+	wait 2>/dev/null
+}
+
+# usage: sim COMMAND
+# Returns when ibsim has carried it out, and leaves a mark in the journal.
+sim() {
+	mark=$((${mark:-0} + 1))
+	printf '%s\n#cc mark %d\n' "$*" $mark >&"$console"
+	eventually grep -qx "mark $mark" journal
+}
+
+# usage: agent NODE|all COMMAND...
+agent() {
+	local target=$1
+
+	[[ $target == all ]] || target=$(guid "$target")
+	sim "#cc $target ${*:2}"
+}
+
+# usage: as_client COMMAND...
+as_client() {
+	SIM_HOST=${client:-host3} LD_PRELOAD=$umad2sim "$@" 2> >(sed '/attached as client/d' >&2)
+}
+
+# usage: configure LINE...
+# The plugin's config, for the OpenSM on $sm.
+configure() {
+	mkdir -p "${sm:-host1}"
+	printf '%s\n' "$@" >"${sm:-host1}/powercc.conf.new"
+	mv "${sm:-host1}/powercc.conf"{.new,}
+}
+
+# usage: start_opensm LINE...
+# On the host $sm, with these lines as its opensm.conf.
+start_opensm() {
+	local host=${sm:-host1}
+
+	mkdir -p "$host"
+	printf '%s\n' "log_file $PWD/$host/log" "dump_files_dir $PWD/$host" "force_log_flush TRUE" \
+		"accum_log_file FALSE" "$@" >"$host/opensm.conf"
+	: >"$host/log"
+	rm -f "$host"/powercc-*.json
+	SIM_HOST=$host OSM_CACHE_DIR=$PWD/$host LD_LIBRARY_PATH=$plugin_dir \
+		LD_PRELOAD="$sm_preload $umad2sim" \
+		opensm -F "$host/opensm.conf" >"$host/output" 2>&1 &
+	sm_pids[$host]=$!
+}
+
+# usage: start_plugin [LINE...]
+start_plugin() {
+	local file=${sm:-host1}/powercc.conf options=()
+
+	[[ ! -f $file ]] || options=("event_plugin_options --powercc-config $file")
+	start_opensm "event_plugin_name osmpowercc" "${options[@]}" "$@"
+}
+
+signal_opensm() {
+	kill -s "$1" "${sm_pids[${sm:-host1}]}"
+}
+
+# Fails unless OpenSM ends well.
+stop_opensm() {
+	local host=${sm:-host1}
+
+	signal_opensm TERM
+	eventually test ! -e "/proc/${sm_pids[$host]}/exe"
+	wait "${sm_pids[$host]}" || fail "OpenSM ended with status $?: $(grep -v "Cached Option" "$host/output")"
+	unset "sm_pids[$host]"
+}
+
+# usage: status FILTER
+# Runs jq over the status file, with port(NAME) defined.
+status() {
+	local files=("${sm:-host1}"/powercc-*.json)
+
+	[[ -f ${files[0]} ]] &&
+		jq -erc "def port(\$name): .ports[] | select(.description == \$name); $1" "${files[0]}"
+}
+
+status_has() {
+	status "$1" >/dev/null
+}
+
+# usage: await FILTER
+await() {
+	eventually status_has "$1"
+}
+
+await_sync() {
+	await '.passes > 0 and .summary."in sync" == (.ports | length)'
+}
+
+logged() {
+	grep -q -- "$1" "${sm:-host1}/log"
+}

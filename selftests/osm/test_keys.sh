@@ -1,0 +1,176 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# The CC_Key, and rolling back.
+
+# shellcheck source=selftests/osm/lib.sh
+source "$(dirname "$0")/lib.sh"
+
+readonly old=0x1badc0de5ec2e701 new=0x2feedface5ec2e72
+readonly nodes=(spine1 spine2 leaf1 leaf2 host{1..6})
+
+# usage: expect_key KEY [NODE...]
+expect_key() {
+	local node wanted=$1
+
+	shift
+	for node in "${@:-${nodes[@]}}"; do
+		expect "$node's key" "$(key=$wanted query "$node" CK CC_Key)" "$wanted"
+	done
+}
+
+keyed_fabric() {
+	small_fabric
+	configure "${fast[@]}" "key = $old" "$@"
+	start_plugin
+	await_sync
+}
+
+after_test() {
+	! grep -iE "${old#0x}|${new#0x}|$((old))|$((new))" "$scratch"/host*/{log,*.json}
+}
+
+test_the_key_is_set_and_protects() {
+	keyed_fabric
+	expect_key $old
+	expect "the protection" "$(key=$old query host2 CK 'CC_Key[PL][A-Za-z]*')" "1 300"
+
+	sim '#'
+	key=$new alter host2 CS 0 1 1 1 1 1 >/dev/null 2>&1 && fail "a wrong key was accepted"
+	await 'port("host2").key_violations | .count > 0 and .notices > 0'
+	expect "the notice" "$(status 'port("host2").key_violations |
+		[.last_lid, .last_method, .last_attribute]')" "[$(lid host3),\"Set\",\"CACongestionSetting\"]"
+	eventually logged "CC_Key violations: [0-9]*, the last from LID $(lid host3)"
+	eventually grep -q "$(guid host2) $(lid host1) Repress 0x02 0 ok" journal
+	expect "the Sets" "$(sets)" ""
+}
+
+test_rotation() {
+	keyed_fabric
+	agent host2 fault reply-lost 100 0x12
+	agent host4 coy 1
+	reload "${fast[@]}" "key = $new" "other_keys = {$old}"
+	agent host2 fault none
+	await_sync
+	expect_key $new
+
+	reload "${fast[@]}" "key = $new"
+	await '.config_error == null and .summary."in sync" == 10'
+}
+
+test_a_lost_reply_to_the_new_key() {
+	keyed_fabric
+	agent all fault reply-lost 40 0x12
+	reload "${fast[@]}" "key = $new" "other_keys = {$old}"
+	await '[.ports[] | select(.state == "in sync")] | length > 0'
+	agent all fault none
+	await_pass
+	await_sync
+	expect_key $new
+	expect_between "the lost replies" "$(grep -c 'Set 0x12 0 reply-lost' journal)" 1 1000
+}
+
+test_a_key_in_use_cannot_be_dropped() {
+	keyed_fabric
+	reload "${fast[@]}" "key = $new"
+	await '.config_error | contains("keep it in other_keys; the last good config stays in force")'
+	await_sync
+	expect_key $old
+}
+
+# Leaves three hosts with the old key, and the rest with the new one.
+rotate_half_way() {
+	local host
+
+	for host in host2 host4 host6; do
+		agent $host fault swallowed
+	done
+	configure "${fast[@]}" "key = $new" "other_keys = {$old}"
+	signal_opensm HUP
+	eventually grep -q "$(guid host5) [0-9]* Set 0x12 0 ok ${new#0x}" journal
+	signal_opensm KILL
+	wait "${sm_pids[host1]}" || true
+	unset 'sm_pids[host1]'
+	agent all fault none
+	expect_key $old host2 host4 host6
+	expect_key $new host5
+}
+
+test_killed_half_way() {
+	keyed_fabric "key_lease = 0"
+	agent host4 coy 1
+	rotate_half_way
+	# ibsim keeps a killed client's place.
+	sim 'X 0'
+	start_plugin
+	await_sync
+	expect_key $new
+}
+
+test_a_standby_finishes_the_rotation() {
+	keyed_fabric "key_lease = 0"
+	sm=host5 configure "${fast[@]}" "key = $new" "other_keys = {$old}"
+	sm=host5 start_plugin "sminfo_polling_timeout 200"
+	sm=host5 await '.state == "standby"'
+	rotate_half_way
+	sm=host5 await_sync
+	expect_key $new
+}
+
+test_a_standby_without_the_key_waits_for_the_lease() {
+	keyed_fabric "key_lease = 1s"
+	sm=host5 configure "${fast[@]}" "key = $new"
+	sm=host5 start_plugin "sminfo_polling_timeout 200"
+	sm=host5 await '.state == "standby"'
+	stop_opensm
+	sm=host5 await_sync
+	expect_key $new
+	expect_between "its tries with the wrong key" "$(grep -c " $(lid host5) Get 0x12 0 violation" journal)" 30 1000
+}
+
+test_a_wrong_key_holds_up_no_other_port() {
+	small_fabric
+	start_opensm
+	eventually logged "SUBNET UP"
+	alter host2 CK $old 1 0 0
+	alter host4 CK $old 0 0 0
+	alter host5 CK $new 1 0 0
+	stop_opensm
+
+	sim '#'
+	configure "${fast[@]}"
+	start_plugin "cc_key $new"
+	await_port host2 failing "has another CC_Key"
+	await_port host4 failing "it has a CC_Key that the config does not name"
+	expect "the ports in sync" "$(status '.summary."in sync"')" 8
+	expect "the Sets to those two" "$(sets host2)$(sets host4)" ""
+	expect "the Sets under OpenSM's cc_key" "$(sets host5)" "0x16/0 0x17/0 0x17/1"
+
+	reload "${fast[@]}" "other_keys = $old"
+	await_sync
+	expect_key $old host2 host4
+}
+
+test_rollback() {
+	local zero=0x0000000000000000
+
+	keyed_fabric "ccti_min = 3" "credit_mask = 0x6" "credit_starvation_threshold = 2" "port_control = sl"
+	reload "${fast[@]}" "key = $old" "rollback = true"
+	await '[.ports[] | select(.state == "in sync" and .reason == "rolled back")] | length == 10'
+	expect_key $zero
+	expect "the protection" "$(query host2 CK 'CC_Key[PL][A-Za-z]*')" "0 0"
+	expect "the trap's LID" "$(query host2 CP TrapLID)" 0
+	expect "a CA's entries" "$(query host2 CS 'CCTI_[A-Za-z]*')" "$(repeat 48 0)"
+	expect "its limit" "$(query host2 CT CCTI_Limit)" 0
+	expect "a switch's thresholds" "$(query leaf1 SS '[CS_]*Threshold')" "0x00 0x00"
+	expect "its ports' thresholds" "$(query leaf1 SP Threshold)" "$(repeat 6 0x00)"
+	expect "its masks" "$(query leaf1 SS '[A-Za-z]*_Mask' | tr -d '0 ')" ""
+
+	# A fabric that was never programmed is rolled back already.
+	agent all reset
+	reload "${fast[@]}" "rollback = true"
+	await_pass
+	await '.config_error == null'
+	expect "the Sets" "$(sets)" ""
+}
+
+run_tests "$@"

@@ -1,0 +1,171 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# powercc fabric, without a fabric.
+
+# shellcheck source=selftests/lib.sh
+source "$(dirname "$0")/../lib.sh"
+
+readonly example=$top/Documentation/powercc.conf
+
+fabric() {
+	"$top/build/selftests/powercc" fabric "$@"
+}
+
+test_table() {
+	fabric table --link-speed 100G --entries 4 --min-rate 12.5G | diff - <(
+		cat <<-'EOF'
+			A 100G link: each entry has about 0.5000 of the last one's rate.
+			A BECN adds 1 to the index; a timer of 235 (241 us) takes 1 off.
+
+			INDEX  ENTRY         Mbit/s  OF THE LINK
+			    0  0:0        100000.00     100.000%
+			    1  3:8         50000.00      50.000%
+			    2  3:24        25000.00      25.000%
+			    3  3:56        12500.00      12.500%
+		EOF
+	)
+	expect "the default" "$(fabric table --link-speed hdr --json |
+		jq -c '[(.entries | length), .entries[-1].rate_bps]')" "[128,200000000]"
+
+	echo 'override { link_speed = QDR table = "0:0, 1:2" }' >config
+	expect "a literal table" "$(fabric table --link-speed 40G --config config --json |
+		jq -c '[.entries[].rate_bps]')" "[40000000000,20000000000]"
+}
+
+test_bad_command_lines() {
+	expect_failure 2 "hotspots  rank" fabric
+	expect_failure 2 "no command 'x'; see 'powercc fabric --help'" fabric x
+	expect_failure 2 "needs --link-speed" fabric table
+	expect_failure 2 "'99G' is not a link's speed" fabric table --link-speed 99G
+	expect_failure 2 "--entries: '0' is not from 1 to 16320" fabric table --entries 0
+	expect_failure 1 "min_rate is not below the link's 10G" fabric table --link-speed SDR --min-rate 10G
+	expect_failure 2 "takes one FILE" fabric check
+	expect_failure 2 "takes only options" fabric status x
+	expect_failure 2 "--top: 'all' is not a whole number" fabric hotspots --top all
+}
+
+test_config_errors_name_line_and_key() {
+	local text message
+
+	while IFS='|' read -r text message; do
+		printf '# one\n// two\n%b\n' "$text" >config
+		expect_failure 1 "config:$message" fabric check config
+		fabric check --json config >result && fail "'$text' is valid in JSON"
+		expect "the JSON" "powercc: $(jq -r 'select(.valid | not).error' result)" "$(<stderr)"
+	done <<-'EOF'
+		treshold = 3|3: no such option 'treshold'
+		threshold 3|3: missing equal sign after option 'threshold'
+		threshold = -1|3: threshold: '-1' is not from 0 to 15
+		threshold = 3\nthreshold = 4|4: threshold: already set in line 3
+		period = 60|3: period: '60' is not from 100ms to 65535s
+		key_lease = 300|3: key_lease: '300' is not 0, or from 1s to 65535s
+		key = 0x1\nperiod = 200s|4: period: key_lease has to be 0 or at least twice
+		dry_run = maybe|3: dry_run: 'maybe' is not true or false
+		port_control = 2|3: port_control: '2' is not qp or sl
+		service_levels = {0, # first\n 16}|4: service_levels: '16' is not a service level
+		service_levels = 0, 1|3: service_levels: unexpected token ','; a list needs { }
+		ccti_timer = {1, 2}|3: ccti_timer: '2' is not one N for all, or SL:N
+		ccti_min = 16:1|3: ccti_min: '16:1' is not
+		table = {0:0, 4:1}|3: table: '4:1' is not SHIFT:MULTIPLIER
+		table = "0:0,0:16384"|3: table: '0:16384' is not SHIFT:MULTIPLIER
+		table = {0:0, default}|3: table: 'default' has to stand alone
+		table = 0:0\ntable = 0:1|4: table: already set in line 3
+		table = 0:0\nmin_rate = 1G|3: table: min_rate and table_entries are for a generated table
+		victim_mask = 12|3: victim_mask: '12' is not 0x and up to 64 hex digits
+		guid = 0x1|3: guid: it belongs in an override
+		override { threshold = 1 }|3: override: it needs node_type
+		override { guid = {} node_type = ca }|3: guid: an empty list
+		override { guid = 1234 }|3: guid: '1234' is not a GUID
+		override { node_type = ca key = 0x1 }|3: key: it is for the whole fabric
+		override { description = node* }|3: a pattern with * needs quotes
+		override { description = "node }\n|3: a quote is not closed
+		override {\nnode_type = ca\n|3: a brace is not closed
+		threshold = "\033[2J"|3: threshold: '?[2J' is not
+		\0| not ASCII or UTF-8 text
+	EOF
+}
+
+test_no_error_shows_a_key() {
+	local text
+
+	while read -r text; do
+		echo "$text" >config
+		expect_failure 1 "config:" fabric check config
+		! grep -i 'cafe\|1234' stderr || fail "'$text' shows the key"
+	done <<-'EOF'
+		key = 0xcafe1234cafe1234f
+		key = cafe1234
+		key = 12341234
+		key = 0xdead cafe
+		key 0xcafe1234
+		key=0x1 0xcafe1234
+		key:0xcafe1234
+		other_keys = {0x1 0xcafe1234}
+		other_keys = {0x1, 0xcafe1234x}
+		other_keys = "0x1;0xcafe1234"
+	EOF
+	echo "key = 0xcafe1234" >config
+	expect_failure 1 "not a status file" fabric status --file config
+	! grep cafe stderr || fail "the config, taken for a status file, shows the key"
+
+	chmod 644 config
+	expect "the warning" "$(fabric check --json config | jq -r .warning)" \
+		"it holds a key, and anyone may read it"
+	chmod 640 config
+	expect "the result" "$(fabric check config 2>&1)" "config: valid"
+}
+
+test_configs_as_people_save_them() {
+	local edit
+
+	fabric table --link-speed 40G --config "$example" >clean
+	! fabric table --link-speed 40G | cmp -s - clean || fail "the example changes nothing"
+	while read -r edit; do
+		sed -zE "$edit" "$example" >config
+		fabric table --link-speed 40G --config config | cmp - clean || fail "after $edit"
+	done <<-'EOF'
+		s/\n/\r\n/g
+		s/\n/\r/g
+		s/^/\xef\xbb\xbf/
+		s/.*/\U&/
+		s/ = /=/g
+		s/ /\t/g
+		s/\n/ # it's "a {note\n\n/g
+		s/\n$//
+	EOF
+}
+
+test_config_limits() {
+	seq 49151 | awk 'BEGIN { print "override { guid = {" } { printf "0x%016x,\n", $1 }
+		END { print "} threshold = 1 }" }' >config
+	fabric check config
+
+	seq 1024 | sed 's/.*/override { guid = 0x& }/' >config
+	fabric check config
+	echo "override { guid = 0x1 }" >>config
+	expect_failure 1 "config:1025: override: more than 1024" fabric check config
+
+	echo "table = {$(seq 0 16320 | sed 's/^/0:/' | paste -sd ,)}" >config
+	expect_failure 1 "table: more than 16320 entries" fabric check config
+	echo "other_keys = {$(seq 9 | sed 's/^/0x/' | paste -sd ,)}" >config
+	expect_failure 1 "other_keys: more than 8 entries" fabric check config
+	truncate -s 1T config
+	expect_failure 1 "larger than 2097152 bytes" fabric check config
+	expect_failure 1 "not a regular file" fabric check .
+}
+
+test_finding_the_status() {
+	export OSM_CACHE_DIR=.
+	expect_failure 1 "no status file in ." fabric status
+
+	echo '{"version": 1, "written": 1, "state": "active", "ports": [{}, 3]}' >powercc-0x1.json
+	expect "an old status" "$(fabric status --json 2>stderr | jq .stale)" true
+	grep -q "s old; is OpenSM running?" stderr
+	expect "its hotspots" "$(fabric hotspots --json | jq -c .)" '{"stale":true,"ports":[],"flows":[]}'
+
+	echo '{"version": 2, "ports": []}' >powercc-0x2.json
+	expect_failure 1 "2 status files in ., such as powercc-0x1.json; choose one" fabric status
+	expect_failure 1 "not a status file of version 1" fabric status --file powercc-0x2.json
+}
+
+run_tests "$@"

@@ -1,0 +1,161 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* The plugin's tables and plans. */
+#include <math.h>
+
+#include <osm-plugin/plan.h>
+#include <osm-plugin/rates.h>
+
+#include "unit.h"
+
+static struct ca_plan planned(const struct settings *settings, u64 rate_bps)
+{
+	struct message error;
+	struct ca_plan plan;
+
+	assert_int_equal(plan_ca(&plan, settings, rate_bps, 128, &error), 0);
+	return plan;
+}
+
+static double distance(u16 entry, double share)
+{
+	return fabs(log(entry_share(entry) / share));
+}
+
+TEST(an_entry_is_a_delay)
+{
+	assert_close(entry_share(0x0000), 1.0);
+	assert_close(entry_share(0xc001), 8.0 / 9);
+	assert_close(entry_share(0x4003), 0.4);
+	assert_close(entry_share(0x3fff), 1.0 / 16384);
+}
+
+TEST(no_entry_is_nearer_to_the_constant_factor)
+{
+	for (int round = 0; round < 20; round++) {
+		unsigned int entries = 2 + lrand48() % 500;
+		double lowest = exp(-log(16384) * drand48());
+		struct table table = table_generate(entries, lowest);
+
+		for (int sample = 0; sample < 8; sample++) {
+			unsigned int index = sample ? lrand48() % entries : entries - 1;
+			double share = pow(lowest, (double)index / (entries - 1));
+			double best = INFINITY;
+
+			for (unsigned int entry = 0; entry <= UINT16_MAX; entry++)
+				best = fmin(best, distance(entry, share));
+			assert_between(distance(table_at(&table, index), share), 0, best + 1e-9);
+		}
+	}
+}
+
+TEST(a_table_starts_at_the_link_and_never_rises)
+{
+	for (int round = 0; round < 200; round++) {
+		struct table table = table_generate(1 + lrand48() % 2000, exp(-15 * drand48()));
+
+		assert_int_equal(table_at(&table, 0), 0);
+		for (unsigned int i = 1; i < table.entries; i++)
+			assert_between(entry_share(table_at(&table, i)), 1.0 / 16384,
+				       entry_share(table_at(&table, i - 1)));
+	}
+}
+
+TEST(a_table_ends_at_the_longest_delay)
+{
+	struct table table = table_generate(64, 1e-9);
+
+	assert_int_equal(table_at(&table, 63), 0x3fff);
+	assert_close(table.step, pow(16384, -1.0 / 63));
+}
+
+/* The law leaves 0.7 of a rate after a marked round. */
+TEST(a_marked_round_cuts_as_the_law_does)
+{
+	struct settings settings = default_settings;
+
+	settings.table_entries = 2048;
+	for (u64 gbit = 10; gbit <= 200; gbit += 10) {
+		double becns = fmax(10e-6 * gbit * 1e9 / (11 * 4096 * 8), 1);
+		struct message error;
+		struct ca_plan plan;
+
+		assert_int_equal(plan_ca(&plan, &settings, gbit * GBIT, 2048, &error), 0);
+		assert_between(pow(plan.table.step, becns * plan_first_sl(&plan)->ccti_increase),
+			       0.69, 0.71);
+	}
+}
+
+TEST(the_timer_follows_speed_and_rtt)
+{
+	struct settings settings = default_settings;
+	struct ca_plan plan;
+
+	settings.ccti_increase = (struct per_sl){ .given = 1, .values = { 1 } };
+	/* (10 us + 64 * 3.604 us) / 1.024 us */
+	plan = planned(&settings, 100 * GBIT);
+	assert_int_equal(cl_ntoh16(plan_first_sl(&plan)->ccti_timer), 235);
+	plan = planned(&settings, 200 * GBIT);
+	assert_int_equal(cl_ntoh16(plan_first_sl(&plan)->ccti_timer), 122);
+	settings.rtt = 1034 * US;
+	plan = planned(&settings, 100 * GBIT);
+	assert_int_equal(cl_ntoh16(plan_first_sl(&plan)->ccti_timer), 1235);
+}
+
+TEST(any_settings_give_a_plan_that_recovers)
+{
+	for (int round = 0; round < 5000; round++) {
+		struct settings settings = default_settings;
+		const ib_ca_cong_entry_t *entry;
+		struct ca_plan plan;
+
+		settings.rtt = POWERCC_RTT_MIN_NS << lrand48() % 20;
+		settings.fan_in = 1 + lrand48() % IB_LID_UCAST_END_HO;
+		settings.marking_rate = UINT16_MAX >> lrand48() % 17;
+		settings.table_entries = 1 + lrand48() % 200;
+		settings.min_rate = POWERCC_RATE_MIN_BPS << lrand48() % 15;
+		plan = planned(&settings, rate_from_code(lrand48() % 256));
+		entry = plan_first_sl(&plan);
+		assert_between(cl_ntoh16(entry->ccti_timer), 1, UINT16_MAX);
+		assert_between(entry->ccti_increase, 1, UINT8_MAX);
+		assert_between(entry->trigger_threshold, 0, plan.table.entries - 1);
+	}
+}
+
+static unsigned int threshold_at(u64 rate_bps, u64 rtt)
+{
+	struct config config = { .top = { .given = SETTING_BIT(rtt), .rtt = rtt } };
+	struct link links[2] = { [1].rate_bps = rate_bps };
+	struct endport port = { .rate_bps = rate_bps, .links = links, .last_port = 1 };
+	struct switch_plan plan;
+
+	port.node_type = IB_NODE_TYPE_SWITCH;
+	plan_switch(&plan, &config, &(struct settings){}, &port, false);
+	return plan.ports[1].threshold;
+}
+
+TEST(the_threshold_follows_speed_and_rtt)
+{
+	assert_int_equal(threshold_at(10 * GBIT, 1 * US), 15);
+	assert_int_equal(threshold_at(56 * GBIT, 10 * US), 14);
+	assert_int_equal(threshold_at(100 * GBIT, 10 * US), 13);
+	assert_int_equal(threshold_at(100 * GBIT, 40 * US), 7);
+	/* 0 would never mark. */
+	assert_int_equal(threshold_at(600 * GBIT, 1000 * MS), 1);
+}
+
+int main(int argc, char **argv)
+{
+	const struct CMUnitTest tests[] = {
+		CASE(an_entry_is_a_delay),
+		CASE(no_entry_is_nearer_to_the_constant_factor),
+		CASE(a_table_starts_at_the_link_and_never_rises),
+		CASE(a_table_ends_at_the_longest_delay),
+		CASE(a_marked_round_cuts_as_the_law_does),
+		CASE(the_timer_follows_speed_and_rtt),
+		CASE(any_settings_give_a_plan_that_recovers),
+		CASE(the_threshold_follows_speed_and_rtt),
+	};
+
+	choose_tests(argc, argv);
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
