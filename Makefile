@@ -104,6 +104,7 @@ format:
 
 docs:
 	/usr/bin/python3 -m sphinx -q -W Documentation build/html
+	/usr/bin/python3 -m sphinx -q -W -b man -d build/html/.doctrees Documentation build/man
 
 # The kernels stay: they are a large download.
 clean:

@@ -5,7 +5,7 @@
 # shellcheck source=selftests/lib.sh
 source "$(dirname "$0")/../lib.sh"
 
-readonly example=$top/Documentation/powercc.conf
+readonly example=$top/Documentation/osmpowercc.conf
 
 fabric() {
 	"$top/build/selftests/powercc" fabric "$@"

@@ -19,7 +19,7 @@ static const struct fabric_usage usage = {
 		"  --json  the result as JSON\n"
 		"\n"
 		"Example:\n"
-		"  powercc fabric check /etc/opensm/powercc.conf && pkill -HUP -x opensm\n",
+		"  powercc fabric check /etc/opensm/osmpowercc.conf && pkill -HUP -x opensm\n",
 	.options = (const struct option[]){ JSON_OPTION, HELP_OPTION, {} },
 	.operands = 1,
 };

@@ -12,6 +12,15 @@
 #include <powercc/types.h>
 
 #define MAD_BYTES 256
+#define CLASS_SUBNET 0x01
+#define CLASS_CC 0x21
+
+/* What ibsim and its clients exchange, in network order. The LIDs are 16 bits, at the start. */
+struct record {
+	u32 dlid, slid, dqp, sqp, status;
+	u64 length;
+	u8 mad[MAD_BYTES];
+};
 
 /* Offsets in a MAD. */
 enum {
@@ -131,5 +140,9 @@ extern const char *const fault_names[FAULT_COUNT];
 struct agent *agent_of(u64 guid);
 void run_command(char *line);
 FILE *journal(void);
+
+/* timeouts.c */
+void timeouts_see_read(int fd, const struct record *record);
+void timeouts_see_write(int fd, const struct record *record);
 
 #endif

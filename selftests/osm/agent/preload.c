@@ -15,19 +15,10 @@
 
 #include "agent.h"
 
-#define CLASS_CC 0x21
-#define CLASS_SUBNET 0x01
 #define NODE_INFO 0x11
 #define NODE_SWITCH 2
 #define SHORT_BYTES 100
 #define SET_BYTES_MAX 132
-
-/* What ibsim and its clients exchange, in network order. The LIDs are 16 bits, at the start. */
-struct record {
-	u32 dlid, slid, dqp, sqp, status;
-	u64 length;
-	u8 mad[MAD_BYTES];
-};
 
 static struct record request;
 static bool routing;
@@ -167,6 +158,9 @@ __attribute__((visibility("default"))) ssize_t read(int fd, void *buffer, size_t
 	if (fd == STDIN_FILENO && count == 1)
 		watch_console(*(char *)buffer);
 
+	if (count == sizeof(*record))
+		timeouts_see_read(fd, record);
+
 	routing = count == sizeof(*record) && record->mad[AT_CLASS] == CLASS_CC;
 	if (routing) {
 		request = *record;
@@ -182,6 +176,8 @@ __attribute__((visibility("default"))) ssize_t read(int fd, void *buffer, size_t
 /* In place, because ibsim writes the same buffer again after EAGAIN. */
 __attribute__((visibility("default"))) ssize_t write(int fd, const void *buffer, size_t size)
 {
+	if (size == sizeof(struct record))
+		timeouts_see_write(fd, buffer);
 	if (routing && size == sizeof(struct record)) {
 		routing = false;
 		if (!handle((struct record *)buffer, fd))
