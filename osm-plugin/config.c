@@ -15,14 +15,16 @@ struct section {
 	int lines[SETTING_COUNT];
 };
 
-/* libConfuse passes its callbacks no context, so this is global while config_load() runs. */
-static struct reader {
+struct reader {
 	const char *path;
 	struct message *error;
 	struct config *config;
 	struct section top;
 	struct section override;
-} * reader;
+};
+
+/* libConfuse passes its callbacks no context, so this is global while config_load() runs. */
+static struct reader *reader;
 
 static int fail_at(int line, const char *key, const char *problem)
 {

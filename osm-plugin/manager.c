@@ -52,7 +52,7 @@ struct manager {
 
 	/* These three are shared with OpenSM's threads. The rest is the plugin's thread's. */
 	sem_t doorbell;
-	_Atomic(struct fabric *) mailbox;
+	struct fabric *_Atomic mailbox;
 	atomic_bool stopping;
 
 	struct arguments arguments;
@@ -282,16 +282,16 @@ static int start_thread(struct manager *manager)
 	if (!arguments->status_path) {
 		if (asprintf(&path, "%s/" STATUS_PREFIX "0x%016llx" STATUS_SUFFIX,
 			     status_directory(), (u64)cl_ntoh64(subnet->sm_port_guid)) < 0)
-			return ENOMEM;
+			return -ENOMEM;
 		arguments->status_path = path;
 	}
-	return pthread_create(&manager->thread, NULL, run, manager);
+	return -pthread_create(&manager->thread, NULL, run, manager);
 }
 
 struct manager *manager_start(struct osm_opensm *osm)
 {
 	struct manager *manager = calloc(1, sizeof(*manager));
-	int err = ENOMEM;
+	int err = -ENOMEM;
 
 	if (manager) {
 		manager->osm = osm;
@@ -303,7 +303,7 @@ struct manager *manager_start(struct osm_opensm *osm)
 		}
 		free_manager(manager);
 	}
-	report(&osm->log, OSM_LOG_ERROR, "cannot start: %s", strerror(err));
+	report(&osm->log, OSM_LOG_ERROR, "cannot start: %s", strerror(-err));
 	return NULL;
 }
 

@@ -24,7 +24,7 @@
 #include "plan.h"
 #include "wire.h"
 
-#define PACKET_BITS (4096 * 8)
+#define PACKET_BITS (4096ULL * 8)
 
 /* The default minimum rate lets this many senders share one link. */
 #define SENDERS_AT_MIN_RATE 1000

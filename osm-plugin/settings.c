@@ -109,7 +109,7 @@ static int parse_item(const struct value_kind *kind, const char *text, size_t le
 	char item[sizeof(struct pattern) + 1] = "";
 	char scratch[sizeof(item)];
 	struct list *list = field;
-	u64 value;
+	u64 value = 0;
 
 	memcpy(item, text, length < sizeof(item) ? length : sizeof(item) - 1);
 	memcpy(scratch, item, sizeof(item));

@@ -78,7 +78,7 @@ enum setting_scope {
 	X(credit_starvation_return_delay, PORT, u64, DELAY)
 
 #define SETTING_ID(name, scope, type, values) SETTING_##name,
-#define SETTING_FIELD(name, scope, type, values) type name;
+#define SETTING_FIELD(name, scope, field_t, values) field_t name;
 
 enum setting_id {
 	SETTINGS(SETTING_ID) SETTING_COUNT
@@ -94,6 +94,7 @@ enum setting_id {
 struct settings {
 	u64 given;
 	u64 to_default; /* those that undo the layers below */
+
 	SETTINGS(SETTING_FIELD)
 };
 

@@ -33,16 +33,16 @@ static json_t *plan_json(const struct plan_summary *plan)
 	json_t *json = json_object();
 
 	if (plan->as_switch)
-		json_object_update_new(json,
-				       json_pack("{si si si}", "threshold", plan->marking.threshold,
-						 "packet_size", plan->marking.packet_size,
-						 "marking_rate", plan->marking.rate));
+		json_object_update_new(json, json_pack("{si, si, si}", "threshold",
+						       plan->marking.threshold, "packet_size",
+						       plan->marking.packet_size, "marking_rate",
+						       plan->marking.rate));
 	if (plan->as_ca)
 		json_object_update_new(
 			json,
-			json_pack("{si si si si si si}", "service_level_mask", plan->service_levels,
-				  "table_entries", plan->table_entries, "ccti_timer",
-				  cl_ntoh16(plan->entry.ccti_timer), "ccti_increase",
+			json_pack("{si, si, si, si, si, si}", "service_level_mask",
+				  plan->service_levels, "table_entries", plan->table_entries,
+				  "ccti_timer", cl_ntoh16(plan->entry.ccti_timer), "ccti_increase",
 				  plan->entry.ccti_increase, "trigger_threshold",
 				  plan->entry.trigger_threshold, "ccti_min", plan->entry.ccti_min));
 	return json;
@@ -50,13 +50,13 @@ static json_t *plan_json(const struct plan_summary *plan)
 
 static json_t *violations_json(const struct violations *violations)
 {
-	json_t *json = json_pack("{si sI}", "count", violations->count, "notices",
+	json_t *json = json_pack("{si, sI}", "count", violations->count, "notices",
 				 (json_int_t)violations->notices);
 
 	if (violations->notices)
 		json_object_update_new(
 			json,
-			json_pack("{si ss ss}", "last_lid", violations->last_lid, "last_method",
+			json_pack("{si, ss, ss}", "last_lid", violations->last_lid, "last_method",
 				  violations->last_method == IB_MAD_METHOD_SET ? "Set" : "Get",
 				  "last_attribute", attribute_name(violations->last_attribute)));
 	return json;
@@ -72,12 +72,12 @@ static json_t *flows_json(const struct congestion *congestion, bool has_qps, u64
 
 		if (flow->weight < WEIGHT_MIN)
 			continue;
-		json = json_pack("{si si si sf sf}", "slid", flow->slid, "dlid", flow->dlid, "sl",
-				 flow->sl, "recent_events", flow->weight, "age_s",
+		json = json_pack("{si, si, si, sf, sf}", "slid", flow->slid, "dlid", flow->dlid,
+				 "sl", flow->sl, "recent_events", flow->weight, "age_s",
 				 seconds(now - flow->last_seen));
 		if (has_qps)
 			json_object_update_new(json,
-					       json_pack("{si si}", "local_qp", flow->local_qp,
+					       json_pack("{si, si}", "local_qp", flow->local_qp,
 							 "remote_qp", flow->remote_qp));
 		json_array_append_new(flows, json);
 	}
@@ -92,7 +92,7 @@ static json_t *links_json(const struct congestion *congestion, const struct endp
 	     port++) {
 		if (congestion->link_weights[port] >= WEIGHT_MIN && facts->links)
 			json_array_append_new(
-				links, json_pack("{si si sf}", "port", port, "peer_lid",
+				links, json_pack("{si, si, sf}", "port", port, "peer_lid",
 						 facts->links[port].peer_lid, "recent_events",
 						 congestion->link_weights[port]));
 	}
@@ -106,9 +106,9 @@ static json_t *congestion_json(struct port *port, u64 now)
 	if (!congestion)
 		return NULL;
 	congestion_decay(congestion, now);
-	return json_pack("{sI sf so so}", "events", (json_int_t)port->log.events, "recent_events",
-			 congestion->weight < WEIGHT_MIN ? 0 : congestion->weight, "links",
-			 links_json(congestion, port->facts), "flows",
+	return json_pack("{sI, sf, so, so}", "events", (json_int_t)port->log.events,
+			 "recent_events", congestion->weight < WEIGHT_MIN ? 0 : congestion->weight,
+			 "links", links_json(congestion, port->facts), "flows",
 			 flows_json(congestion, !is_switch(port->facts), now));
 }
 
@@ -125,7 +125,7 @@ static json_t *port_json(struct port *port, u64 now)
 	bool violated = port->violations.count || port->violations.notices;
 
 	/* clang-format off */
-	return json_pack("{so so ss ss si si si sI ss so sI so so* so* so*}",
+	return json_pack("{so, so, ss, ss, si, si, si, sI, ss, so, sI, so, so*, so*, so*}",
 			 "guid", guid_json(facts->guid),
 			 "node_guid", guid_json(facts->node_guid),
 			 "description", facts->name,
@@ -150,7 +150,7 @@ static json_t *pass_json(const struct round *pass)
 
 	if (!pass->pass)
 		return json_null();
-	return json_pack("{sf sI sI sI sI}", "seconds", seconds(pass->duration_ns), "gets",
+	return json_pack("{sf, sI, sI, sI, sI}", "seconds", seconds(pass->duration_ns), "gets",
 			 (json_int_t)mads->gets, "sets", (json_int_t)mads->sets, "unanswered",
 			 (json_int_t)mads->unanswered, "malformed", (json_int_t)mads->malformed);
 }
@@ -166,7 +166,7 @@ static json_t *head_json(const struct status_head *head, const struct reconciler
 				    json_integer((json_int_t)tally[state]));
 
 	/* clang-format off */
-	return json_pack("{si sI so ss so so sI sb sI so so}",
+	return json_pack("{si, sI, so, ss, so, so, sI, sb, sI, so, so}",
 			 "version", STATUS_VERSION,
 			 "written", (json_int_t)time(NULL),
 			 "sm_port_guid", guid_json(head->sm_port_guid),

@@ -32,11 +32,15 @@ await_pass() {
 	await ".passes > $(status .passes) + 2"
 }
 
-# usage: reload [LINE...]
+# usage: reload LINE...
 reload() {
+	configure "$@"
+	sweep
+}
+
+sweep() {
 	local sweeps
 
-	(($# == 0)) || configure "$@"
 	sweeps=$(status .sweeps)
 	signal_opensm HUP
 	await ".sweeps > $sweeps and (.sweep_pending | not)"

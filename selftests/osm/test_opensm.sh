@@ -32,7 +32,7 @@ test_a_bad_config_at_a_reload() {
 	start_plugin
 	await_sync
 	reload "marking_rate = 1" "override { node_type = switch" "threshold = 7"
-	reload
+	sweep
 	expect "the lines about it" "$(grep -c 'powercc.conf:2: a brace is not closed; the last good' host1/log)" 1
 
 	agent leaf1 reset
@@ -79,10 +79,10 @@ test_opensms_own_manager_wins() {
 	expect "the Gets, which it never sends" "$(grep -c ' Get ' journal)" 0
 
 	sed -i 's/congestion_control TRUE/congestion_control FALSE/' host1/opensm.conf
-	reload
+	sweep
 	await_sync
 	sed -i 's/congestion_control FALSE/congestion_control TRUE/' host1/opensm.conf
-	reload
+	sweep
 	await '.state == "disabled" and .ports == []'
 }
 

@@ -16,7 +16,7 @@ synced_fabric() {
 test_a_second_pass_sends_no_set() {
 	synced_fabric "${fast[@]}" "key = 0x77"
 	await_pass
-	reload
+	sweep
 	stop_opensm
 	start_plugin
 	await_sync

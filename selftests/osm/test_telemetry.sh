@@ -22,19 +22,19 @@ test_hotspots() {
 	await_pass
 	status_has '[.ports[].congestion.events // 0] | add == 919'
 
-	powercc fabric hotspots --json >hotspots
-	expect "the ports" "$(jq -c '[.ports[] | [.switch, .port, .peer]]' hotspots)" \
+	powercc fabric hotspots --json >ranking
+	expect "the ports" "$(jq -c '[.ports[] | [.switch, .port, .peer]]' ranking)" \
 		'[["leaf1",5,"host3"],["leaf1",4,"host2"],["spine2",1,"leaf1"]]'
-	expect "the flows" "$(jq -c '[.flows[] | [.source, .destination, .sl, .qps]]' hotspots)" \
+	expect "the flows" "$(jq -c '[.flows[] | [.source, .destination, .sl, .qps]]' ranking)" \
 		'[["host6","host3",0,[]],["host4","host2",3,[1193046]]]'
-	expect_between "the first one's marks" "$(jq '.flows[0].marked | round' hotspots)" 750 900
-	expect_between "the second one's" "$(jq '.flows[1].marked | round' hotspots)" 12 14
+	expect_between "the first one's marks" "$(jq '.flows[0].marked | round' ranking)" 750 900
+	expect_between "the second one's" "$(jq '.flows[1].marked | round' ranking)" 12 14
 	expect "the remote QP" "$(status 'port("host4").congestion.flows[0].remote_qp')" $((0xabcdef))
 	expect "the text" "$(powercc fabric hotspots --top 1 | grep -o '[a-z].*>.*' | sed 's/^s  //')" \
 		"leaf1 port 5 -> host3 (LID 303)
 host6 (LID 306) -> host3 (LID 303)"
 
-	reload
+	sweep
 	expect "the events after a sweep" "$(status 'port("leaf1").congestion.events')" 912
 }
 

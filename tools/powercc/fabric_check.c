@@ -29,7 +29,7 @@ static const char *warning_for(const struct config *config, const char *path)
 	struct stat status;
 
 	if (config && (config->top.key || config->top.other_keys.count) && !stat(path, &status) &&
-	    status.st_mode & S_IROTH)
+	    status.st_mode & 0004)
 		return "it holds a key, and anyone may read it";
 	return NULL;
 }
@@ -49,7 +49,7 @@ int fabric_check_main(int argc, char **argv)
 	config_free(config);
 
 	if (json) {
-		print_json(json_pack("{sb ss? ss?}", "valid", valid, "error",
+		print_json(json_pack("{sb, ss?, ss?}", "valid", valid, "error",
 				     valid ? NULL : error.text, "warning", warning));
 	} else if (valid) {
 		if (warning)

@@ -41,7 +41,7 @@ static void index_descriptions(const json_t *ports)
 		size_t lid = (u16)integer_at(port, "lid");
 		size_t end = lid + (1U << (integer_at(port, "lmc") & IB_PORT_LMC_MASK));
 
-		for (; lid < end && lid < ARRAY_SIZE(descriptions); lid++)
+		for (; lid < end && lid <= IB_LID_UCAST_END_HO; lid++)
 			descriptions[lid] = json_object_get(port, "description");
 	}
 }
@@ -59,7 +59,7 @@ static void add_link(json_t *rows, const json_t *port, const json_t *link)
 
 	complain(&key, "%lld %lld", integer_at(port, "lid"), integer_at(link, "port"));
 	json_object_set_new(rows, key.text,
-			    json_pack("{sf sO? sO? sI sO? sI}", "recent_events",
+			    json_pack("{sf, sO?, sO?, sI, sO?, sI}", "recent_events",
 				      number_at(link, "recent_events"), "switch",
 				      json_object_get(port, "description"), "guid",
 				      json_object_get(port, "guid"), "port",
@@ -84,7 +84,7 @@ static void add_flow(json_t *rows, const json_t *flow)
 	complain(&key, "%lld %lld %lld", slid, dlid, integer_at(flow, "sl"));
 	row = json_object_get(rows, key.text);
 	if (!row) {
-		row = json_pack("{sf sf sf sO? sI sO? sI sI s[] sf}", "recent_events", 0.0,
+		row = json_pack("{sf, sf, sf, sO?, sI, sO?, sI, sI, s[], sf}", "recent_events", 0.0,
 				"marked", 0.0, "slowed", 0.0, "source", description_of(slid),
 				"slid", slid, "destination", description_of(dlid), "dlid", dlid,
 				"sl", integer_at(flow, "sl"), "qps", "age_s", age_s);
@@ -153,7 +153,7 @@ static json_t *find_hotspots(const json_t *status, u64 top)
 		json_array_foreach(json_object_get(congestion, "flows"), k, item)
 			add_flow(flows, item);
 	}
-	return json_pack("{sO so so}", "stale", json_object_get(status, "stale"), "ports",
+	return json_pack("{sO, so, so}", "stale", json_object_get(status, "stale"), "ports",
 			 rank(links, top), "flows", rank(flows, top));
 }
 

@@ -92,12 +92,13 @@ static json_t *describe(const struct ca_plan *plan, u64 rate_bps)
 	for (unsigned int i = 0; i < plan->table.entries; i++) {
 		u16 entry = table_at(&plan->table, i);
 
-		json_array_append_new(
-			entries, json_pack("{si si si sI}", "index", i, "shift", entry_shift(entry),
-					   "multiplier", entry_multiplier(entry), "rate_bps",
-					   llround((double)rate_bps * entry_share(entry))));
+		json_array_append_new(entries,
+				      json_pack("{si, si, si, sI}", "index", i, "shift",
+						entry_shift(entry), "multiplier",
+						entry_multiplier(entry), "rate_bps",
+						llround((double)rate_bps * entry_share(entry))));
 	}
-	return json_pack("{sI sf si si si si so}", "link_speed_bps", rate_bps, "step",
+	return json_pack("{sI, sf, si, si, si, si, so}", "link_speed_bps", rate_bps, "step",
 			 plan->table.step, "ccti_timer", cl_ntoh16(first->ccti_timer),
 			 "ccti_increase", first->ccti_increase, "trigger_threshold",
 			 first->trigger_threshold, "ccti_min", first->ccti_min, "entries", entries);

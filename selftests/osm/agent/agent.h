@@ -11,6 +11,8 @@
 
 #include <powercc/types.h>
 
+#define EXPORTED __attribute__((visibility("default")))
+
 #define MAD_BYTES 256
 #define CLASS_SUBNET 0x01
 #define CLASS_CC 0x21

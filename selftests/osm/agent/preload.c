@@ -149,7 +149,7 @@ static void watch_console(char byte)
 	}
 }
 
-__attribute__((visibility("default"))) ssize_t read(int fd, void *buffer, size_t size)
+EXPORTED ssize_t read(int fd, void *buffer, size_t size)
 {
 	ssize_t count = syscall(SYS_read, fd, buffer, size);
 	struct record *record = buffer;
@@ -174,7 +174,7 @@ __attribute__((visibility("default"))) ssize_t read(int fd, void *buffer, size_t
 }
 
 /* In place, because ibsim writes the same buffer again after EAGAIN. */
-__attribute__((visibility("default"))) ssize_t write(int fd, const void *buffer, size_t size)
+EXPORTED ssize_t write(int fd, const void *buffer, size_t size)
 {
 	if (size == sizeof(struct record))
 		timeouts_see_write(fd, buffer);

@@ -53,8 +53,8 @@ void timeouts_see_write(int fd, const struct record *record)
 }
 
 /* ibsim's main loop, which passes no timeout and does not mind an empty result. */
-__attribute__((visibility("default"))) int select(int count, fd_set *readable, fd_set *writable,
-						  fd_set *failed, struct timeval *timeout)
+EXPORTED int select(int count, fd_set *readable, fd_set *writable, fd_set *failed,
+		    struct timeval *timeout)
 {
 	static typeof(select) *real;
 	struct timeval period = { .tv_usec = LOOK_EVERY_US };
