@@ -46,10 +46,8 @@ test_the_key_is_set_and_protects() {
 
 test_rotation() {
 	keyed_fabric
-	agent host2 fault reply-lost 100 0x12
 	agent host4 coy 1
 	reload "${fast[@]}" "key = $new" "other_keys = {$old}"
-	agent host2 fault none
 	await_sync
 	expect_key $new
 
@@ -59,14 +57,12 @@ test_rotation() {
 
 test_a_lost_reply_to_the_new_key() {
 	keyed_fabric
-	agent all fault reply-lost 40 0x12
+	agent all fault reply-lost 100 0x12 2
 	reload "${fast[@]}" "key = $new" "other_keys = {$old}"
-	await '[.ports[] | select(.state == "in sync")] | length > 0'
-	agent all fault none
-	await_pass
 	await_sync
+	expect "the Sets" "$(sets)" "$(repeat 10 '0x12\/0')"
+	expect "the lines about failing ports" "$(grep -c 'first to fail' host1/log)" 0
 	expect_key $new
-	expect_between "the lost replies" "$(grep -c 'Set 0x12 0 reply-lost' journal)" 1 1000
 }
 
 test_a_key_in_use_cannot_be_dropped() {

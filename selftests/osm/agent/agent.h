@@ -89,7 +89,8 @@ struct traits {
 	unsigned int coy; /* with a wrong key a Get succeeds, and shows a protected key as 0 */
 	enum fault fault;
 	unsigned int fault_percent;
-	unsigned int fault_attribute; /* 0 for all */
+	unsigned int fault_attribute; /* 0 for all, as for the next */
+	unsigned int fault_method;
 };
 
 /* What a reset clears. The attributes are as on the wire. */

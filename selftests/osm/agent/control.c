@@ -3,7 +3,7 @@
  * The agents, by port GUID, and their commands. These are comments on ibsim's console:
  *
  *	#cc GUID|all capacity|port0|strict|coy N
- *	#cc GUID|all fault NAME [PERCENT [ATTRIBUTE]]
+ *	#cc GUID|all fault NAME [PERCENT [ATTRIBUTE [METHOD]]]
  *	#cc GUID|all reset
  *	#cc GUID event COUNT SLID DLID SL PORT			on a switch
  *	#cc GUID event COUNT QP REMOTE_LID SL REMOTE_QP		on a CA
@@ -88,6 +88,7 @@ static void apply(struct agent *agent, const struct command *command)
 		traits->fault = command->fault;
 		traits->fault_percent = numbers[0] ?: 100;
 		traits->fault_attribute = numbers[1];
+		traits->fault_method = numbers[2];
 	} else if (!strcmp(command->verb, "reset")) {
 		agent_reset(agent);
 	} else if (!strcmp(command->verb, "event")) {

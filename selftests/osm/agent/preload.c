@@ -71,6 +71,8 @@ static enum fault draw_fault(const struct traits *traits)
 	if (traits->fault_attribute &&
 	    traits->fault_attribute != get_be(request.mad + AT_ATTRIBUTE, 2))
 		return FAULT_NONE;
+	if (traits->fault_method && traits->fault_method != request.mad[AT_METHOD])
+		return FAULT_NONE;
 	return lrand48() % 100 < traits->fault_percent ? traits->fault : FAULT_NONE;
 }
 
