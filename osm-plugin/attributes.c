@@ -173,7 +173,7 @@ static bool ca_matches(const struct wanted *wanted, unsigned int block __attribu
 	const ib_ca_cong_setting_t *plan = &wanted->ca.setting, *actual = data;
 
 	return !differing_sls(plan, actual) &&
-	       (actual->port_control & CL_HTON16(1)) == plan->port_control;
+	       (wanted->any_control || (actual->port_control & CL_HTON16(1)) == plan->port_control);
 }
 
 /* A Set changes only the service levels in its control map, so those to clear must be in it. */
@@ -206,6 +206,9 @@ static bool table_matches(const struct wanted *wanted, unsigned int block, const
 	const ib_cc_tbl_t *actual = data;
 	unsigned int limit = cl_ntoh16(actual->ccti_limit);
 
+	/* A shorter table without delays does as well, such as a new port has. */
+	if (wanted->ca.off && limit < last)
+		last = limit;
 	for (unsigned int i = first; i <= last; i++) {
 		if (cl_ntoh16(actual->entry_list[i - first].shift_multiplier) != table_at(table, i))
 			return false;

@@ -11,6 +11,8 @@ struct wanted {
 	bool sets_trap;
 	bool as_switch;
 	bool as_ca; /* a CA, or a switch's enhanced port 0 */
+	bool any_control; /* whichever port control the CA has will do */
+	bool table_may_go_on; /* only the next block would tell, if limits are by block */
 	u16 trap_lid;
 	ib_cong_key_info_t key;
 	struct switch_plan sw;
@@ -31,6 +33,11 @@ struct attribute {
 /* In the order in which they are set. */
 #define ATTRIBUTE_COUNT 6
 extern const struct attribute attributes[ATTRIBUTE_COUNT];
+
+static inline u32 attribute_bit(ib_net16_t id)
+{
+	return 1U << cl_ntoh16(id);
+}
 
 /* Annex A10's name for any attribute of the class. */
 const char *attribute_name(ib_net16_t id);

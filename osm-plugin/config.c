@@ -245,14 +245,3 @@ void config_free(struct config *config)
 	free(config->overrides);
 	free(config);
 }
-
-bool config_names_key(const struct config *config, u64 key)
-{
-	const struct list *others = &config->top.other_keys;
-
-	for (size_t i = 0; i < others->count; i++) {
-		if (others->items[i] == key)
-			return true;
-	}
-	return key == config->top.key;
-}

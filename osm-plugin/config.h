@@ -20,9 +20,6 @@ struct config {
 struct config *config_load(const char *path, struct message *error);
 void config_free(struct config *config);
 
-/* Whether @key is the config's key or one of its other keys. */
-bool config_names_key(const struct config *config, u64 key);
-
 /* Whether one of an override's lists of selectors holds @item. */
 bool selector_has(const struct list *list, u64 item);
 

@@ -15,7 +15,6 @@ struct slot {
 	osm_madw_t *request; /* NULL while the slot is free */
 	osm_madw_t *reply;
 	bool ended;
-	bool overdue;
 	u64 deadline;
 };
 
@@ -27,14 +26,20 @@ struct mad_channel {
 	u32 transactions;
 
 	/*
-	 * Guards what OpenSM's callbacks touch: the notices, and the slots' request, reply and
-	 * ended. They come with the vendor layer's locks held, so it is never held around a call
-	 * into that layer.
+	 * Guards what OpenSM's callbacks touch: the notices, the orphans, and the slots' request,
+	 * reply and ended. They come with the vendor layer's locks held, so it is never held
+	 * around a call that takes those.
 	 */
 	pthread_mutex_t lock;
 	struct slot slots[POWERCC_MADS_MAX];
 	struct mad_notice notices[POWERCC_NOTICE_BACKLOG];
 	unsigned int notice_count;
+
+	/*
+	 * Overdue requests that OpenSM's receiver has taken from its table. Either it is held up
+	 * on its way to a callback, or the reply was for another attribute and there will be none.
+	 */
+	cl_qlist_t orphans;
 };
 
 static void release(struct mad_channel *channel, osm_madw_t *wrapper)
@@ -57,6 +62,14 @@ static void end_request(struct mad_channel *channel, const osm_madw_t *request, 
 	pthread_mutex_unlock(&channel->lock);
 	release(channel, reply);
 	sem_post(channel->doorbell);
+}
+
+static void release_orphans(struct mad_channel *channel)
+{
+	pthread_mutex_lock(&channel->lock);
+	while (!cl_is_qlist_empty(&channel->orphans))
+		release(channel, (osm_madw_t *)cl_qlist_remove_head(&channel->orphans));
+	pthread_mutex_unlock(&channel->lock);
 }
 
 static bool is_key_violation(const osm_madw_t *wrapper)
@@ -84,11 +97,13 @@ static void on_receive(osm_madw_t *wrapper, void *channel, osm_madw_t *request)
 {
 	if (request) {
 		end_request(channel, request, wrapper);
-		return;
+	} else {
+		if (is_key_violation(wrapper))
+			queue_notice(channel, wrapper);
+		release(channel, wrapper);
 	}
-	if (is_key_violation(wrapper))
-		queue_notice(channel, wrapper);
-	release(channel, wrapper);
+	/* There is one receiver, and it is done with whatever it took before. */
+	release_orphans(channel);
 }
 
 static void on_send_error(void *channel, osm_madw_t *request)
@@ -117,6 +132,7 @@ struct mad_channel *mad_open(struct osm_opensm *osm, sem_t *doorbell)
 	channel->patience_ns =
 		info.timeout * NSEC_PER_MSEC * (info.retries + 1) + POWERCC_MAD_MARGIN_NS;
 	pthread_mutex_init(&channel->lock, NULL);
+	cl_qlist_init(&channel->orphans);
 
 	channel->bind = osm_vendor_bind(osm->p_vendor, &info, &osm->mad_pool, on_receive,
 					on_send_error, channel);
@@ -134,6 +150,10 @@ void mad_close(struct mad_channel *channel)
 	/* Returns when no callback runs any more. */
 	if (channel->bind != OSM_BIND_INVALID_HANDLE)
 		osm_vendor_unbind(channel->bind);
+	/* The receiver reads a request right after it has taken it, and then only passes it on. */
+	if (!cl_is_qlist_empty(&channel->orphans))
+		cl_thread_suspend(POWERCC_MAD_MARGIN_NS / NSEC_PER_MSEC);
+	release_orphans(channel);
 	pthread_mutex_destroy(&channel->lock);
 	free(channel);
 }
@@ -194,23 +214,6 @@ static bool withdraw(osm_vendor_t *vendor, const osm_madw_t *request)
 	return found;
 }
 
-/*
- * If OpenSM has taken an overdue request from its table, either a callback is on its way, or the
- * reply was for another attribute and OpenSM has dropped it without one. A second deadline tells.
- */
-static bool expired(struct mad_channel *channel, struct slot *slot)
-{
-	u64 now = clock_ns();
-
-	if (now < slot->deadline)
-		return false;
-	if (slot->overdue || withdraw(channel->osm->p_vendor, slot->request))
-		return true;
-	slot->overdue = true;
-	slot->deadline = now + channel->patience_ns;
-	return false;
-}
-
 static enum mad_outcome read_reply(const osm_madw_t *wrapper, ib_cc_mad_t *reply)
 {
 	ib_net16_t status;
@@ -243,17 +246,22 @@ enum mad_outcome mad_collect(struct mad_channel *channel, unsigned int index, ib
 	struct slot *slot = &channel->slots[index];
 	enum mad_outcome outcome;
 	struct slot taken;
-	bool ended;
+	bool ended, withdrawn;
 
 	pthread_mutex_lock(&channel->lock);
 	ended = slot->ended;
 	pthread_mutex_unlock(&channel->lock);
-	if (!ended && !expired(channel, slot))
+	if (!ended && clock_ns() < slot->deadline)
 		return MAD_IN_FLIGHT;
+	withdrawn = !ended && withdraw(channel->osm->p_vendor, slot->request);
 
 	pthread_mutex_lock(&channel->lock);
 	taken = *slot;
 	*slot = (struct slot){};
+	if (!taken.ended && !withdrawn) {
+		cl_qlist_insert_tail(&channel->orphans, &taken.request->list_item);
+		taken.request = NULL;
+	}
 	pthread_mutex_unlock(&channel->lock);
 
 	outcome = read_reply(taken.reply, reply);

@@ -3,6 +3,8 @@
 #include <stdatomic.h>
 #include <stdio.h>
 
+#include <powercc/fixed.h>
+
 #include "arguments.h"
 #include "clock.h"
 #include "manager.h"
@@ -58,6 +60,8 @@ struct manager {
 	struct arguments arguments;
 	bool arguments_good;
 	struct config *config; /* the last good one, or NULL */
+	u64 reread_at;
+	struct keyring keyring;
 	struct fabric *next; /* waits for the visits to end, or for a bind */
 	struct reconciler reconciler;
 	u64 sweeps;
@@ -74,21 +78,22 @@ struct manager {
 	u64 status_due_at;
 };
 
-/* Whether @config still names every key that the plugin has left on a port, or may have. */
+/* A standby, or this OpenSM after a restart, would not know a key that is gone from the file. */
 static bool keeps_keys(const struct manager *manager, const struct config *config)
 {
 	const struct reconciler *reconciler = &manager->reconciler;
+	struct keyring before, after = keyring_of(config);
 
-	for (size_t i = 0; reconciler->fabric && i < reconciler->fabric->port_count; i++) {
+	if (!reconciler->fabric)
+		return true;
+	before = keyring_of(manager->config);
+	keyring_add(&after, reconciler->fabric->cc_key);
+	for (size_t i = 0; i < reconciler->fabric->port_count; i++) {
 		const struct port *port = &reconciler->ports[i];
-		u64 held[] = { port->key, port->key_sent };
 
-		for (size_t k = 0; k < ARRAY_SIZE(held) && port->state != PORT_IGNORED; k++) {
-			if (held[k] && held[k] != reconciler->fabric->cc_key &&
-			    config_names_key(manager->config, held[k]) &&
-			    !config_names_key(config, held[k]))
-				return false;
-		}
+		if (port->state != PORT_IGNORED && keyring_has(&before, port->key) &&
+		    !keyring_has(&after, port->key))
+			return false;
 	}
 	return true;
 }
@@ -116,6 +121,29 @@ static struct config *read_config(struct manager *manager)
 	report_once(&manager->osm->log, OSM_LOG_ERROR, &manager->config_error, error.text);
 	manager->status_stale = true;
 	return config;
+}
+
+/* Nothing may be using the last config any more. */
+static void replace_config(struct manager *manager, struct config *config)
+{
+	if (!config)
+		return;
+	config_free(manager->config);
+	manager->config = config;
+	keyring_renew(&manager->keyring, config);
+}
+
+/* A standby never sweeps. It has to tell of a bad file, and to have the keys of a good one. */
+static void watch_config(struct manager *manager)
+{
+	u64 period = POWERCC_STATUS_PERIOD_NS;
+
+	if (clock_ns() < manager->reread_at)
+		return;
+	replace_config(manager, read_config(manager));
+	if (manager->config && GIVEN(&manager->config->top, period))
+		period = powercc_min(period, manager->config->top.period);
+	manager->reread_at = clock_ns() + period;
 }
 
 static bool bind_channel(struct manager *manager)
@@ -153,10 +181,7 @@ static void adopt_next(struct manager *manager)
 		return;
 	}
 	manager->next = NULL;
-	if (fresh) {
-		config_free(manager->config);
-		manager->config = fresh;
-	}
+	replace_config(manager, fresh);
 }
 
 /* What keeps the plugin from sending, or STATE_ACTIVE. Going to standby raises no event. */
@@ -191,6 +216,8 @@ static enum state work(struct manager *manager)
 		drop_next(manager);
 		reconcile_stop(reconciler);
 		manager->reported = (struct reported){};
+		if (state == STATE_STANDBY)
+			watch_config(manager);
 		return state;
 	}
 
@@ -241,8 +268,7 @@ static void *run(void *argument)
 {
 	struct manager *manager = argument;
 
-	/* An error in the file is told at once, even by a standby. */
-	manager->config = read_config(manager);
+	replace_config(manager, read_config(manager));
 	while (!manager->stopping && !osm_exit_flag) {
 		enter(manager, work(manager));
 		if (clock_ns() >=
@@ -295,6 +321,7 @@ struct manager *manager_start(struct osm_opensm *osm)
 
 	if (manager) {
 		manager->osm = osm;
+		manager->reconciler.keyring = &manager->keyring;
 		sem_init(&manager->doorbell, 0, 0);
 		err = start_thread(manager);
 		if (!err) {

@@ -145,9 +145,12 @@ static ib_ca_cong_entry_t plan_sl(const struct settings *settings, const struct 
 int plan_ca(struct ca_plan *plan, const struct settings *settings, u64 rate_bps,
 	    unsigned int capacity, struct message *error)
 {
-	*plan = (struct ca_plan){ .table = table_generate(1, 1) };
-	if (settings->rollback)
+	*plan = (struct ca_plan){ .off = settings->rollback };
+	if (plan->off) {
+		/* A whole block, because qib answers only with those. */
+		plan->table = table_generate(TABLE_BLOCK_ENTRIES, 1);
 		return 0;
+	}
 	if (plan_table(&plan->table, settings, rate_bps, capacity, error))
 		return -1;
 
@@ -228,6 +231,7 @@ void plan_switch(struct switch_plan *plan, const struct config *config,
 			continue;
 		link = link_settings(config, inherited, port, rate_bps);
 		plan->ports[number] = plan_marking(&link, rate_bps);
+		plan->dry_run |= link.dry_run;
 	}
 
 	if (!GIVEN(&settings, victim_mask))

@@ -20,12 +20,14 @@ struct switch_plan {
 	struct marking ports[UINT8_MAX + 1];
 	u8 first_port;
 	u8 last_port;
+	bool dry_run; /* for one of its links */
 };
 
 /* The table borrows from the settings that it was planned with. */
 struct ca_plan {
 	ib_ca_cong_setting_t setting;
 	struct table table;
+	bool off;
 };
 
 /* The layers that hold for every port. */

@@ -31,10 +31,12 @@ struct port {
 	char reason[192];
 
 	u64 key; /* what the port holds, as far as is known */
-	u64 key_sent; /* what it may hold instead, if the reply to a Set was lost */
 	bool answers; /* so the key is good for a Get, at least */
 	u32 lacks; /* a bit for each optional attribute that it has not, by attribute ID */
-	unsigned int failures; /* in a row */
+	bool fixed_control; /* it keeps its port control, whatever is set */
+	unsigned int failures; /* in a row, as are the next two */
+	u8 clock_alarms;
+	u8 log_alarms;
 	u64 check_at; /* if not 0, it is checked then and not with each period */
 	u64 updates; /* checks that set something and read it back */
 

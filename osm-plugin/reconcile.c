@@ -56,6 +56,8 @@ static void carry_over(struct port *port, struct port *old, const struct endport
 		old->log.congestion = NULL;
 	}
 	port->facts = facts;
+	/* The rest is worth another Get. Finding this out again would take a Set. */
+	port->lacks &= attribute_bit(IB_MAD_ATTR_CLASS_PORT_INFO);
 	/* A new port starts as in sync, too. */
 	if (port->state == PORT_IN_SYNC) {
 		port->state = PORT_PENDING;
@@ -95,7 +97,8 @@ void reconcile_stop(struct reconciler *reconciler)
 		return;
 	mad_drain(reconciler->channel);
 	free_fabric(reconciler);
-	*reconciler = (struct reconciler){ .channel = reconciler->channel };
+	*reconciler = (struct reconciler){ .channel = reconciler->channel,
+					   .keyring = reconciler->keyring };
 }
 
 static void note_due(struct reconciler *reconciler, const struct port *port)
@@ -155,6 +158,7 @@ static void visit_next_port(struct reconciler *reconciler, unsigned int slot, u6
 		.port = port,
 		.fabric = reconciler->fabric,
 		.config = reconciler->config,
+		.known_keys = reconciler->keyring,
 		.check = check,
 		.poll = round->poll,
 	};

@@ -28,7 +28,8 @@ struct round {
 
 /* All zeroes is one without a fabric. Only the plugin's thread touches it. */
 struct reconciler {
-	struct mad_channel *channel; /* borrowed, as is the config */
+	struct mad_channel *channel; /* borrowed, as are the next two */
+	const struct keyring *keyring;
 	const struct config *config;
 	struct fabric *fabric; /* owned, as are the next two */
 	struct port *ports; /* in the fabric's order */

@@ -7,6 +7,7 @@
 #define POWERCC_OSM_VISIT_H
 
 #include "attributes.h"
+#include "keyring.h"
 #include "mad.h"
 #include "port.h"
 
@@ -22,17 +23,12 @@ enum visit_stage {
 	VISIT_OVER,
 };
 
-/* The keys that a port may hold: its last, the config's, and OpenSM's cc_key. */
-struct keyring {
-	u64 keys[POWERCC_OTHER_KEYS_MAX + 3];
-	unsigned int count;
-};
-
-/* The port, the fabric and the config are borrowed, and stay until the visit is over. */
+/* What it points to is borrowed, and stays until the visit is over. */
 struct visit {
 	struct port *port;
 	const struct fabric *fabric;
 	const struct config *config;
+	const struct keyring *known_keys;
 	bool check; /* compare the port with its plan, and mend it */
 	bool poll; /* read its clock and its log */
 
@@ -53,12 +49,12 @@ struct visit {
 	bool dry_run;
 	bool rollback;
 	struct wanted wanted;
-	u32 differing; /* a bit for each of attributes[], as is the next */
+	u32 differing; /* a bit for each attribute ID, as is the next */
 	u32 written;
 	struct message failure; /* the first */
 };
 
-/* The caller has zeroed @visit and set its first five members. */
+/* The caller has zeroed @visit and set its first six members. */
 void visit_start(struct visit *visit, u64 now);
 void visit_continue(struct visit *visit, enum mad_outcome outcome, const ib_cc_mad_t *reply,
 		    u64 now);

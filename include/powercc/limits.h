@@ -84,6 +84,9 @@
 /* Keys tried beside the wanted one. Each costs a silent port a timeout. */
 #define POWERCC_OTHER_KEYS_MAX 8
 
+/* Keys of earlier configs that are still tried, for ports that were away during a rotation. */
+#define POWERCC_RETIRED_KEYS_MAX 4
+
 /* Entries in a congestion control table: a port reports at most 255 blocks of 64. */
 #define POWERCC_TABLE_ENTRIES_MAX 16320
 
@@ -125,6 +128,9 @@
 
 /* The time in which a congestion event loses half its weight in the ranking. */
 #define POWERCC_HALF_LIFE_NS (300ULL * NSEC_PER_SEC)
+
+/* Polls in a row that may have a port checked in vain, before its clock or log is left unread. */
+#define POWERCC_FALSE_ALARMS_MAX 3
 
 /* How far a port's clock may stray between two polls. Beyond it, the port has restarted. */
 #define POWERCC_CLOCK_SLACK_NS (2ULL * NSEC_PER_SEC)

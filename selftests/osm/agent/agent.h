@@ -85,7 +85,7 @@ enum fault {
 struct traits {
 	unsigned int capacity; /* in blocks of 64 entries */
 	unsigned int port0; /* a switch's port 0 does congestion control */
-	unsigned int strict; /* a table's limit must lie in the block, as on qib */
+	unsigned int qib; /* as that driver: limits by block, and a setting needs a table */
 	unsigned int coy; /* with a wrong key a Get succeeds, and shows a protected key as 0 */
 	enum fault fault;
 	unsigned int fault_percent;
@@ -104,6 +104,7 @@ struct state {
 	u8 switch_setting[76];
 	u8 port_settings[256][4];
 	u8 ca_setting[132];
+	u8 ca_setting_in_force[132]; /* of qib */
 	unsigned int table_limit;
 	u8 (*table)[128];
 };

@@ -151,37 +151,47 @@ static unsigned int switch_port_setting(struct agent *agent, u64 block, u8 *data
 	return 0;
 }
 
-static void ca_setting(struct state *state, u8 *data, const u8 *set)
+static void ca_setting(struct agent *agent, u8 *data, const u8 *set)
 {
+	struct state *state = &agent->state;
+
 	for (int sl = 0; set && sl < 16; sl++) {
 		if (get_be(set + 2, 2) >> sl & 1)
 			memcpy(state->ca_setting + 4 + 8 * sl, set + 4 + 8 * sl, 8);
 	}
 	if (set)
 		memcpy(state->ca_setting, set, 4);
-	memcpy(data, state->ca_setting, sizeof(state->ca_setting));
+	memcpy(data, agent->traits.qib ? state->ca_setting_in_force : state->ca_setting,
+	       sizeof(state->ca_setting));
+}
+
+/* qib takes blocks in order, each with a limit inside it, and gives back only whole ones. */
+static bool qib_accepts(const struct state *state, u64 block, const u8 *set)
+{
+	if (!set)
+		return !block || block < (state->table_limit + 1) / 64;
+	return get_be(set, 2) / 64 == block && (!block || state->table_limit == 64 * block - 1);
 }
 
 static unsigned int control_table(struct agent *agent, u64 block, u8 *data, const u8 *set)
 {
 	struct state *state = &agent->state;
-	bool strict = agent->traits.strict;
 	unsigned int limit = set ? get_be(set, 2) : state->table_limit;
 
-	if (block >= agent->traits.capacity || limit >= 64 * agent->traits.capacity)
-		return STATUS_INVALID;
-	if (strict &&
-	    (set ? limit / 64 != block || (block && state->table_limit != 64 * block - 1) :
-		   block > limit / 64))
+	if (block >= agent->traits.capacity || limit >= 64 * agent->traits.capacity ||
+	    (agent->traits.qib && !qib_accepts(state, block, set)))
 		return STATUS_INVALID;
 
 	state->table = state->table ?: calloc(BLOCKS_MAX, sizeof(*state->table));
 	if (!state->table)
 		abort();
-	if (set)
+	if (set) {
 		memcpy(state->table[block], set + 4, sizeof(*state->table));
+		memcpy(state->ca_setting_in_force, state->ca_setting, sizeof(state->ca_setting));
+		put_be(state->ca_setting_in_force, 2, 1);
+	}
 	state->table_limit = limit;
-	put_be(data, 2, strict && limit > 64 * block + 63 ? 64 * block + 63 : limit);
+	put_be(data, 2, agent->traits.qib ? 64 * block + 63 : limit);
 	memcpy(data + 4, state->table[block], sizeof(*state->table));
 	return 0;
 }
@@ -238,7 +248,7 @@ unsigned int agent_answer(struct agent *agent, u8 *mad, bool carry_out)
 	case SWITCH_PORT_SETTING:
 		return switch_port_setting(agent, modifier, data, set);
 	case CA_SETTING:
-		ca_setting(&agent->state, data, set);
+		ca_setting(agent, data, set);
 		break;
 	case CONTROL_TABLE:
 		return control_table(agent, modifier, data, set);

@@ -2,7 +2,7 @@
 /*
  * The agents, by port GUID, and their commands. These are comments on ibsim's console:
  *
- *	#cc GUID|all capacity|port0|strict|coy N
+ *	#cc GUID|all capacity|port0|qib|coy N
  *	#cc GUID|all fault NAME [PERCENT [ATTRIBUTE [METHOD]]]
  *	#cc GUID|all reset
  *	#cc GUID event COUNT SLID DLID SL PORT			on a switch
@@ -80,8 +80,8 @@ static void apply(struct agent *agent, const struct command *command)
 		traits->capacity = (u8)numbers[0];
 	} else if (!strcmp(command->verb, "port0")) {
 		traits->port0 = numbers[0];
-	} else if (!strcmp(command->verb, "strict")) {
-		traits->strict = numbers[0];
+	} else if (!strcmp(command->verb, "qib")) {
+		traits->qib = numbers[0];
 	} else if (!strcmp(command->verb, "coy")) {
 		traits->coy = numbers[0];
 	} else if (!strcmp(command->verb, "fault")) {
