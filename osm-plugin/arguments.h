@@ -3,16 +3,17 @@
 #ifndef POWERCC_OSM_ARGUMENTS_H
 #define POWERCC_OSM_ARGUMENTS_H
 
+#include "opensm.h"
 #include "text.h"
 
-/* Owns its strings. */
+/* Owns its strings. Each has its default even if the options are bad, unless memory is short. */
 struct arguments {
 	char *config_path;
 	char *status_path;
+	bool config_is_default;
 };
 
-/* @text may be NULL, and may hold the options of other plugins. */
-int arguments_parse(struct arguments *arguments, const char *text, struct message *error);
+int arguments_parse(struct arguments *arguments, const osm_subn_t *subnet, struct message *error);
 void arguments_free(struct arguments *arguments);
 
 #endif

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 #include <confuse.h>
 
@@ -21,6 +22,8 @@ struct reader {
 	struct config *config;
 	struct section top;
 	struct section override;
+	enum setting_id last_setting;
+	int last_line;
 };
 
 /* libConfuse passes its callbacks no context, so this is global while config_load() runs. */
@@ -31,40 +34,49 @@ static int fail_at(int line, const char *key, const char *problem)
 	return complain(reader->error, "%s:%d: %s: %s", reader->path, line, key, problem);
 }
 
-/* The library quotes the token that it stumbled on, which may be a CC_Key or a part of one. */
-static void hide_numbers(char *text)
+/* The setting last read in @line, or SETTING_COUNT. */
+static enum setting_id setting_in_line(int line)
 {
-	char *open = strchr(text, '\'');
-	size_t length;
-
-	if (!open++)
-		return;
-	length = strcspn(open, "'");
-	if (strcspn(open, "0123456789") < length || strspn(open, "abcdefABCDEF") == length) {
-		memmove(open + 1, open + length, strlen(open + length) + 1);
-		*open = '_';
-	}
+	return line == reader->last_line ? reader->last_setting : SETTING_COUNT;
 }
 
-/* The key before or in @line, which is where a list without its braces goes wrong. */
-static const char *key_in_line(int line)
+static bool may_hold_key(const char *text)
 {
-	for (int id = 0; id < SETTING_COUNT; id++) {
-		if (reader->top.lines[id] == line || reader->override.lines[id] == line)
-			return setting_name(id);
+	for (; *text; text++) {
+		if (!strncasecmp(text, "0x", 2) || strspn(text, "0123456789abcdefABCDEF") >= 6)
+			return true;
 	}
-	return NULL;
+	return false;
+}
+
+static const char *hint_for(const char *text)
+{
+	if (strstr(text, "','"))
+		return "; a list needs { }";
+	if (strstr(text, "'{'"))
+		return "; this takes one value, or lacks an equal sign";
+	if (strcasestr(text, "'cc_"))
+		return "; it belongs in opensm.conf, and osmpowercc.conf(5) has its name here";
+	return "";
 }
 
 static void on_syntax_error(cfg_t *cfg, const char *format, va_list arguments)
 {
-	const char *key = key_in_line(cfg->line);
-	char text[128] = "";
+	enum setting_id id = setting_in_line(cfg->line);
+	bool after_key = id == SETTING_key || id == SETTING_other_keys;
+	const char *hint;
+	char text[128], *quote;
 
-	vsnprintf(text, sizeof(text) - 1, format, arguments);
-	hide_numbers(text);
-	complain(reader->error, "%s:%d: %s%s%s%s", reader->path, cfg->line, key ?: "",
-		 key ? ": " : "", text, strstr(text, "','") ? "; a list needs { }" : "");
+	vsnprintf(text, sizeof(text), format, arguments);
+	hint = hint_for(text);
+	/* The library quotes the word that it stumbled on, which may be a part of a CC_Key. */
+	quote = strchr(text, '\'');
+	if (quote && (after_key || may_hold_key(quote)))
+		snprintf(quote, text + sizeof(text) - quote, "(not shown: it may be a key)");
+
+	complain(reader->error, "%s:%d: %s%s%s%s", reader->path, cfg->line,
+		 id < SETTING_COUNT ? setting_name(id) : "", id < SETTING_COUNT ? ": " : "", text,
+		 hint);
 }
 
 static int on_value(cfg_t *cfg, cfg_opt_t *option, const char *text, void *result)
@@ -75,6 +87,8 @@ static int on_value(cfg_t *cfg, cfg_opt_t *option, const char *text, void *resul
 	struct message problem;
 
 	*(long *)result = 0;
+	reader->last_setting = id;
+	reader->last_line = cfg->line;
 	if (setting_scope(id) == SCOPE_FABRIC && in_override)
 		return fail_at(cfg->line, option->name,
 			       "it is for the whole fabric, not an override");
@@ -86,6 +100,7 @@ static int on_value(cfg_t *cfg, cfg_opt_t *option, const char *text, void *resul
 	}
 
 	section->lines[id] = cfg->line;
+	section->settings.line = section->settings.line ?: cfg->line;
 	if (settings_parse(&section->settings, id, text, &problem))
 		return fail_at(cfg->line, option->name, problem.text);
 	return 0;
@@ -101,7 +116,8 @@ static int check_section(cfg_t *cfg, const struct section *section)
 
 		if (option->flags & CFGF_MODIFIED && !cfg_opt_size(option) &&
 		    (id != SETTING_other_keys || section->lines[id]))
-			return fail_at(cfg->line, option->name, "an empty list above this line");
+			return fail_at(cfg->line, option->name,
+				       "an empty list, in or before this line");
 	}
 	if (GIVEN(settings, table) && (GIVEN(settings, min_rate) || GIVEN(settings, table_entries)))
 		return fail_at(section->lines[SETTING_table], "table",
@@ -209,6 +225,13 @@ static int parse(const char *text)
 	return failed ? -1 : 0;
 }
 
+static bool exposes_key(const struct settings *top, const char *path)
+{
+	struct stat status;
+
+	return (top->key || top->other_keys.count) && !stat(path, &status) && status.st_mode & 0004;
+}
+
 struct config *config_load(const char *path, struct message *error)
 {
 	struct config *config = calloc(1, sizeof(*config));
@@ -228,6 +251,7 @@ struct config *config_load(const char *path, struct message *error)
 	free(text);
 
 	config->top = state.top.settings;
+	config->key_exposed = exposes_key(&config->top, path);
 	settings_free(&state.override.settings);
 	if (!err)
 		return config;

@@ -5,12 +5,15 @@
 
 #include "settings.h"
 
+#define KEY_EXPOSED "holds a key, and anyone may read it"
+
 /* Owns its layers, and does not change once it is loaded. */
 struct config {
 	struct settings top;
 	struct settings
 		*overrides; /* in the file's order, each with its lists of selectors sorted */
 	size_t override_count;
+	bool key_exposed;
 };
 
 /*

@@ -50,6 +50,10 @@ static const char *prepare(char *text, int *line)
 			*line += lines;
 		} else if (*at == '*') {
 			return "a pattern with * needs quotes, and a comment starts with #";
+		} else if (*at == ';') {
+			return "a setting ends without ';', and a comment starts with #";
+		} else if (!isascii(*at)) {
+			return "a character that is not ASCII; use plain quotes, and us for microseconds";
 		} else if (*at == '{' && !depth++) {
 			opened = *line;
 		} else if (*at == '}') {

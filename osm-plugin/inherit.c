@@ -35,9 +35,12 @@ static void inherit_switch(struct settings *layer, const osm_subn_opt_t *options
 	layer->credit_starvation_return_delay =
 		delay_of(&options->cc_sw_cong_setting_credit_starvation_return_delay);
 
-	/* Zero is these settings' default too. */
-	layer->given |= SETTING_BIT(credit_mask) | SETTING_BIT(credit_starvation_threshold) |
-			SETTING_BIT(credit_starvation_return_delay);
+	if (!is_empty(&layer->credit_mask))
+		layer->given |= SETTING_BIT(credit_mask);
+	if (layer->credit_starvation_threshold)
+		layer->given |= SETTING_BIT(credit_starvation_threshold);
+	if (layer->credit_starvation_return_delay)
+		layer->given |= SETTING_BIT(credit_starvation_return_delay);
 	if (map & SWITCH_CONTROLS_VICTIM_MASK || !is_empty(&layer->victim_mask))
 		layer->given |= SETTING_BIT(victim_mask);
 	if (map & SWITCH_CONTROLS_THRESHOLD || layer->threshold)
@@ -59,9 +62,8 @@ static void inherit_ca(struct settings *layer, const osm_subn_opt_t *options)
 {
 	layer->port_control = cl_ntoh16(options->cc_ca_cong_setting_port_control) & 1;
 	layer->service_levels = cl_ntoh16(options->cc_ca_cong_setting_control_map);
-	layer->given |= SETTING_BIT(port_control) | SETTING_BIT(ccti_timer) |
-			SETTING_BIT(ccti_increase) | SETTING_BIT(trigger_threshold) |
-			SETTING_BIT(ccti_min);
+	if (layer->port_control)
+		layer->given |= SETTING_BIT(port_control);
 	if (layer->service_levels)
 		layer->given |= SETTING_BIT(service_levels);
 
@@ -71,6 +73,8 @@ static void inherit_ca(struct settings *layer, const osm_subn_opt_t *options)
 		if (!entry->ccti_timer && !entry->ccti_increase && !entry->trigger_threshold &&
 		    !entry->ccti_min)
 			continue;
+		layer->given |= SETTING_BIT(ccti_timer) | SETTING_BIT(ccti_increase) |
+				SETTING_BIT(trigger_threshold) | SETTING_BIT(ccti_min);
 		give(&layer->ccti_timer, sl, cl_ntoh16(entry->ccti_timer));
 		give(&layer->ccti_increase, sl, entry->ccti_increase);
 		give(&layer->trigger_threshold, sl, entry->trigger_threshold);

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include <pthread.h>
 #include <stdatomic.h>
-#include <stdio.h>
 
 #include <powercc/fixed.h>
 
 #include "arguments.h"
 #include "clock.h"
+#include "live_config.h"
 #include "manager.h"
 #include "opensm.h"
 #include "report.h"
@@ -58,10 +58,8 @@ struct manager {
 	atomic_bool stopping;
 
 	struct arguments arguments;
-	bool arguments_good;
-	struct config *config; /* the last good one, or NULL */
+	struct live_config live;
 	u64 reread_at;
-	struct keyring keyring;
 	struct fabric *next; /* waits for the visits to end, or for a bind */
 	struct reconciler reconciler;
 	u64 sweeps;
@@ -71,79 +69,43 @@ struct manager {
 	enum state state;
 	struct reported reported;
 	struct message state_message;
-	struct message config_error;
+	struct notes notes;
 	struct message status_error;
 	bool status_stale;
 	u64 status_allowed_at;
 	u64 status_due_at;
 };
 
-/* A standby, or this OpenSM after a restart, would not know a key that is gone from the file. */
-static bool keeps_keys(const struct manager *manager, const struct config *config)
-{
-	const struct reconciler *reconciler = &manager->reconciler;
-	struct keyring before, after = keyring_of(config);
-
-	if (!reconciler->fabric)
-		return true;
-	before = keyring_of(manager->config);
-	keyring_add(&after, reconciler->fabric->cc_key);
-	for (size_t i = 0; i < reconciler->fabric->port_count; i++) {
-		const struct port *port = &reconciler->ports[i];
-
-		if (port->state != PORT_IGNORED && keyring_has(&before, port->key) &&
-		    !keyring_has(&after, port->key))
-			return false;
-	}
-	return true;
-}
-
-/* Returns the file's config, or NULL having said why. */
 static struct config *read_config(struct manager *manager)
 {
-	const char *path = manager->arguments.config_path;
-	struct message problem, error = {};
-	struct config *config;
-
-	if (!manager->arguments_good)
-		return NULL;
-
-	config = config_load(path, &problem);
-	if (config && !keeps_keys(manager, config)) {
-		complain(&problem, "%s: key: ports still hold one that is gone from the file; %s",
-			 path, "keep it in other_keys");
-		config_free(config);
-		config = NULL;
-	}
-	if (!config)
-		complain(&error, "%s%s", problem.text,
-			 manager->config ? "; the last good config stays in force" : "");
-	report_once(&manager->osm->log, OSM_LOG_ERROR, &manager->config_error, error.text);
 	manager->status_stale = true;
-	return config;
-}
-
-/* Nothing may be using the last config any more. */
-static void replace_config(struct manager *manager, struct config *config)
-{
-	if (!config)
-		return;
-	config_free(manager->config);
-	manager->config = config;
-	keyring_renew(&manager->keyring, config);
+	return live_config_read(&manager->live, &manager->reconciler, &manager->osm->log);
 }
 
 /* A standby never sweeps. It has to tell of a bad file, and to have the keys of a good one. */
 static void watch_config(struct manager *manager)
 {
+	struct live_config *live = &manager->live;
 	u64 period = POWERCC_STATUS_PERIOD_NS;
 
 	if (clock_ns() < manager->reread_at)
 		return;
-	replace_config(manager, read_config(manager));
-	if (manager->config && GIVEN(&manager->config->top, period))
-		period = powercc_min(period, manager->config->top.period);
+	live_config_replace(live, read_config(manager));
+	if (live->config && GIVEN(&live->config->top, period))
+		period = powercc_min(period, live->config->top.period);
 	manager->reread_at = clock_ns() + period;
+}
+
+static void renew_notes(struct manager *manager)
+{
+	const struct live_config *live = &manager->live;
+	struct notes notes;
+
+	notes_take(&notes, live->config, manager->reconciler.fabric, live->path,
+		   !live->may_be_missing);
+	for (int note = 0; note < NOTE_COUNT; note++)
+		report_once(&manager->osm->log, OSM_LOG_INFO, &manager->notes.texts[note],
+			    notes.texts[note].text);
 }
 
 static bool bind_channel(struct manager *manager)
@@ -170,18 +132,19 @@ static void adopt_next(struct manager *manager)
 {
 	struct config *fresh = read_config(manager);
 
-	if (!fresh && !manager->config) {
+	if (!fresh && !manager->live.config) {
 		drop_next(manager);
 		return;
 	}
-	if (reconcile_adopt(&manager->reconciler, manager->next, fresh ?: manager->config)) {
+	if (reconcile_adopt(&manager->reconciler, manager->next, fresh ?: manager->live.config)) {
 		report(&manager->osm->log, OSM_LOG_ERROR, "out of memory: this sweep is skipped");
 		config_free(fresh);
 		drop_next(manager);
 		return;
 	}
 	manager->next = NULL;
-	replace_config(manager, fresh);
+	live_config_replace(&manager->live, fresh);
+	renew_notes(manager);
 }
 
 /* What keeps the plugin from sending, or STATE_ACTIVE. Going to standby raises no event. */
@@ -216,6 +179,7 @@ static enum state work(struct manager *manager)
 		drop_next(manager);
 		reconcile_stop(reconciler);
 		manager->reported = (struct reported){};
+		manager->notes = (struct notes){};
 		if (state == STATE_STANDBY)
 			watch_config(manager);
 		return state;
@@ -236,7 +200,7 @@ static enum state work(struct manager *manager)
 
 static void enter(struct manager *manager, enum state state)
 {
-	if (state == STATE_WAITING && !manager->config)
+	if (state == STATE_WAITING && !manager->live.config)
 		state = STATE_BAD_CONFIG;
 	manager->status_stale |= state != manager->state;
 	manager->state = state;
@@ -249,7 +213,8 @@ static void write_status(struct manager *manager)
 	const struct status_head head = {
 		.state = states[manager->state].name,
 		.message = states[manager->state].message,
-		.config_error = manager->config_error.text,
+		.config_error = manager->live.error.text,
+		.notes = &manager->notes,
 		.sweeps = manager->sweeps,
 		.sweep_pending = manager->next || manager->reconciler.round.everyone,
 		.sm_port_guid = cl_ntoh64(manager->osm->subn.sm_port_guid),
@@ -268,7 +233,7 @@ static void *run(void *argument)
 {
 	struct manager *manager = argument;
 
-	replace_config(manager, read_config(manager));
+	live_config_replace(&manager->live, read_config(manager));
 	while (!manager->stopping && !osm_exit_flag) {
 		enter(manager, work(manager));
 		if (clock_ns() >=
@@ -288,7 +253,7 @@ static void free_manager(struct manager *manager)
 {
 	fabric_free(manager->mailbox);
 	fabric_free(manager->next);
-	config_free(manager->config);
+	config_free(manager->live.config);
 	arguments_free(&manager->arguments);
 	sem_destroy(&manager->doorbell);
 	free(manager);
@@ -297,20 +262,17 @@ static void free_manager(struct manager *manager)
 static int start_thread(struct manager *manager)
 {
 	struct arguments *arguments = &manager->arguments;
-	const osm_subn_t *subnet = &manager->osm->subn;
-	struct message error = {};
-	char *path;
+	struct live_config *live = &manager->live;
 
-	manager->arguments_good =
-		!arguments_parse(arguments, subnet->opt.event_plugin_options, &error);
-	report_once(&manager->osm->log, OSM_LOG_ERROR, &manager->config_error, error.text);
+	if (arguments_parse(arguments, &manager->osm->subn, &live->error))
+		report(&manager->osm->log, OSM_LOG_ERROR, "%s", live->error.text);
+	else
+		live->path = arguments->config_path;
+	if (!arguments->config_path || !arguments->status_path)
+		return -ENOMEM;
 
-	if (!arguments->status_path) {
-		if (asprintf(&path, "%s/" STATUS_PREFIX "0x%016llx" STATUS_SUFFIX,
-			     status_directory(), (u64)cl_ntoh64(subnet->sm_port_guid)) < 0)
-			return -ENOMEM;
-		arguments->status_path = path;
-	}
+	live->may_be_missing = arguments->config_is_default;
+	manager->reconciler.keyring = &live->keyring;
 	return -pthread_create(&manager->thread, NULL, run, manager);
 }
 
@@ -321,7 +283,6 @@ struct manager *manager_start(struct osm_opensm *osm)
 
 	if (manager) {
 		manager->osm = osm;
-		manager->reconciler.keyring = &manager->keyring;
 		sem_init(&manager->doorbell, 0, 0);
 		err = start_thread(manager);
 		if (!err) {

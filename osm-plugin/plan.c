@@ -49,6 +49,16 @@ static bool selects(const struct settings *override, const struct endport *port,
 	       !fnmatch(override->description.text, port->name, FNM_CASEFOLD);
 }
 
+bool plan_override_applies(const struct settings *override, const struct endport *port)
+{
+	for (unsigned int number = 1; GIVEN(override, link_speed) && number <= port->last_port;
+	     number++) {
+		if (selects(override, port, port->links[number].rate_bps))
+			return true;
+	}
+	return selects(override, port, port->rate_bps);
+}
+
 struct settings plan_fabric_settings(const struct config *config, const struct settings *inherited)
 {
 	struct settings settings = default_settings;

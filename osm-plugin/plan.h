@@ -33,7 +33,10 @@ struct ca_plan {
 /* The layers that hold for every port. */
 struct settings plan_fabric_settings(const struct config *config, const struct settings *inherited);
 
-/* Those, and the overrides that match @port. */
+/* Whether @override is for @port or for one of its links. */
+bool plan_override_applies(const struct settings *override, const struct endport *port);
+
+/* The fabric's layers, and the overrides that match @port. */
 struct settings plan_port_settings(const struct config *config, const struct settings *inherited,
 				   const struct endport *port);
 

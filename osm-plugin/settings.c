@@ -7,6 +7,7 @@
 #define NUMBER(kind, low, high) \
 	.parse = parse_number, .unit = POWERCC_UNIT_##kind, .min = (low), .max = (high)
 #define LIST(most) .items_max = (most), .owns_list = true
+#define WORDS_OR_BIT(zero, one) WORDS(zero, one), .max = 1
 #define KEY .parse = parse_key, .secret = true, .expected = "0x and up to 16 hex digits"
 #define DELAY .parse = parse_delay, .expected = "SHIFT:MULTIPLIER, with 0 to 3 and 0 to 16383"
 
@@ -19,7 +20,7 @@
 #define SPEEDS .parse = parse_speed, LIST(SIZE_MAX), .expected = A_LINK_SPEED
 #define SLS                                        \
 	.parse = parse_sls, .items_max = SIZE_MAX, \
-	.expected = "a service level from 0 to 15, or a range such as 0-7"
+	.expected = "a service level from 0 to 15, or a range such as 0-7; a mask will not do"
 #define PER_SL(high) .parse = parse_per_sl, .items_max = SIZE_MAX, .max = (high)
 #define MASK .parse = parse_mask, .expected = "0x and up to 64 hex digits"
 #define PATTERN .parse = parse_pattern, .expected = "a pattern of 1 to 127 characters"
@@ -72,6 +73,14 @@ static void *field_of(const struct settings *settings, enum setting_id id)
 
 static int reject(const struct value_kind *kind, const char *text, struct message *error)
 {
+	static const struct {
+		const char *what, *how;
+	} units[] = {
+		[POWERCC_UNIT_NONE] = { "a whole number", "" },
+		[POWERCC_UNIT_RATE] = { "a rate",
+					", in bit/s with k, M or G joined to the number" },
+		[POWERCC_UNIT_TIME] = { "a time", ", with ns, us, ms or s joined to the number" },
+	};
 	struct quantity min = format_quantity(kind->min, kind->unit);
 	struct quantity max = format_quantity(kind->max, kind->unit);
 
@@ -83,10 +92,12 @@ static int reject(const struct value_kind *kind, const char *text, struct messag
 		return complain(error, "'%.40s' is not %s or %s", text, kind->words[0],
 				kind->words[1]);
 	if (kind->parse == parse_per_sl)
-		return complain(error, "'%.40s' is not one N for all, or SL:N, with N from 0 to %s",
+		return complain(error,
+				"'%.40s' is not N or SL:N, with N up to %s; one plain N at most",
 				text, max.text);
-	return complain(error, "'%.40s' is not %sfrom %s to %s", text,
-			kind->zero_allowed ? "0, or " : "", min.text, max.text);
+	return complain(error, "'%.40s' is not %s%s from %s to %s%s", text,
+			kind->zero_allowed ? "0, or " : "", units[kind->unit].what, min.text,
+			max.text, units[kind->unit].how);
 }
 
 /* Doubles the room whenever the count is a power of two. */
@@ -146,7 +157,8 @@ int settings_parse(struct settings *layer, enum setting_id id, const char *text,
 	const struct value_kind *kind = &table[id].kind;
 	u64 bit = 1ULL << id;
 
-	if (table[id].scope == SCOPE_PORT && !strcasecmp(text, "default"))
+	if (table[id].scope == SCOPE_PORT &&
+	    (!strcasecmp(text, "default") || !strcasecmp(text, "derived")))
 		layer->to_default |= bit;
 	else
 		layer->given |= bit;

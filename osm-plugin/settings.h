@@ -60,7 +60,7 @@ enum setting_scope {
 	X(rtt, PORT, u64, NUMBER(TIME, POWERCC_RTT_MIN_NS, POWERCC_RTT_MAX_NS))          \
 	X(fan_in, PORT, u64, NUMBER(NONE, 1, IB_LID_UCAST_END_HO))                       \
 	X(service_levels, PORT, u64, SLS)                                                \
-	X(port_control, PORT, u64, WORDS("qp", "sl"))                                    \
+	X(port_control, PORT, u64, WORDS_OR_BIT("qp", "sl"))                             \
 	X(min_rate, PORT, u64, NUMBER(RATE, POWERCC_RATE_MIN_BPS, POWERCC_RATE_MAX_BPS)) \
 	X(table_entries, PORT, u64, NUMBER(NONE, 1, POWERCC_TABLE_ENTRIES_MAX))          \
 	X(table, PORT, struct list, DELAYS)                                              \
@@ -92,6 +92,7 @@ enum setting_id {
  * settings_parse() filled owns its lists; the result of settings_overlay() borrows them.
  */
 struct settings {
+	int line; /* of an override's first setting */
 	u64 given;
 	u64 to_default; /* those that undo the layers below */
 

@@ -125,7 +125,7 @@ static json_t *port_json(struct port *port, u64 now)
 	bool violated = port->violations.count || port->violations.notices;
 
 	/* clang-format off */
-	return json_pack("{so, so, ss, ss, si, si, si, sI, ss, so, sI, so, so*, so*, so*}",
+	return json_pack("{so, so, ss, ss, si, si, si, sI, ss, so, sb, sI, so, so*, so*, so*}",
 			 "guid", guid_json(facts->guid),
 			 "node_guid", guid_json(facts->node_guid),
 			 "description", facts->name,
@@ -136,6 +136,7 @@ static json_t *port_json(struct port *port, u64 now)
 			 "link_speed_bps", (json_int_t)facts->rate_bps,
 			 "state", port_state_names[port->state],
 			 "reason", text_or_null(port->reason),
+			 "keyed", port->key != 0,
 			 "updates", (json_int_t)port->updates,
 			 "plan", plan_json(&port->plan),
 			 "time_stamp", port->log.clock_at ? json_integer(port->log.clock) : NULL,
@@ -155,6 +156,17 @@ static json_t *pass_json(const struct round *pass)
 			 (json_int_t)mads->unanswered, "malformed", (json_int_t)mads->malformed);
 }
 
+static json_t *notes_json(const struct notes *notes)
+{
+	json_t *json = json_array();
+
+	for (int note = 0; note < NOTE_COUNT; note++) {
+		if (notes->texts[note].text[0])
+			json_array_append_new(json, json_string(notes->texts[note].text));
+	}
+	return json;
+}
+
 static json_t *head_json(const struct status_head *head, const struct reconciler *reconciler)
 {
 	json_t *summary = json_object();
@@ -166,13 +178,15 @@ static json_t *head_json(const struct status_head *head, const struct reconciler
 				    json_integer((json_int_t)tally[state]));
 
 	/* clang-format off */
-	return json_pack("{si, sI, so, ss, so, so, sI, sb, sI, so, so}",
+	return json_pack("{si, sI, so, ss, so, so, so, sb, sI, sb, sI, so, so}",
 			 "version", STATUS_VERSION,
 			 "written", (json_int_t)time(NULL),
 			 "sm_port_guid", guid_json(head->sm_port_guid),
 			 "state", head->state,
 			 "message", text_or_null(head->message),
 			 "config_error", text_or_null(head->config_error),
+			 "notes", notes_json(head->notes),
+			 "reads_logs", reconciler->settings.log_period != 0,
 			 "sweeps", (json_int_t)head->sweeps,
 			 "sweep_pending", head->sweep_pending,
 			 "passes", (json_int_t)reconciler->passes,

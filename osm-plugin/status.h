@@ -3,6 +3,7 @@
 #ifndef POWERCC_OSM_STATUS_H
 #define POWERCC_OSM_STATUS_H
 
+#include "notes.h"
 #include "reconcile.h"
 
 /* What the file says of the plugin itself. The strings are printable. */
@@ -10,6 +11,7 @@ struct status_head {
 	const char *state;
 	const char *message;
 	const char *config_error;
+	const struct notes *notes;
 	u64 sm_port_guid;
 	u64 sweeps;
 	bool sweep_pending; /* the pass that follows the last one has not ended */

@@ -26,6 +26,8 @@ static const char *const port_state_names[PORT_STATE_COUNT] = {
 	"in sync", "pending", "unsupported", "failing", "ignored",
 };
 
+#define REASON_ROLLED_BACK "rolled back"
+
 static inline const char *status_directory(void)
 {
 	const char *directory = getenv("OSM_CACHE_DIR");

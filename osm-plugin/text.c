@@ -15,6 +15,18 @@ int complain(struct message *message, const char *format, ...)
 	return -1;
 }
 
+void add_item(struct message *message, const char *start, const char *separator, const char *format,
+	      ...)
+{
+	struct message before = *message, item;
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(item.text, sizeof(item.text), format, arguments);
+	va_end(arguments);
+	complain(message, "%s%s%s", before.text, before.text[0] ? separator : start, item.text);
+}
+
 void make_printable(char *text)
 {
 	for (; *text; text++) {

@@ -18,6 +18,10 @@ struct quantity {
 __attribute__((format(printf, 2, 3))) int complain(struct message *message, const char *format,
 						   ...);
 
+/* Adds to @message: after @separator if it has text, and otherwise after @start. */
+__attribute__((format(printf, 4, 5))) void add_item(struct message *message, const char *start,
+						    const char *separator, const char *format, ...);
+
 /* Puts a question mark for each byte that is not printable ASCII. */
 void make_printable(char *text);
 

@@ -67,7 +67,7 @@ int parse_word(const struct value_kind *kind, char *text, void *field)
 			return 0;
 		}
 	}
-	return -EINVAL;
+	return kind->max ? parse_number(kind, text, field) : -EINVAL;
 }
 
 /* Without 0x, a key could be meant in either base. */
@@ -116,7 +116,8 @@ int parse_sls(const struct value_kind *kind __attribute__((unused)), char *text,
 	const char *start = strsep(&text, "-");
 	u64 first, last;
 
-	if (read_whole(start, SL_COUNT - 1, &first) ||
+	/* In hexadecimal it is a control map, pasted from opensm.conf. */
+	if (after_0x(start) || read_whole(start, SL_COUNT - 1, &first) ||
 	    read_whole(text ?: start, SL_COUNT - 1, &last) || first > last)
 		return -EINVAL;
 	*(u64 *)field |= (2U << last) - (1U << first);

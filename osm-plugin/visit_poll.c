@@ -29,6 +29,7 @@ void poll_take(struct visit *visit, enum mad_outcome outcome, const ib_cc_mad_t 
 	bool suspect = outcome == MAD_UNANSWERED;
 	struct port *port = visit->port;
 	u8 *alarms = of_clock ? &port->clock_alarms : &port->log_alarms;
+	bool in_vain;
 
 	if (outcome == MAD_ANSWERED && of_clock)
 		suspect = log_take_clock(&port->log, ib_cc_mad_get_mgt_data_ptr(reply), now);
@@ -36,11 +37,13 @@ void poll_take(struct visit *visit, enum mad_outcome outcome, const ib_cc_mad_t 
 		log_take_events(&port->log, port->facts, ib_cc_mad_get_log_data_ptr(reply), now);
 
 	*alarms = suspect ? *alarms + 1 : 0;
-	if (outcome == MAD_UNSUPPORTED || *alarms >= POWERCC_FALSE_ALARMS_MAX) {
+	in_vain = *alarms >= POWERCC_FALSE_ALARMS_MAX;
+	if (outcome == MAD_UNSUPPORTED || in_vain) {
 		port->lacks |= attribute_bit(visit->request.header.attr_id);
 		*alarms = 0;
 	}
-	if (suspect && !visit->check && !port->failures)
+	/* The last check puts that into the port's status. */
+	if (suspect && (!visit->check || in_vain) && !port->failures)
 		port->check_at = now;
 
 	if (of_clock && outcome != MAD_UNANSWERED)

@@ -1,31 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "visit_steps.h"
 
-/* Appends the names of the attributes in @ids, a bit for each ID. */
-static char *list_attributes(char *end, const char *start, u32 ids)
+/* @ids has a bit for each attribute's ID. */
+static void list_attributes(struct message *list, const char *start, u32 ids)
 {
 	for (unsigned int id = 0; ids >> id; id++) {
-		if (ids >> id & 1) {
-			end = stpcpy(stpcpy(end, start), attribute_name(cl_hton16(id)));
-			start = ", ";
-		}
+		if (ids >> id & 1)
+			add_item(list, start, ", ", "%s", attribute_name(cl_hton16(id)));
 	}
-	return end;
 }
 
 /* What a port that is otherwise in sync does without. */
 static void list_shortcomings(const struct visit *visit, struct message *reason)
 {
 	u32 missed = attribute_bit(IB_MAD_ATTR_CONG_LOG) | attribute_bit(IB_MAD_ATTR_TIME_STAMP);
-	char *end;
 
 	for (unsigned int i = 0; i < ATTRIBUTE_COUNT; i++) {
 		if (attributes[i].blocks(&visit->wanted))
 			missed |= attribute_bit(attributes[i].id);
 	}
-	end = list_attributes(reason->text, "does without ", visit->port->lacks & missed);
+	list_attributes(reason, "it lacks ", visit->port->lacks & missed);
 	if (visit->port->fixed_control)
-		stpcpy(stpcpy(end, end == reason->text ? "" : "; "), "keeps its own port_control");
+		add_item(reason, "", "; ", "it keeps its own port_control");
 }
 
 static void conclude_check(struct visit *visit, u64 now)
@@ -35,13 +31,15 @@ static void conclude_check(struct visit *visit, u64 now)
 	if (visit->failure.text[0]) {
 		visit_conclude(visit, PORT_FAILING, visit->failure.text, now);
 	} else if (visit->dry_run && visit->differing) {
-		list_attributes(reason.text, "dry run: would set ", visit->differing);
+		list_attributes(&reason,
+				visit->rollback ? "dry run: would clear " : "dry run: would set ",
+				visit->differing);
 		visit_conclude(visit, PORT_PENDING, reason.text, now);
 	} else {
 		list_shortcomings(visit, &reason);
 		visit->port->updates += visit->written != 0;
-		visit_conclude(visit, PORT_IN_SYNC, visit->rollback ? "rolled back" : reason.text,
-			       now);
+		visit_conclude(visit, PORT_IN_SYNC,
+			       visit->rollback ? REASON_ROLLED_BACK : reason.text, now);
 	}
 }
 

@@ -43,14 +43,13 @@ start_sim() {
 	: >journal
 	IBSIM_CC_JOURNAL=journal LD_PRELOAD=$top/build/libibsimcc.so \
 		ibsim -s -N $(($1 + 300)) -S 300 -P $((5 * $1 + 1000)) net <console >ibsim.log 2>&1 &
-	sim_pid=$!
 	trap stop_all EXIT
 	sim '#'
 }
 
 # OpenSM cannot stop in good order without ibsim, and need not.
 stop_all() {
-	kill -KILL "${sm_pids[@]}" "$sim_pid" 2>/dev/null || true
+	jobs -p | xargs -r kill -KILL 2>/dev/null || true
 	wait 2>/dev/null
 }
 
@@ -79,8 +78,8 @@ as_client() {
 # The plugin's config, for the OpenSM on $sm.
 configure() {
 	mkdir -p "${sm:-host1}"
-	printf '%s\n' "$@" >"${sm:-host1}/powercc.conf.new"
-	mv "${sm:-host1}/powercc.conf"{.new,}
+	printf '%s\n' "$@" >"${sm:-host1}/osmpowercc.conf.new"
+	mv "${sm:-host1}/osmpowercc.conf"{.new,}
 }
 
 # usage: start_opensm LINE...
@@ -101,10 +100,7 @@ start_opensm() {
 
 # usage: start_plugin [LINE...]
 start_plugin() {
-	local file=${sm:-host1}/powercc.conf options=()
-
-	[[ ! -f $file ]] || options=("event_plugin_options --powercc-config $file")
-	start_opensm "event_plugin_name osmpowercc" "${options[@]}" "$@"
+	start_opensm "event_plugin_name osmpowercc" "$@"
 }
 
 signal_opensm() {

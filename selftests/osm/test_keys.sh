@@ -39,6 +39,7 @@ test_the_key_is_set_and_protects() {
 	await 'port("host2").key_violations | .count > 0 and .notices > 0'
 	expect "the notice" "$(status 'port("host2").key_violations |
 		[.last_lid, .last_method, .last_attribute]')" "[$(lid host3),\"Set\",\"CACongestionSetting\"]"
+	powercc fabric status | grep "host2 .*; keyed; key violations: [1-9]"
 	eventually logged "CC_Key violations: [0-9]*, the last from LID $(lid host3)"
 	eventually grep -q "$(guid host2) $(lid host1) Repress 0x02 0 ok" journal
 	expect "the Sets" "$(sets)" ""
@@ -71,6 +72,41 @@ test_a_key_in_use_cannot_be_dropped() {
 	await '.config_error | contains("keep it in other_keys; the last good config stays in force")'
 	await_sync
 	expect_key $old
+
+	reload "${fast[@]}" "key = $new" "other_keys = $old" "override { description = host2 ignore = true }"
+	reload "${fast[@]}" "key = $new"
+	await '.config_error | contains("host2 still holds")'
+}
+
+test_a_port_that_was_away_during_a_rotation() {
+	keyed_fabric "key_lease = 0"
+	sim 'Unlink "host5"'
+	await '.ports | length == 9'
+	reload "${fast[@]}" "key = $new" "other_keys = $old"
+	reload "${fast[@]}" "key = $new"
+	sim 'ReLink "host5"'
+	await '.summary."in sync" == 10'
+	expect_key $new
+}
+
+test_a_standby_follows_its_file() {
+	keyed_fabric "key_lease = 0"
+	sm=host5
+	configure "${fast[@]}" "key = $old" "key_lease = 0"
+	start_plugin "sminfo_polling_timeout 200"
+	await '.state == "standby"'
+	configure "${fast[@]}" "key = $old" "other_key = $new"
+	eventually logged "conf:4: no such option 'other_key'"
+	await '.config_error'
+	configure "${fast[@]}" "key = $new" "other_keys = $old" "key_lease = 0"
+	await '.config_error == null'
+	configure "typo"
+	await '.config_error'
+
+	sm=host1 reload "${fast[@]}" "key = $new" "other_keys = $old" "key_lease = 0"
+	sm=host1 stop_opensm
+	await_sync
+	expect_key $new
 }
 
 # Leaves three hosts with the old key, and the rest with the new one.
@@ -156,7 +192,7 @@ test_rollback() {
 	expect "the protection" "$(query host2 CK 'CC_Key[PL][A-Za-z]*')" "0 0"
 	expect "the trap's LID" "$(query host2 CP TrapLID)" 0
 	expect "a CA's entries" "$(query host2 CS 'CCTI_[A-Za-z]*')" "$(repeat 48 0)"
-	expect "its limit" "$(query host2 CT CCTI_Limit)" 0
+	expect "its table" "$(query host2 CT CCT_Multiplier)" "$(repeat 64 0)"
 	expect "a switch's thresholds" "$(query leaf1 SS '[CS_]*Threshold')" "0x00 0x00"
 	expect "its ports' thresholds" "$(query leaf1 SP Threshold)" "$(repeat 6 0x00)"
 	expect "its masks" "$(query leaf1 SS '[A-Za-z]*_Mask' | tr -d '0 ')" ""

@@ -9,15 +9,20 @@ expect_no_mads() {
 	expect "the MADs" "$(recent | grep -c " $(lid "${sm:-host1}") [GS]et " || true)" 0
 }
 
+# usage: has_mads [OUTCOME]
+has_mads() {
+	[[ $(recent) == *" ${1:-}"* ]]
+}
+
 test_a_bad_config_at_the_start() {
 	small_fabric
 	configure "# The site's settings" "" "threshold = 16"
 	start_plugin
 	await '.sweeps > 0 and .state == "disabled"'
-	logged "powercc: host1/powercc.conf:3: threshold: '16' is not from 0 to 15"
+	logged "powercc: host1/osmpowercc.conf:3: threshold: '16' is not a whole number from 0 to 15"
 	expect "the status" "$(powercc fabric status)" \
-		"The plugin is disabled: there is no good config, so the fabric is left untouched
-Config error: host1/powercc.conf:3: threshold: '16' is not from 0 to 15"
+		"Plugin: disabled; there is no good config, so the fabric is left untouched
+Config error: host1/osmpowercc.conf:3: threshold: '16' is not a whole number from 0 to 15"
 	expect_no_mads
 
 	reload "threshold = 6"
@@ -40,6 +45,65 @@ test_a_bad_config_at_a_reload() {
 	expect "the settings" "$(query leaf1 SS '\(Threshold\|Marking_Rate\)')" "0x06 10"
 }
 
+test_the_default_config_may_come_later_but_not_go() {
+	small_fabric
+	start_plugin
+	await_sync
+	expect "the notes" "$(status .notes)" '["no config: there is no host1/osmpowercc.conf"]'
+	reload "rollback = true"
+	powercc fabric status | grep "10 in sync (10 rolled back)"
+
+	rm host1/osmpowercc.conf
+	sweep
+	status_has '.config_error | contains("No such file")'
+	expect "the threshold" "$(query leaf1 SS Threshold)" 0x00
+}
+
+test_notes_on_a_valid_config() {
+	small_fabric
+	configure "dry_run = true" "other_keys = 0x5" "override { guid = 0xdead ignore = true }" \
+		"override { node_type = switch link_speed = QDR threshold = 1 }" \
+		"override {" "description = 'host5,host6' ignore = true }"
+	chmod 644 host1/osmpowercc.conf
+	start_plugin "cc_ca_cong_setting_ccti_timer 2 150" "cc_sw_cong_setting_threshold 9"
+	await '.passes > 0'
+	sweep
+	cat >notes <<-'EOF'
+		the config is host1/osmpowercc.conf
+		taken from the cc_* options: ccti_timer, ccti_increase, trigger_threshold, ccti_min, threshold
+		this is a dry run
+		no port matches the override in line 3, 6
+		ccti_increase or ccti_timer is 0 on SL 2
+		the config holds a key, and anyone may read it
+	EOF
+	powercc fabric status | sed -n 's/^Note: //p' | diff notes -
+	sed -n 's/.*powercc: //p' host1/log | grep -Fxf notes | diff notes -
+}
+
+# OpenSM's receiver logs a timeout after it has taken the request, and before it says so.
+test_a_log_that_blocks() {
+	local pipe
+
+	small_fabric
+	mkfifo pipe
+	exec {pipe}<>pipe
+	configure "period = 200ms" "log_period = 0"
+	start_plugin "log_file $PWD/pipe" "transaction_timeout 10"
+	await_sync
+	dd if=/dev/zero of=pipe bs=1 oflag=nonblock status=none 2>/dev/null || true
+
+	agent host2 fault lost
+	eventually has_mads lost
+	agent host2 fault swallowed
+	sleep 2
+	cat <&"$pipe" >drained &
+	await_port host2 failing
+	agent host2 fault none
+	await_sync
+	stop_opensm
+	! grep -a 'ERR 5401' drained || fail "a request was left in OpenSM's table"
+}
+
 test_bad_plugin_options() {
 	local options message
 
@@ -52,18 +116,21 @@ test_bad_plugin_options() {
 	done <<-'EOF'
 		--powercc-config|--powercc-config takes one FILE
 		--powercc_config x|--powercc_config is not --powercc-config or
-		--other 1 --powercc-config=missing|missing: No such file or directory
+		--config x|--config is not --powercc-config or
+		--powercc-config=missing|missing: No such file or directory
 		--powercc-config console|console: not a regular file
 	EOF
 	expect_no_mads
 }
 
-test_the_status_file_can_be_elsewhere() {
+test_the_files_can_be_elsewhere() {
 	small_fabric
-	start_opensm "event_plugin_name osmpowercc" \
-		"event_plugin_options --other --powercc-status out/status.json --more 1"
+	echo "threshold = 2" >site
+	start_opensm "event_plugin_name osmpowercc other" \
+		"event_plugin_options --other --powercc-status out/status.json --powercc-config site --x"
 	eventually logged "cannot write out/status.json: No such file or directory"
 	eventually logged "10 ports in sync"
+	expect "the threshold" "$(query leaf1 SS Threshold)" 0x02
 	mkdir out
 	stop_opensm
 	expect "the state" "$(powercc fabric status --file out/status.json --json | jq -r .state)" stopped
@@ -133,10 +200,6 @@ test_standby_and_handover() {
 	sm=host1
 	await_sync
 	expect "a limit after it went back" "$(key=0x77 query host4 CT CCTI_Limit)" 127
-}
-
-has_mads() {
-	[[ -n $(recent) ]]
 }
 
 test_shutdown_with_mads_in_flight() {

@@ -105,6 +105,7 @@ test_bad_replies() {
 	agent host3 fault wrong-attribute
 	agent host4 fault busy 100 0x16
 	agent host5 fault stuck
+	agent host6 fault unsupported 100 0x17
 	agent leaf2 fault swallowed 100 0x15
 	configure "${fast[@]}"
 	start_plugin "transaction_timeout 50" "transaction_retries 1"
@@ -113,8 +114,9 @@ test_bad_replies() {
 	await_port host3 failing "no answer"
 	await_port host4 failing "busy at each Get(CACongestionSetting)"
 	await_port host5 failing "CACongestionSetting does not read back as it was set"
+	await_port host6 failing "Get(CongestionControlTable) is not supported"
 	await_port leaf2 failing "no answer to Get(SwitchPortCongestionSetting)"
-	expect "the ports in sync" "$(status '.summary."in sync"')" 4
+	expect "the ports in sync" "$(status '.summary."in sync"')" 3
 
 	agent all fault none
 	await_sync
@@ -168,7 +170,7 @@ test_unsupported_ports_cost_one_line() {
 	eventually has_attempts host2 6
 	await_port host2 unsupported "it has no congestion control"
 	expect "the log after the subnet came up" \
-		"$(sed '1,/SUBNET UP/d; /osm_vendor_bind/d; s/.*-> //' host1/log)" \
+		"$(sed '1,/SUBNET UP/d; /osm_vendor_bind/d; /the config is/d; s/.*-> //' host1/log)" \
 		"powercc: 1 ports in sync (1 just set), 0 pending, 106 unsupported, 0 failing, 0 ignored"
 
 	agent host2 fault none
@@ -184,12 +186,15 @@ test_optional_attributes_may_be_missing() {
 	configure "${fast[@]}" "key = 0x77"
 	start_plugin
 	await_sync
-	await_port leaf1 "in sync" "cannot set SwitchPortCongestionSetting"
-	await_port host2 "in sync" "cannot set CongestionKeyInfo"
+	await_port leaf1 "in sync" "it lacks SwitchPortCongestionSetting"
+	await_port host2 "in sync" "it lacks CongestionKeyInfo"
 	sim '#'
 	await_pass
 	expect "the Sets" "$(sets)" ""
 	expect "the requests for logs that are not there" "$(recent | grep -c ' 0x1[38] 0 unsupported')" 0
+
+	agent host2 fault none
+	await 'port("host2").keyed'
 }
 
 test_outstanding_mads_are_bounded() {

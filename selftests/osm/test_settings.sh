@@ -136,7 +136,7 @@ test_tables_fit_the_capacity() {
 	agent host1 capacity 1
 	agent host2 capacity 255
 	agent host3 capacity 0
-	agent host5 strict 1
+	agent host5 qib 1
 	agent host5 capacity 31
 	configure "table_entries = 16320" \
 		"override { description = host4 table = {$(literal_table 129)} }" \
@@ -219,12 +219,44 @@ test_dry_run() {
 	await '.passes > 1 and .summary.pending == 10'
 	expect "the Sets" "$(sets)" ""
 	await_port host2 pending \
-		"dry run: would set CongestionKeyInfo, ClassPortInfo, CACongestionSetting, CongestionControlTable"
+		"dry run: would set ClassPortInfo, CongestionKeyInfo, CACongestionSetting, CongestionControlTable"
 	expect "the planned timer" "$(status 'port("host2").plan.ccti_timer')" 118
 
 	reload "${fast[@]}" "dry_run = true" "override { description = host2 dry_run = false }"
 	await_port host2 "in sync"
 	expect "the Sets of a trial on one host" "$(sets)" "0x16/0 0x17/0 0x17/1"
+}
+
+test_a_dry_run_for_one_link_spares_its_switch() {
+	small_fabric
+	configure "override { link_speed = QDR dry_run = true threshold = 3 }"
+	start_plugin
+	await_port leaf1 pending "dry run"
+	expect "the Sets" "$(sets leaf1)$(sets host3)" ""
+	await_port spine1 "in sync"
+}
+
+test_qib() {
+	small_fabric
+	agent all qib 1
+	agent all capacity 31
+	configure "${fast[@]}" "table = {$(literal_table 128)}" "ccti_increase = 1"
+	start_plugin
+	await_sync
+	await_port host2 "in sync" "it keeps its own port_control"
+	sim '#'
+	await_pass
+	expect "the Sets of later passes" "$(sets)" ""
+
+	reload "${fast[@]}" "table = {$(literal_table 64)}" "ccti_increase = 1"
+	expect "the Sets for a table that has only shrunk" "$(sets host2)" 0x17/0
+
+	reload "${fast[@]}" "table = {$(literal_table 64)}" "ccti_increase = 1" "ccti_timer = 9"
+	await_sync
+	expect "a setting that has changed alone" "$(query host2 CS CCTI_Timer)" "$(repeat 16 9)"
+
+	reload "${fast[@]}" "rollback = true"
+	await_port host2 "in sync" "rolled back"
 }
 
 test_a_dropped_service_level_is_cleared() {

@@ -44,6 +44,22 @@ test_logs_can_be_left_unread() {
 	start_plugin
 	await '.passes > 3'
 	expect "the Gets of logs and clocks" "$(grep -c ' 0x1[38] ' journal)" 0
+	powercc fabric hotspots 2>&1 | grep "no logs are being read: log_period is 0"
+}
+
+test_a_silent_clock_is_left_alone() {
+	small_fabric
+	agent host2 fault lost 100 0x18
+	configure "period = 1000s" "log_period = 100ms"
+	start_plugin
+	await_port host2 "in sync" "it lacks TimeStamp"
+	agent host2 event 3 1 "$(lid host3)" 0 1
+	await 'port("host2").congestion.events == 3'
+	expect "the MADs since" "$(recent | grep "$(guid host2)" | cut -d ' ' -f 5 | sort -u)" 0x13
+
+	agent host2 fault none
+	sweep
+	status_has 'port("host2") | .reason == null and .time_stamp'
 }
 
 test_the_status_is_always_whole() {
@@ -69,7 +85,7 @@ test_a_description_stays_text() {
 	start_plugin "node_name_map_name names"
 	await '.passes > 0'
 	expect "the description" "$(status '.ports[5].description')" 'a\b %s%n ?[2J? $(x)'
-	powercc fabric status | grep -qF 'a\b %s%n ?[2J? $(x)  no answer'
+	powercc fabric status | grep -F 'a\b %s%n ?[2J? $(x)  no answer'
 	grep -qF '(a\b %s%n ?[2J? $(x)): no answer' host1/log
 }
 
@@ -88,11 +104,12 @@ test_status_shows_each_state() {
 			0x0002c903000012d1   301 ca      200G  in sync      host1   128 entries, increase 1, timer 122
 			0x0002c903000012e1   302 ca      100G  unsupported  host2   it has no congestion control
 			0x0002c903000012f1   303 ca       40G  failing      host3   CACongestionSetting does not read back as it was set
-			0x0002c90300001301   304 ca      200G  pending      host4   dry run: would set CACongestionSetting, CongestionControlTable
+			0x0002c90300001301   304 ca      200G  pending      host4   dry run: would set CACongestionSetting, CongestionControlTable; 128 entries, increase 1, timer 122
 			0x0002c90300001311   305 ca      100G  ignored      host5   the config says so
 
 			10 ports: 6 in sync, 1 pending, 1 unsupported, 1 failing, 1 ignored
-			The plugin is active.
+			Plugin: active
+			Note: the config is host1/osmpowercc.conf
 		EOF
 	)
 }

@@ -14,7 +14,7 @@ fabric() {
 test_table() {
 	fabric table --link-speed 100G --entries 4 --min-rate 12.5G | diff - <(
 		cat <<-'EOF'
-			A 100G link: each entry has about 0.5000 of the last one's rate.
+			A 100G link: each entry has about 0.5000 of the previous one's rate.
 			A BECN adds 1 to the index; a timer of 235 (241 us) takes 1 off.
 
 			INDEX  ENTRY         Mbit/s  OF THE LINK
@@ -37,7 +37,7 @@ test_bad_command_lines() {
 	expect_failure 2 "no command 'x'; see 'powercc fabric --help'" fabric x
 	expect_failure 2 "needs --link-speed" fabric table
 	expect_failure 2 "'99G' is not a link's speed" fabric table --link-speed 99G
-	expect_failure 2 "--entries: '0' is not from 1 to 16320" fabric table --entries 0
+	expect_failure 2 "--entries: '0' is not a whole number from 1 to 16320" fabric table --entries 0
 	expect_failure 1 "min_rate is not below the link's 10G" fabric table --link-speed SDR --min-rate 10G
 	expect_failure 2 "takes one FILE" fabric check
 	expect_failure 2 "takes only options" fabric status x
@@ -55,16 +55,21 @@ test_config_errors_name_line_and_key() {
 	done <<-'EOF'
 		treshold = 3|3: no such option 'treshold'
 		threshold 3|3: missing equal sign after option 'threshold'
-		threshold = -1|3: threshold: '-1' is not from 0 to 15
+		threshold = -1|3: threshold: '-1' is not a whole number from 0 to 15
 		threshold = 3\nthreshold = 4|4: threshold: already set in line 3
-		period = 60|3: period: '60' is not from 100ms to 65535s
-		key_lease = 300|3: key_lease: '300' is not 0, or from 1s to 65535s
+		period = 60|3: period: '60' is not a time from 100ms to 65535s, with ns, us, ms or s
+		key_lease = 300|3: key_lease: '300' is not 0, or a time from 1s to 65535s
 		key = 0x1\nperiod = 200s|4: period: key_lease has to be 0 or at least twice
+		service_levels = 0x000f|3: service_levels: '0x000f' is not a service level
+		cc_cct 0:0|3: no such option 'cc_cct'; it belongs in opensm.conf
+		ccti_timer = 0 150|3: ccti_timer: no such option '150'
+		dry_run = true;|3: a setting ends without ';'
+		rtt = 8\xc2\xb5s|3: a character that is not ASCII
 		dry_run = maybe|3: dry_run: 'maybe' is not true or false
 		port_control = 2|3: port_control: '2' is not qp or sl
 		service_levels = {0, # first\n 16}|4: service_levels: '16' is not a service level
 		service_levels = 0, 1|3: service_levels: unexpected token ','; a list needs { }
-		ccti_timer = {1, 2}|3: ccti_timer: '2' is not one N for all, or SL:N
+		ccti_timer = {1, 2}|3: ccti_timer: '2' is not N or SL:N
 		ccti_min = 16:1|3: ccti_min: '16:1' is not
 		table = {0:0, 4:1}|3: table: '4:1' is not SHIFT:MULTIPLIER
 		table = "0:0,0:16384"|3: table: '0:16384' is not SHIFT:MULTIPLIER
@@ -100,6 +105,7 @@ test_no_error_shows_a_key() {
 		key 0xcafe1234
 		key=0x1 0xcafe1234
 		key:0xcafe1234
+		key:cafe1234
 		other_keys = {0x1 0xcafe1234}
 		other_keys = {0x1, 0xcafe1234x}
 		other_keys = "0x1;0xcafe1234"

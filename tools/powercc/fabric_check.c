@@ -2,7 +2,6 @@
 /* powercc fabric check: reads a config file as the plugin does. */
 #include <err.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 #include <osm-plugin/config.h>
 
@@ -24,16 +23,6 @@ static const struct fabric_usage usage = {
 	.operands = 1,
 };
 
-static const char *warning_for(const struct config *config, const char *path)
-{
-	struct stat status;
-
-	if (config && (config->top.key || config->top.other_keys.count) && !stat(path, &status) &&
-	    status.st_mode & 0004)
-		return "it holds a key, and anyone may read it";
-	return NULL;
-}
-
 int fabric_check_main(int argc, char **argv)
 {
 	struct config *config;
@@ -44,7 +33,7 @@ int fabric_check_main(int argc, char **argv)
 
 	fabric_next_option(&usage, argc, argv, &json);
 	config = config_load(argv[optind], &error);
-	warning = warning_for(config, argv[optind]);
+	warning = config && config->key_exposed ? "it " KEY_EXPOSED : NULL;
 	valid = config;
 	config_free(config);
 

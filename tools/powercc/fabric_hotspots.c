@@ -211,6 +211,8 @@ int fabric_hotspots_main(int argc, char **argv)
 	status = status_file_load(path);
 	if (strcmp(text_at(status, "state").text, "active") != 0)
 		warnx("no logs are being read: %s", text_at(status, "message").text);
+	else if (json_is_false(json_object_get(status, "reads_logs")))
+		warnx("no logs are being read: log_period is 0");
 	hotspots = find_hotspots(status, top);
 	if (json)
 		print_json(json_incref(hotspots));

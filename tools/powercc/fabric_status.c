@@ -12,28 +12,42 @@ static const struct fabric_usage usage = {
 	.help = "[--file FILE] [--json]\n"
 		"\n"
 		"Shows each switch and each CA's port as in sync, pending, unsupported, failing or\n"
-		"ignored, with the reason, or else with its settings.\n"
+		"ignored, with the reason and its planned settings.\n"
 		"\n" STATUS_FILE_HELP "  --json        the whole status as JSON\n"
 		"\n"
 		"Example:\n"
-		"  powercc fabric status | grep -v 'in sync'\n",
+		"  powercc fabric status | grep -v '  in sync  '\n",
 	.options = (const struct option[]){ STATUS_FILE_OPTION, JSON_OPTION, HELP_OPTION, {} },
 };
 
+#define append(detail, ...) add_item(detail, "", "; ", __VA_ARGS__)
+
+static void append_plan(struct message *detail, const json_t *plan)
+{
+	json_int_t sls = integer_at(plan, "service_level_mask");
+
+	if (integer_at(plan, "threshold") || integer_at(plan, "marking_rate"))
+		append(detail, "threshold %lld, marking rate %lld", integer_at(plan, "threshold"),
+		       integer_at(plan, "marking_rate"));
+	if (sls)
+		append(detail, "%lld entries, increase %lld, timer %lld",
+		       integer_at(plan, "table_entries"), integer_at(plan, "ccti_increase"),
+		       integer_at(plan, "ccti_timer"));
+	if (sls && sls != UINT16_MAX)
+		append(detail, "SL mask 0x%04llx", sls);
+}
+
 static struct message detail_of(const json_t *port)
 {
-	const json_t *plan = json_object_get(port, "plan");
+	json_int_t violations = integer_at(json_object_get(port, "key_violations"), "count");
 	struct message detail = text_at(port, "reason");
 
-	if (detail.text[0])
-		return detail;
-	if (json_object_get(plan, "threshold"))
-		complain(&detail, "threshold %lld, marking rate %lld",
-			 integer_at(plan, "threshold"), integer_at(plan, "marking_rate"));
-	else if (json_object_get(plan, "table_entries"))
-		complain(&detail, "%lld entries, increase %lld, timer %lld",
-			 integer_at(plan, "table_entries"), integer_at(plan, "ccti_increase"),
-			 integer_at(plan, "ccti_timer"));
+	if (strcmp(text_at(port, "state").text, port_state_names[PORT_FAILING]) != 0)
+		append_plan(&detail, json_object_get(port, "plan"));
+	if (json_is_true(json_object_get(port, "keyed")))
+		append(&detail, "keyed");
+	if (violations)
+		append(&detail, "key violations: %lld", violations);
 	return detail;
 }
 
@@ -61,24 +75,44 @@ static void print_ports(const json_t *ports)
 	putchar('\n');
 }
 
-static void print_status(const json_t *status)
+static void print_totals(const json_t *status)
 {
 	const json_t *summary = json_object_get(status, "summary");
 	const json_t *ports = json_object_get(status, "ports");
+	size_t rolled_back = 0, i;
+	json_t *port;
+
+	json_array_foreach(ports, i, port)
+		rolled_back += !strcmp(text_at(port, "reason").text, REASON_ROLLED_BACK);
+
+	printf("%zu ports", json_array_size(ports));
+	for (int state = 0; state < PORT_STATE_COUNT; state++) {
+		printf("%s %lld %s", state ? "," : ":",
+		       integer_at(summary, port_state_names[state]), port_state_names[state]);
+		if (state == PORT_IN_SYNC && rolled_back)
+			printf(" (%zu " REASON_ROLLED_BACK ")", rolled_back);
+	}
+	putchar('\n');
+}
+
+static void print_status(const json_t *status)
+{
+	const json_t *ports = json_object_get(status, "ports");
 	struct message message = text_at(status, "message");
 	struct message error = text_at(status, "config_error");
+	json_t *note;
+	size_t i;
 
 	if (json_array_size(ports)) {
 		print_ports(ports);
-		printf("%zu ports", json_array_size(ports));
-		for (int state = 0; state < PORT_STATE_COUNT; state++)
-			printf("%s %lld %s", state ? "," : ":",
-			       integer_at(summary, port_state_names[state]),
-			       port_state_names[state]);
-		putchar('\n');
+		print_totals(status);
 	}
-	printf("The plugin is %s%s%s\n", text_at(status, "state").text,
-	       message.text[0] ? ": " : ".", message.text);
+	printf("Plugin: %s%s%s\n", text_at(status, "state").text, message.text[0] ? "; " : "",
+	       message.text);
+	json_array_foreach(json_object_get(status, "notes"), i, note) {
+		complain(&message, "%s", json_string_value(note) ?: "");
+		printf("Note: %s\n", message.text);
+	}
 	if (error.text[0])
 		printf("Config error: %s\n", error.text);
 }

@@ -110,7 +110,7 @@ static void print_table(const json_t *table)
 	json_t *entry;
 	size_t i;
 
-	printf("A %s link: each entry has about %.4f of the last one's rate.\n"
+	printf("A %s link: each entry has about %.4f of the previous one's rate.\n"
 	       "A BECN adds %lld to the index; a timer of %lld (%.0f us) takes 1 off.\n\n"
 	       "INDEX  ENTRY         Mbit/s  OF THE LINK\n",
 	       format_quantity(link_bps, POWERCC_UNIT_RATE).text, number_at(table, "step"),

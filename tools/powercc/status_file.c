@@ -26,11 +26,11 @@ static const char *find_status_file(void)
 	struct dirent **found;
 	int count = scandir(directory, &found, is_status_file, alphasort);
 
-	if (count < 0)
-		err(EXIT_FAILURE, "no status file: %s", directory);
-	if (!count)
-		errx(EXIT_FAILURE, "no status file in %s; is '%s' in opensm.conf?", directory,
-		     "event_plugin_name osmpowercc");
+	if (count < 0 && errno != ENOENT)
+		err(EXIT_FAILURE, "%s", directory);
+	if (count <= 0)
+		errx(EXIT_FAILURE, "no status file in %s; %s", directory,
+		     "add 'event_plugin_name osmpowercc' to opensm.conf, or name the file with --file");
 	if (count > 1)
 		errx(EXIT_FAILURE, "%d status files in %s, such as %s; choose one with --file",
 		     count, directory, found[0]->d_name);

@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "notes.h"
+
+static bool is_zero(const struct per_sl *per_sl, int sl)
+{
+	return per_sl->given >> sl & 1 && !per_sl->values[sl];
+}
+
+static bool matches_a_port(const struct settings *override, const struct fabric *fabric)
+{
+	for (size_t i = 0; i < fabric->port_count; i++) {
+		if (plan_override_applies(override, &fabric->ports[i]))
+			return true;
+	}
+	return false;
+}
+
+void notes_take(struct notes *notes, const struct config *config, const struct fabric *fabric,
+		const char *path, bool found)
+{
+	struct settings settings = plan_fabric_settings(config, &fabric->inherited);
+	struct message *texts = notes->texts;
+
+	*notes = (struct notes){};
+	complain(&texts[NOTE_FILE], found ? "the config is %s" : "no config: there is no %s", path);
+	if (settings.dry_run)
+		complain(&texts[NOTE_DRY_RUN], "this is a dry run");
+	if (config->key_exposed)
+		complain(&texts[NOTE_KEY_EXPOSED], "the config " KEY_EXPOSED);
+
+	for (int id = 0; id < SETTING_COUNT; id++) {
+		if (fabric->inherited.given >> id & 1)
+			add_item(&texts[NOTE_INHERITED], "taken from the cc_* options: ", ", ",
+				 "%s", setting_name(id));
+	}
+	for (size_t i = 0; i < config->override_count; i++) {
+		if (!matches_a_port(&config->overrides[i], fabric))
+			add_item(&texts[NOTE_UNMATCHED], "no port matches the override in line ",
+				 ", ", "%d", config->overrides[i].line);
+	}
+	for (int sl = 0; sl < SL_COUNT && !settings.rollback; sl++) {
+		if (settings.service_levels >> sl & 1 &&
+		    (is_zero(&settings.ccti_increase, sl) || is_zero(&settings.ccti_timer, sl)))
+			add_item(&texts[NOTE_IDLE_SLS], "ccti_increase or ccti_timer is 0 on SL ",
+				 ", ", "%d", sl);
+	}
+}
