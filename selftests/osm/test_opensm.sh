@@ -88,13 +88,14 @@ test_a_log_that_blocks() {
 	mkfifo pipe
 	exec {pipe}<>pipe
 	configure "period = 200ms" "log_period = 0"
-	start_plugin "log_file $PWD/pipe" "transaction_timeout 10"
+	start_plugin "log_file $PWD/pipe"
 	await_sync
 	dd if=/dev/zero of=pipe bs=1 oflag=nonblock status=none 2>/dev/null || true
 
 	agent host2 fault lost
 	eventually has_mads lost
 	agent host2 fault swallowed
+	# Into the second try, which may get the first one's address.
 	sleep 2
 	cat <&"$pipe" >drained &
 	await_port host2 failing
