@@ -12,7 +12,7 @@ override CFLAGS += -std=gnu11 -Wall -Wextra
 
 # Debian packages, by what needs them.
 BUILD_PACKAGES := gcc libc6-dev libconfuse-dev libcsv-dev libibumad-dev libjansson-dev libopensm-dev
-IBSIM_PACKAGES := $(BUILD_PACKAGES) ibsim-utils infiniband-diags jq libumad2sim0 opensm
+IBSIM_PACKAGES := $(BUILD_PACKAGES) ibsim-utils infiniband-diags jq libumad2sim0 libwrap0
 VM_PACKAGES := $(BUILD_PACKAGES) busybox-static cpio ibverbs-providers iproute2 kmod libelf1 \
 	perftest procps qemu-system-x86 xz-utils
 BENCH_PACKAGES := $(VM_PACKAGES) gnuplot-nox libmnl-dev python3 tcpdump
@@ -24,7 +24,7 @@ KMOD_SOURCES := Kbuild $(HEADERS) $(wildcard kmod/*.[ch] kmod/*/*.[ch])
 PLUGIN_HEADERS := $(wildcard osm-plugin/*.h) $(HEADERS)
 # The part of the plugin that the command shares.
 PLAN_SOURCES := $(patsubst %,osm-plugin/%.c,config config_text plan rates settings table text values)
-IBSIM_PROGRAMS := build/powercc build/libosmpowercc.so build/libibsimcc.so
+IBSIM_PROGRAMS := build/powercc build/libosmpowercc.so build/libibsimcc.so build/opensm/opensm
 UNIT_TESTS := $(patsubst selftests/unit/%.c,build/selftests/%,$(wildcard selftests/unit/test_*.c))
 
 NO_HEADERS = No kernel headers in $(KDIR); install them, or set KDIR
@@ -127,6 +127,9 @@ build/lint/%/powercc.ko: build/kernels/%/release $(KMOD_SOURCES)
 
 build/checkpatch/checkpatch.pl:
 	$(call fetch,tools/dev/fetch-checkpatch $(@D))
+
+build/opensm/opensm:
+	$(call fetch,tools/dev/fetch-opensm $(@D))
 
 define link
 	@mkdir -p $(@D)

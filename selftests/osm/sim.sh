@@ -49,9 +49,9 @@ start_sim() {
 
 # OpenSM cannot stop in good order without ibsim, and need not.
 stop_all() {
-	jobs -p | xargs -r kill -KILL 2>/dev/null || true
-	wait 2>/dev/null
-}
+	jobs -p | xargs -r kill -KILL || true
+	wait
+} 2>/dev/null
 
 # usage: sim COMMAND
 # Returns when ibsim has carried it out, and leaves a mark in the journal.
@@ -94,7 +94,7 @@ start_opensm() {
 	rm -f "$host"/powercc-*.json
 	SIM_HOST=$host OSM_CACHE_DIR=$PWD/$host LD_LIBRARY_PATH=$plugin_dir \
 		LD_PRELOAD="$sm_preload $umad2sim" \
-		opensm -F "$host/opensm.conf" >"$host/output" 2>&1 &
+		"$top/build/opensm/opensm" -F "$host/opensm.conf" >"$host/output" 2>&1 &
 	sm_pids[$host]=$!
 }
 
