@@ -16,7 +16,7 @@ IBSIM_PACKAGES := $(BUILD_PACKAGES) ibsim-utils infiniband-diags jq libumad2sim0
 VM_PACKAGES := $(BUILD_PACKAGES) busybox-static cpio ibverbs-providers iproute2 kmod libelf1 \
 	perftest procps qemu-system-x86 xz-utils
 BENCH_PACKAGES := $(VM_PACKAGES) gnuplot-nox libmnl-dev python3 tcpdump
-CHECK_PACKAGES := $(BENCH_PACKAGES) $(IBSIM_PACKAGES) libcmocka-dev libibverbs-dev
+CHECK_PACKAGES := $(sort $(BENCH_PACKAGES) $(IBSIM_PACKAGES) libcmocka-dev libibverbs-dev)
 LINT_PACKAGES := $(CHECK_PACKAGES) clang-format clang-tidy mypy perl python3-sphinx shellcheck sparse
 
 HEADERS := $(wildcard include/powercc/*.h)
