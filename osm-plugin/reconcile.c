@@ -29,6 +29,11 @@ static void free_fabric(struct reconciler *reconciler)
 	fabric_free(reconciler->fabric);
 }
 
+static bool poll_is_due(const struct reconciler *reconciler, u64 now)
+{
+	return reconciler->settings.log_period && now >= reconciler->poll_at;
+}
+
 static void start_round(struct reconciler *reconciler, bool everyone, u64 now)
 {
 	const struct settings *settings = &reconciler->settings;
@@ -36,16 +41,16 @@ static void start_round(struct reconciler *reconciler, bool everyone, u64 now)
 
 	*round = (struct round){
 		.running = true,
-		.pass = everyone || now >= reconciler->pass_at,
+		.pass = now >= reconciler->pass_at,
 		.everyone = everyone,
-		.poll = settings->log_period && (everyone || now >= reconciler->poll_at),
+		.poll = poll_is_due(reconciler, now),
 		.ports_left = port_count(reconciler),
 		.started_at = now,
 	};
 	if (round->pass)
 		reconciler->pass_at = now + settings->period;
-	if (round->poll || !settings->log_period)
-		reconciler->poll_at = settings->log_period ? now + settings->log_period : U64_MAX;
+	if (round->poll)
+		reconciler->poll_at = now + settings->log_period;
 	reconciler->check_at = U64_MAX;
 }
 
@@ -87,6 +92,8 @@ int reconcile_adopt(struct reconciler *reconciler, struct fabric *fabric,
 	reconciler->ports = ports;
 	reconciler->visits = visits;
 	reconciler->settings = settings;
+	reconciler->pass_at = 0;
+	reconciler->poll_at = 0;
 	start_round(reconciler, true, clock_ns());
 	return 0;
 }
@@ -201,7 +208,7 @@ bool reconcile_run(struct reconciler *reconciler, bool may_start)
 		take_notice(reconciler, &notice);
 
 	if (!round->running) {
-		if (now < reconciler->pass_at && now < reconciler->poll_at &&
+		if (now < reconciler->pass_at && !poll_is_due(reconciler, now) &&
 		    now < reconciler->check_at)
 			return false;
 		start_round(reconciler, false, now);

@@ -26,9 +26,9 @@ void visit_conclude(struct visit *visit, enum port_state state, const char *reas
 	port->check_at = 0;
 
 	if (state == PORT_FAILING) {
-		port->check_at = now + backoff_ns(port->failures, visit->period);
+		port->check_at = now + backoff_ns(port->failures, visit->settings.period);
 	} else if (state == PORT_UNSUPPORTED || state == PORT_IGNORED) {
-		port->check_at = now + POWERCC_BACKOFF_PERIODS * visit->period;
+		port->check_at = now + POWERCC_BACKOFF_PERIODS * visit->settings.period;
 		port->answers = false;
 		port->plan = (struct plan_summary){};
 	}
@@ -71,18 +71,14 @@ void visit_give_up(struct visit *visit, enum mad_outcome outcome, const ib_cc_ma
 void visit_start(struct visit *visit, u64 now)
 {
 	const struct endport *facts = visit->port->facts;
-	struct settings settings;
 
 	if (!visit->check) {
 		poll_start(visit);
 		return;
 	}
 
-	settings = plan_port_settings(visit->config, &visit->fabric->inherited, facts);
-	visit->period = settings.period;
-	visit->dry_run = settings.dry_run;
-	visit->rollback = settings.rollback;
-	if (settings.ignore)
+	visit->settings = plan_port_settings(visit->config, &visit->fabric->inherited, facts);
+	if (visit->settings.ignore)
 		visit_conclude(visit, PORT_IGNORED, "the config says so", now);
 	else if (facts->node_type == IB_NODE_TYPE_ROUTER)
 		visit_conclude(visit, PORT_UNSUPPORTED, "it is a router", now);

@@ -45,9 +45,7 @@ struct visit {
 	ib_cong_key_info_t key_info;
 	ib_class_port_info_t class_info;
 
-	u64 period;
-	bool dry_run;
-	bool rollback;
+	struct settings settings; /* the port's, if it is checked */
 	struct wanted wanted;
 	u32 differing; /* a bit for each attribute ID, as is the next */
 	u32 written;

@@ -66,8 +66,9 @@ void probe_take_key(struct visit *visit, enum mad_outcome outcome, const ib_cc_m
 	visit_ask(visit, VISIT_READ_CLASS, IB_MAD_ATTR_CLASS_PORT_INFO, 0);
 }
 
-static void plan_key(struct visit *visit, const struct settings *settings)
+static void plan_key(struct visit *visit)
 {
+	const struct settings *settings = &visit->settings;
 	struct wanted *wanted = &visit->wanted;
 
 	wanted->sets_key = GIVEN(settings, key) || settings->rollback;
@@ -97,9 +98,8 @@ static struct plan_summary summarize(const struct wanted *wanted)
 
 static void on_capacity(struct visit *visit, const ib_cong_info_t *info, u64 now)
 {
-	const struct settings *inherited = &visit->fabric->inherited;
 	const struct endport *facts = visit->port->facts;
-	struct settings settings = plan_port_settings(visit->config, inherited, facts);
+	const struct settings *settings = &visit->settings;
 	bool has_port0 = visit->class_info.cap_mask & CLASS_ENHANCED_PORT0;
 	unsigned int capacity = info->ctrl_table_cap * TABLE_BLOCK_ENTRIES;
 	struct wanted *wanted = &visit->wanted;
@@ -111,17 +111,18 @@ static void on_capacity(struct visit *visit, const ib_cong_info_t *info, u64 now
 		return;
 	}
 
-	plan_key(visit, &settings);
+	plan_key(visit);
 	if (wanted->as_switch)
-		plan_switch(&wanted->sw, visit->config, inherited, facts, has_port0);
+		plan_switch(&wanted->sw, visit->config, &visit->fabric->inherited, facts,
+			    has_port0);
 	/* Settings that do not fit are left out whole, but do not hold up a new key. */
 	if (wanted->as_ca &&
-	    plan_ca(&wanted->ca, &settings, facts->rate_bps, capacity, &visit->failure))
+	    plan_ca(&wanted->ca, settings, facts->rate_bps, capacity, &visit->failure))
 		wanted->as_ca = false;
-	wanted->any_control = settings.rollback || visit->port->fixed_control;
+	wanted->any_control = settings->rollback || visit->port->fixed_control;
 	wanted->table_may_go_on = wanted->ca.table.entries % TABLE_BLOCK_ENTRIES == 0 &&
 				  wanted->ca.table.entries < capacity;
-	visit->dry_run |= wanted->sw.dry_run;
+	visit->settings.dry_run |= wanted->sw.dry_run;
 
 	visit->port->answers = true;
 	visit->port->plan = summarize(wanted);

@@ -30,16 +30,17 @@ static void conclude_check(struct visit *visit, u64 now)
 
 	if (visit->failure.text[0]) {
 		visit_conclude(visit, PORT_FAILING, visit->failure.text, now);
-	} else if (visit->dry_run && visit->differing) {
+	} else if (visit->settings.dry_run && visit->differing) {
 		list_attributes(&reason,
-				visit->rollback ? "dry run: would clear " : "dry run: would set ",
+				visit->settings.rollback ? "dry run: would clear " :
+							   "dry run: would set ",
 				visit->differing);
 		visit_conclude(visit, PORT_PENDING, reason.text, now);
 	} else {
 		list_shortcomings(visit, &reason);
 		visit->port->updates += visit->written != 0;
 		visit_conclude(visit, PORT_IN_SYNC,
-			       visit->rollback ? REASON_ROLLED_BACK : reason.text, now);
+			       visit->settings.rollback ? REASON_ROLLED_BACK : reason.text, now);
 	}
 }
 
@@ -77,7 +78,7 @@ static bool compare_block(struct visit *visit, const void *data, size_t size)
 	visit->differing |= attribute_bit(attribute->id);
 	if (visit->key_foreign)
 		visit_note(visit, "it has a CC_Key that the config does not name");
-	if (visit->dry_run || visit->key_foreign)
+	if (visit->settings.dry_run || visit->key_foreign)
 		return false;
 
 	if (attribute->whole)
