@@ -183,11 +183,16 @@ test_standby_and_handover() {
 	expect_no_mads
 	stop_opensm
 
-	# This one takes over, while the old master has MADs in flight.
-	agent host6 fault swallowed
+	# This one takes over, while the old master has MADs in flight. It is a standby first: an
+	# OpenSM that gets a handover within milliseconds of its start may never sweep.
 	sm=host5
 	configure "${fast[@]}" "key = 0x77"
-	start_plugin "sm_priority 9"
+	start_plugin "sm_priority 3"
+	await '.state == "standby"'
+	sm=host1 await_pass
+	agent host6 fault swallowed
+	sed -i 's/sm_priority 5/sm_priority 2/' host1/opensm.conf
+	sm=host1 signal_opensm HUP
 	sm=host1 await '.state == "standby" and .ports == []'
 	agent host6 fault none
 	await_sync
