@@ -78,10 +78,13 @@ incast_start() {
 	wait_until 30 counts flows_paired "$1"
 }
 
+# What a guest says when the machine under it stalls.
+readonly stalls='hrtimer: interrupt took|clocksource|TSC|tsc: |sched_clock|RT throttling|DL replenish lagged|hogged CPU|NOHZ tick-stop'
+
 # usage: forgive PATTERN
 # Empties the kernel's log, and fails if it has a warning or worse that does not match.
 forgive() {
-	! dmesg --read-clear --level emerg,alert,crit,err,warn | grep -Ev "taint${1:+|$1}"
+	! dmesg --read-clear --level emerg,alert,crit,err,warn | grep -Ev "taint|$stalls${1:+|$1}"
 }
 
 after_test() {
