@@ -11,15 +11,17 @@ override CPPFLAGS += -I. -Iinclude -isystem /usr/include/infiniband -D_GNU_SOURC
 override CFLAGS += -std=gnu11 -Wall -Wextra
 
 # Debian packages, by what needs them.
-BUILD_PACKAGES := gcc libc6-dev libconfuse-dev libcsv-dev libibumad-dev libjansson-dev libopensm-dev
+BUILD_PACKAGES := gcc libc6-dev libconfuse-dev libcsv-dev libibumad-dev libibverbs-dev libjansson-dev \
+	libmnl-dev libncurses-dev libopensm-dev librdmacm-dev
 IBSIM_PACKAGES := $(BUILD_PACKAGES) ibsim-utils infiniband-diags jq libumad2sim0 libwrap0
 VM_PACKAGES := $(BUILD_PACKAGES) busybox-static cpio ibverbs-providers iproute2 kmod libelf1 \
 	perftest procps qemu-system-x86 xz-utils
-BENCH_PACKAGES := $(VM_PACKAGES) gnuplot-nox libmnl-dev python3 tcpdump
-CHECK_PACKAGES := $(sort $(BENCH_PACKAGES) $(IBSIM_PACKAGES) libcmocka-dev libibverbs-dev)
+BENCH_PACKAGES := $(VM_PACKAGES) gnuplot-nox python3 tcpdump
+CHECK_PACKAGES := $(sort $(BENCH_PACKAGES) $(IBSIM_PACKAGES) libcmocka-dev \
+	python3-jsonschema python3-yaml)
 LINT_PACKAGES := $(CHECK_PACKAGES) clang-format clang-tidy mypy perl python3-sphinx shellcheck sparse
 
-HEADERS := $(wildcard include/powercc/*.h)
+HEADERS := $(wildcard include/*/*.h)
 KMOD_SOURCES := Kbuild $(HEADERS) $(wildcard kmod/*.[ch] kmod/*/*.[ch])
 PLUGIN_HEADERS := $(wildcard osm-plugin/*.h) $(HEADERS)
 # The part of the plugin that the command shares.
@@ -56,7 +58,7 @@ fetch = $(1) || { tools/dev/apt update && $(1); }
 .PHONY: all modules vm ibsim check demo demo-host demo-fabric bench bench-host bench-fabric lint format docs clean
 
 all:
-	$(call if_headers,$(PLUGIN_NEEDS) csv.h,build/powercc)
+	$(call if_headers,$(PLUGIN_NEEDS) csv.h curses.h libmnl/libmnl.h rdma/rdma_cma.h,build/powercc)
 	$(call if_headers,$(PLUGIN_NEEDS),build/libosmpowercc.so)
 	@if [ -f "$(KDIR)/Makefile" ]; then $(MAKE) modules; \
 	else echo "Skipped powercc.ko: $(NO_HEADERS)"; fi
@@ -138,9 +140,9 @@ endef
 
 build/selftests/%: override CFLAGS += -fsanitize=address,undefined -fno-sanitize-recover=all
 
-build/powercc build/selftests/powercc: $(wildcard tools/powercc/*.[ch]) $(PLAN_SOURCES) \
-		$(PLUGIN_HEADERS)
-	$(call link,-lconfuse -lcsv -ljansson -lm)
+build/powercc build/selftests/powercc: $(wildcard tools/powercc/*.[ch] tools/powercc/*/*.[ch]) \
+		$(PLAN_SOURCES) $(PLUGIN_HEADERS)
+	$(call link,-lconfuse -lcsv -libverbs -ljansson -lm -lmnl -lncurses -lrdmacm -pthread)
 
 # Hidden, because OpenSM and its libraries export hundreds of plain names.
 build/libosmpowercc.so build/selftests/libosmpowercc.so: $(wildcard osm-plugin/*.c) $(PLUGIN_HEADERS)

@@ -35,6 +35,24 @@ void make_printable(char *text)
 	}
 }
 
+int parse_quantity(const char *text, enum powercc_unit unit, u64 min, u64 max, u64 *value,
+		   struct message *problem)
+{
+	static const char *const kinds[] = {
+		[POWERCC_UNIT_NONE] = "a whole number",
+		[POWERCC_UNIT_RATE] = "a rate such as 25G or 100Mbit",
+		[POWERCC_UNIT_TIME] = "a time such as 28960ns or 2ms",
+	};
+	int err = powercc_parse_number(text, unit, value);
+
+	if (err == -EINVAL)
+		return complain(problem, "'%.40s' is not %s", text, kinds[unit]);
+	if (err || *value < min || *value > max)
+		return complain(problem, "'%.40s' is not between %s and %s", text,
+				format_quantity(min, unit).text, format_quantity(max, unit).text);
+	return 0;
+}
+
 struct quantity format_quantity(u64 value, enum powercc_unit unit)
 {
 	static const char *const suffixes[][4] = {

@@ -25,6 +25,10 @@ __attribute__((format(printf, 4, 5))) void add_item(struct message *message, con
 /* Puts a question mark for each byte that is not printable ASCII. */
 void make_printable(char *text);
 
+/* As powercc_parse_number(), within a range. Returns 0, or -1 with the @problem. */
+int parse_quantity(const char *text, enum powercc_unit unit, u64 min, u64 max, u64 *value,
+		   struct message *problem);
+
 /* As powercc_parse_number() reads it: 2.5G, 10us. */
 struct quantity format_quantity(u64 value, enum powercc_unit unit);
 

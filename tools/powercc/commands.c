@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include <powercc/types.h>
+#include <osm-plugin/text.h>
 
 #include "commands.h"
 
@@ -33,4 +33,33 @@ int run_command(const char *parent, const struct command *commands, int argc, ch
 		}
 	}
 	errx(EXIT_USAGE, "no command '%s'; see '%s --help'", argv[1], parent);
+}
+
+int next_option(const struct usage *usage, int argc, char **argv, bool *json)
+{
+	int option;
+
+	while ((option = getopt_long(argc, argv, "h", usage->options, NULL)) == 'j')
+		*json = true;
+
+	if (option == 'h') {
+		printf("usage: powercc %s %s", usage->name, usage->help);
+		exit(EXIT_SUCCESS);
+	}
+	if (option == '?')
+		errx(EXIT_USAGE, "see 'powercc %s --help'", usage->name);
+	if (option == -1 && (argc - optind < usage->least || argc - optind > usage->most))
+		errx(EXIT_USAGE, "%s takes %s; see 'powercc %s --help'", usage->name,
+		     usage->operands ?: "only options", usage->name);
+	return option;
+}
+
+u64 option_number(const char *option, const char *text, enum powercc_unit unit, u64 min, u64 max)
+{
+	struct message problem;
+	u64 value;
+
+	if (parse_quantity(text, unit, min, max, &value, &problem))
+		errx(EXIT_USAGE, "%s: %s", option, problem.text);
+	return value;
 }

@@ -2,6 +2,10 @@
 #ifndef POWERCC_COMMANDS_H
 #define POWERCC_COMMANDS_H
 
+#include <getopt.h>
+
+#include <powercc/units.h>
+
 /* Bad input and failures exit with EXIT_FAILURE; a bad command line with this. */
 #define EXIT_USAGE 2
 
@@ -14,6 +18,31 @@ struct command {
 /* Runs the one of @commands that argv[1] names. They end with an empty one. */
 int run_command(const char *parent, const struct command *commands, int argc, char **argv);
 
+#define HELP_OPTION                            \
+	{                                      \
+		"help", no_argument, NULL, 'h' \
+	}
+#define JSON_OPTION                            \
+	{                                      \
+		"json", no_argument, NULL, 'j' \
+	}
+
+struct usage {
+	const char *name;
+	const char *help; /* follows "usage: powercc NAME " */
+	const struct option *options;
+	const char *operands; /* in words, if it takes any */
+	int least;
+	int most;
+};
+
+/* As getopt_long(), but it deals with --help, --json and mistakes itself. */
+int next_option(const struct usage *usage, int argc, char **argv, bool *json);
+
+/* Exits with a message unless @text is a number of @unit in the range. */
+u64 option_number(const char *option, const char *text, enum powercc_unit unit, u64 min, u64 max);
+
+int perf_main(int argc, char **argv);
 int replay_main(int argc, char **argv);
 int fabric_main(int argc, char **argv);
 int fabric_status_main(int argc, char **argv);

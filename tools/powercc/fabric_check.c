@@ -6,10 +6,10 @@
 #include <osm-plugin/config.h>
 
 #include "commands.h"
-#include "fabric.h"
+#include "json.h"
 
-static const struct fabric_usage usage = {
-	.name = "check",
+static const struct usage usage = {
+	.name = "fabric check",
 	.help = "[--json] FILE\n"
 		"\n"
 		"Validates a config file of the OpenSM plugin, and exits with 1 if it is bad.\n"
@@ -20,7 +20,9 @@ static const struct fabric_usage usage = {
 		"Example:\n"
 		"  powercc fabric check /etc/opensm/osmpowercc.conf && pkill -HUP -x opensm\n",
 	.options = (const struct option[]){ JSON_OPTION, HELP_OPTION, {} },
-	.operands = 1,
+	.operands = "one FILE",
+	.least = 1,
+	.most = 1,
 };
 
 int fabric_check_main(int argc, char **argv)
@@ -31,7 +33,7 @@ int fabric_check_main(int argc, char **argv)
 	bool json = false;
 	bool valid;
 
-	fabric_next_option(&usage, argc, argv, &json);
+	next_option(&usage, argc, argv, &json);
 	config = config_load(argv[optind], &error);
 	warning = config && config->key_exposed ? "it " KEY_EXPOSED : NULL;
 	valid = config;

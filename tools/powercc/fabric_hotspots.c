@@ -10,8 +10,8 @@
 
 #define DEFAULT_TOP 10
 
-static const struct fabric_usage usage = {
-	.name = "hotspots",
+static const struct usage usage = {
+	.name = "fabric hotspots",
 	.help = "[--top N] [--file FILE] [--json]\n"
 		"\n"
 		"Ranks the switch ports that marked packets, and the flows that were marked or\n"
@@ -201,7 +201,7 @@ int fabric_hotspots_main(int argc, char **argv)
 	bool json = false;
 	int option;
 
-	while ((option = fabric_next_option(&usage, argc, argv, &json)) != -1) {
+	while ((option = next_option(&usage, argc, argv, &json)) != -1) {
 		if (option == 'f')
 			path = optarg;
 		else if (powercc_parse_number(optarg, POWERCC_UNIT_NONE, &top))

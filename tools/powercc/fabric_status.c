@@ -7,8 +7,8 @@
 
 #define ROW "%-18s %5s %-6s %5s  %-11s  %-*s  %s\n"
 
-static const struct fabric_usage usage = {
-	.name = "status",
+static const struct usage usage = {
+	.name = "fabric status",
 	.help = "[--file FILE] [--json]\n"
 		"\n"
 		"Shows each switch and each CA's port as in sync, pending, unsupported, failing or\n"
@@ -123,7 +123,7 @@ int fabric_status_main(int argc, char **argv)
 	bool json = false;
 	json_t *status;
 
-	while (fabric_next_option(&usage, argc, argv, &json) != -1)
+	while (next_option(&usage, argc, argv, &json) != -1)
 		path = optarg;
 
 	status = status_file_load(path);

@@ -9,7 +9,7 @@
 #include <osm-plugin/wire.h>
 
 #include "commands.h"
-#include "fabric.h"
+#include "json.h"
 
 /* getopt_long() returns this plus a setting's id. */
 #define SETTING_BASE 256
@@ -18,8 +18,8 @@
 		name, required_argument, NULL, SETTING_BASE + SETTING_##id \
 	}
 
-static const struct fabric_usage usage = {
-	.name = "table",
+static const struct usage usage = {
+	.name = "fabric table",
 	.help = "--link-speed SPEED [OPTION...]\n"
 		"\n"
 		"Prints the table that the plugin gives a CA on such a link, with the rate of each\n"
@@ -67,7 +67,7 @@ static void parse_options(struct request *request, int argc, char **argv)
 {
 	int option;
 
-	while ((option = fabric_next_option(&usage, argc, argv, &request->json)) != -1) {
+	while ((option = next_option(&usage, argc, argv, &request->json)) != -1) {
 		if (option == 'c') {
 			request->config_path = optarg;
 		} else if (option == 'l') {

@@ -2,7 +2,8 @@
 #ifndef POWERCC_STATUS_FILE_H
 #define POWERCC_STATUS_FILE_H
 
-#include "fabric.h"
+#include "commands.h"
+#include "json.h"
 
 #define STATUS_FILE_OPTION                           \
 	{                                            \
