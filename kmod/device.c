@@ -3,80 +3,77 @@
 #include <linux/slab.h>
 
 #include "device.h"
-#include "params.h"
+#include "netlink/netlink.h"
 #include "sysfs.h"
 
-static int publish(struct powercc_device *dev, const struct powercc_params *params)
+DEFINE_XARRAY_ALLOC(powercc_devices);
+DEFINE_MUTEX(powercc_devices_lock);
+
+static void publish(struct powercc_device *dev, struct powercc_config *config)
 {
-	struct powercc_config *config = kmalloc(sizeof(*config), GFP_KERNEL);
+	struct powercc_config *old;
+
+	config->generation++;
+	old = rcu_replace_pointer(dev->config, config, lockdep_is_held(&dev->lock));
+	if (old->params.enable && !config->params.enable)
+		dev->ops->close_flows(dev->provider);
+	kvfree_rcu(old, rcu);
+	powercc_netlink_device_event(dev, POWERCC_CMD_DEV_CHANGE_NTF);
+}
+
+/**
+ * powercc_device_change() - change a device's config, wholly or not at all
+ * @dev: The device.
+ * @edit: Makes the change.
+ * @argument: For @edit.
+ * @check_only: Only find out whether it would succeed.
+ *
+ * Return: 0, -ENOMEM, or an error of @edit or of powercc_config_resolve().
+ */
+int powercc_device_change(struct powercc_device *dev, powercc_edit_fn *edit, const void *argument,
+			  bool check_only)
+{
+	struct powercc_config *config = kvmalloc(sizeof(*config), GFP_KERNEL);
+	const struct powercc_config *old;
+	int err;
 
 	if (!config)
 		return -ENOMEM;
 
-	config->params = *params;
-	config = rcu_replace_pointer(dev->config, config, lockdep_is_held(&dev->lock));
-	if (config)
-		kfree_rcu(config, rcu);
+	mutex_lock(&dev->lock);
+	old = rcu_dereference_protected(dev->config, lockdep_is_held(&dev->lock));
+	memcpy(config, old, sizeof(*config));
+	err = edit(config, argument) ?: powercc_config_resolve(config, old);
+	if (!err && !check_only && memcmp(&config->inputs, &old->inputs, sizeof(old->inputs)))
+		publish(dev, config);
+	else
+		kvfree(config);
+	mutex_unlock(&dev->lock);
+	return err;
+}
+
+static int edit_link(struct powercc_config *config, const void *link_bps)
+{
+	config->link_bps = *(const u64 *)link_bps;
 	return 0;
 }
 
 int powercc_device_set_link(struct powercc_device *dev, u64 link_bps)
 {
-	struct powercc_params params;
-	int err;
-
-	mutex_lock(&dev->lock);
-	powercc_resolve(&params, &dev->choices, link_bps);
-	err = publish(dev, &params);
-	if (!err)
-		dev->link_bps = link_bps;
-	mutex_unlock(&dev->lock);
-	return err;
+	return powercc_device_change(dev, edit_link, &link_bps, false);
 }
 
-static int set_locked(struct powercc_device *dev, enum powercc_setting_id id, const char *text)
+static int edit_name(struct powercc_config *config, const void *name)
 {
-	struct powercc_choices choices = dev->choices;
-	struct powercc_params params;
-	int err;
-
-	err = powercc_choose(&choices, id, text);
-	if (err)
-		return err;
-
-	/* A link that has slowed below the minimum rate must not block the other settings. */
-	if (!powercc_resolve(&params, &choices, dev->link_bps) &&
-	    (id == POWERCC_SETTING_min_rate_bps || id == POWERCC_SETTING_line_rate_bps))
-		return -ERANGE;
-
-	err = publish(dev, &params);
-	if (err)
-		return err;
-	dev->choices = choices;
-
-	if (id == POWERCC_SETTING_enable && !params.enable)
-		dev->ops->close_flows(dev->provider);
+	strscpy_pad(config->name, name, sizeof(config->name));
 	return 0;
 }
 
-int powercc_device_set(struct powercc_device *dev, enum powercc_setting_id id, const char *text)
+/* sysfs comes last: its uevent has udev ask netlink for the new name. */
+int powercc_device_rename(struct powercc_device *dev, const char *name)
 {
-	int err;
-
-	mutex_lock(&dev->lock);
-	err = set_locked(dev, id, text);
-	mutex_unlock(&dev->lock);
-	return err;
-}
-
-u64 powercc_device_get(struct powercc_device *dev, enum powercc_setting_id id)
-{
-	u64 value;
-
-	rcu_read_lock();
-	value = powercc_device_params(dev)->by_id[id];
-	rcu_read_unlock();
-	return value;
+	return powercc_device_change(dev, edit_name, name, false) ?:
+								    kobject_rename(&dev->kobj, name);
 }
 
 unsigned long powercc_device_counter(struct powercc_device *dev, enum powercc_counter_id id)
@@ -89,25 +86,61 @@ unsigned long powercc_device_counter(struct powercc_device *dev, enum powercc_co
 	return sum;
 }
 
-int powercc_device_rename(struct powercc_device *dev, const char *name)
+/* The result, or NULL, holds for as long as the caller keeps powercc_devices_lock. */
+struct powercc_device *powercc_device_find(const char *name)
 {
-	strscpy(dev->name, name, sizeof(dev->name));
-	return kobject_rename(&dev->kobj, name);
+	struct powercc_device *dev;
+	unsigned long id;
+
+	lockdep_assert_held(&powercc_devices_lock);
+	rcu_read_lock();
+	xa_for_each(&powercc_devices, id, dev) {
+		if (!strcmp(powercc_device_config(dev)->name, name))
+			break;
+	}
+	rcu_read_unlock();
+	return dev;
 }
 
 /* Only for the kobject's release, or for a device that never had one. */
 void powercc_device_free(struct powercc_device *dev)
 {
-	kfree(rcu_access_pointer(dev->config));
+	kvfree(rcu_access_pointer(dev->config));
 	free_percpu(dev->counters);
+	xa_destroy(&dev->flows);
 	mutex_destroy(&dev->lock);
 	kfree(dev);
+}
+
+static struct powercc_device *device_alloc(const char *name, u64 link_bps)
+{
+	struct powercc_device *dev = kzalloc(sizeof(*dev), GFP_KERNEL);
+	struct powercc_config *config;
+
+	if (!dev)
+		return NULL;
+
+	mutex_init(&dev->lock);
+	xa_init_flags(&dev->flows, XA_FLAGS_ALLOC | XA_FLAGS_LOCK_BH);
+	dev->counters = alloc_percpu(struct powercc_counters);
+	config = kvzalloc(sizeof(*config), GFP_KERNEL);
+	RCU_INIT_POINTER(dev->config, config);
+	if (!dev->counters || !config) {
+		powercc_device_free(dev);
+		return NULL;
+	}
+
+	edit_name(config, name);
+	config->link_bps = link_bps;
+	powercc_config_reset(config);
+	powercc_resolve(&config->params, &config->choices, link_bps);
+	return dev;
 }
 
 struct powercc_device *powercc_device_create(const char *name, u64 link_bps,
 					     const struct powercc_provider_ops *ops, void *provider)
 {
-	struct powercc_device *dev = kzalloc(sizeof(*dev), GFP_KERNEL);
+	struct powercc_device *dev = device_alloc(name, link_bps);
 	int err;
 
 	if (!dev)
@@ -115,17 +148,15 @@ struct powercc_device *powercc_device_create(const char *name, u64 link_bps,
 
 	dev->ops = ops;
 	dev->provider = provider;
-	dev->choices = powercc_module_choices;
-	mutex_init(&dev->lock);
-	strscpy(dev->name, name, sizeof(dev->name));
 
-	dev->counters = alloc_percpu(struct powercc_counters);
-	if (!dev->counters || powercc_device_set_link(dev, link_bps)) {
-		powercc_device_free(dev);
-		return ERR_PTR(-ENOMEM);
-	}
+	/* Under one lock, so that whoever hears sysfs's uevent finds the device in netlink too. */
+	mutex_lock(&powercc_devices_lock);
+	err = powercc_sysfs_add(dev, name) ?:
+		      xa_alloc(&powercc_devices, &dev->id, dev, xa_limit_31b, GFP_KERNEL);
+	if (!err)
+		powercc_netlink_device_event(dev, POWERCC_CMD_DEV_ADD_NTF);
+	mutex_unlock(&powercc_devices_lock);
 
-	err = powercc_sysfs_add(dev);
 	if (err) {
 		kobject_put(&dev->kobj);
 		return ERR_PTR(err);
@@ -137,5 +168,11 @@ struct powercc_device *powercc_device_create(const char *name, u64 link_bps,
 void powercc_device_destroy(struct powercc_device *dev)
 {
 	kobject_del(&dev->kobj);
+
+	mutex_lock(&powercc_devices_lock);
+	xa_erase(&powercc_devices, dev->id);
+	powercc_netlink_device_event(dev, POWERCC_CMD_DEV_DEL_NTF);
+	mutex_unlock(&powercc_devices_lock);
+
 	kobject_put(&dev->kobj);
 }

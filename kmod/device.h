@@ -7,74 +7,80 @@
 #include <linux/percpu.h>
 #include <linux/rcupdate.h>
 #include <linux/skbuff.h>
+#include <linux/xarray.h>
 
-#include <powercc/settings.h>
+#include <powercc/counters.h>
 
-#include "counters.h"
+#include "config.h"
 
-#define POWERCC_DEVICE_NAME_MAX 64
+struct powercc_flow;
 
 /**
  * struct powercc_provider_ops - what the core asks of the provider of a device
  * @request_ack: Make a packet ask for an ACK; false if it cannot. Runs under the flow's lock.
  * @transmit: Send and consume a packet; false if that failed. Runs under the flow's lock and RCU.
+ * @find_flow: The flow of a local QP, or NULL. Runs under RCU.
  * @close_flows: Close all flows, as the device has been disabled. May sleep.
  */
 struct powercc_provider_ops {
 	bool (*request_ack)(struct sk_buff *skb);
 	bool (*transmit)(struct sk_buff *skb);
+	struct powercc_flow *(*find_flow)(void *provider, u32 qpn);
 	void (*close_flows)(void *provider);
 };
 
-/* The settings in force. Never changed, only replaced. */
-struct powercc_config {
-	struct powercc_params params;
-	struct rcu_head rcu;
+struct powercc_counters {
+	unsigned long by_id[POWERCC_COUNTER_COUNT];
 };
 
 /**
- * struct powercc_device - the settings and counters of one RDMA device
+ * struct powercc_device - the settings, counters and flows of one RDMA device
  * @ops: The provider's callbacks.
  * @provider: Their argument.
  * @config: Read under RCU, replaced under @lock.
  * @counters: One set for each CPU.
- * @lock: Guards @choices and @link_bps.
- * @choices: What the user has set.
- * @link_bps: The link's speed.
- * @name: A copy for the tracepoint, which may catch it half renamed.
+ * @flows: By id, which a flow keeps for life, so that a dump can pause. Read under RCU.
+ * @lock: Serialises changes. Nests inside powercc_devices_lock.
+ * @id: Its index in powercc_devices.
  * @kobj: The sysfs directory, whose last reference frees the device.
  *
- * The provider owns the device, and closes every flow before it destroys it.
+ * The provider owns the device, and removes every flow before it destroys it.
  */
 struct powercc_device {
 	const struct powercc_provider_ops *ops;
 	void *provider;
 	struct powercc_config __rcu *config;
 	struct powercc_counters __percpu *counters;
+	struct xarray flows;
 
 	struct mutex lock; /* see above */
-	struct powercc_choices choices;
-	u64 link_bps;
-
-	char name[POWERCC_DEVICE_NAME_MAX];
+	u32 id;
 	struct kobject kobj;
 };
+
+/* While its lock is held, no device comes or goes. The lock nests inside the RTNL. */
+extern struct xarray powercc_devices;
+extern struct mutex powercc_devices_lock;
+
+/* Changes a copy of a device's config. If it fails, the copy is thrown away. */
+typedef int powercc_edit_fn(struct powercc_config *config, const void *argument);
 
 struct powercc_device *powercc_device_create(const char *name, u64 link_bps,
 					     const struct powercc_provider_ops *ops,
 					     void *provider);
 void powercc_device_destroy(struct powercc_device *dev);
 void powercc_device_free(struct powercc_device *dev);
+struct powercc_device *powercc_device_find(const char *name);
+int powercc_device_change(struct powercc_device *dev, powercc_edit_fn *edit, const void *argument,
+			  bool check_only);
 int powercc_device_rename(struct powercc_device *dev, const char *name);
 int powercc_device_set_link(struct powercc_device *dev, u64 link_bps);
-int powercc_device_set(struct powercc_device *dev, enum powercc_setting_id id, const char *text);
-u64 powercc_device_get(struct powercc_device *dev, enum powercc_setting_id id);
 unsigned long powercc_device_counter(struct powercc_device *dev, enum powercc_counter_id id);
 
 /* Valid until the caller leaves its RCU read-side section. */
-static inline const struct powercc_params *powercc_device_params(const struct powercc_device *dev)
+static inline const struct powercc_config *powercc_device_config(const struct powercc_device *dev)
 {
-	return &rcu_dereference(dev->config)->params;
+	return rcu_dereference(dev->config);
 }
 
 static inline void powercc_count(struct powercc_device *dev, enum powercc_counter_id id)

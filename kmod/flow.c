@@ -11,31 +11,15 @@
 #include <powercc/psn.h>
 
 #include "flow.h"
+#include "netlink/netlink.h"
 #include "trace.h"
 
 /* The sender's timer counts in ticks, and may fire this much after its timeout. */
 #define TIMEOUT_SLACK_NS (2 * TICK_NSEC)
 
-/* Takes the lock, and brings the law in line with the device's present settings. */
-static const struct powercc_params *flow_lock(struct powercc_flow *flow) __acquires(&flow->lock)
-{
-	struct powercc_law *law = &flow->pacer.sender.law;
-	const struct powercc_params *params;
-
-	spin_lock_bh(&flow->lock);
-	params = powercc_device_params(flow->pacer.dev);
-	if (unlikely(flow->profile != params->profile)) {
-		flow->profile = params->profile;
-		powercc_law_init(law, params);
-	}
-	law->rate_bps = powercc_bound_rate(params, law->rate_bps);
-	law->committed_bps = powercc_bound_rate(params, law->committed_bps);
-	return params;
-}
-
 static void let_go(struct powercc_flow *flow, bool sender_rewinds, enum powercc_counter_id cause)
 {
-	if (sender_rewinds) {
+	if (sender_rewinds && !flow->params.observe_only) {
 		flow->state = POWERCC_FLOW_DROPPING;
 		flow->drop_cause = cause;
 	} else {
@@ -57,7 +41,7 @@ static u64 silence_deadline_ns(const struct powercc_flow *flow)
 }
 
 /* Does with the held packets what the state says, and sets the timer for the rest. */
-static void flow_run(struct powercc_flow *flow, const struct powercc_params *params, u64 now_ns)
+static void release_packets(struct powercc_flow *flow, u64 now_ns)
 {
 	u64 next_ns;
 
@@ -69,12 +53,12 @@ static void flow_run(struct powercc_flow *flow, const struct powercc_params *par
 		powercc_pacer_drop(&flow->pacer, flow->drop_cause);
 		return;
 	}
-	if (flow->state != POWERCC_FLOW_PACING) {
+	if (flow->state != POWERCC_FLOW_PACING || flow->params.observe_only) {
 		powercc_pacer_flush(&flow->pacer);
 		return;
 	}
 
-	next_ns = powercc_pacer_run(&flow->pacer, params, now_ns);
+	next_ns = powercc_pacer_run(&flow->pacer, &flow->params, now_ns);
 	if (next_ns == U64_MAX)
 		return;
 
@@ -85,31 +69,74 @@ static void flow_run(struct powercc_flow *flow, const struct powercc_params *par
 	}
 }
 
+static enum powercc_limit present_limit(const struct powercc_flow *flow)
+{
+	const struct powercc_sender *sender = &flow->pacer.sender;
+
+	if (sender->snd_una < flow->repaired_seq ||
+	    (flow->state == POWERCC_FLOW_DROPPING && !flow->not_ready))
+		return POWERCC_LIMIT_LOSS;
+	if (skb_queue_empty(&flow->pacer.queue))
+		return POWERCC_LIMIT_APPLICATION;
+	if (sender->law.rate_bps == flow->choices.values[POWERCC_QP_cap_bps])
+		return POWERCC_LIMIT_CAP;
+	return POWERCC_LIMIT_RATE;
+}
+
+/* Ends every event: sends what may leave, and notes what holds back the rest. Needs the lock. */
+void powercc_flow_run(struct powercc_flow *flow, u64 now_ns)
+{
+	const struct powercc_pacer *pacer = &flow->pacer;
+	enum powercc_limit limit;
+	u64 window_ns = U64_MAX;
+
+	release_packets(flow, now_ns);
+
+	limit = present_limit(flow);
+	if (limit != POWERCC_LIMIT_LOSS && !skb_queue_empty(&pacer->queue) &&
+	    pacer->ready_ns == U64_MAX)
+		window_ns = powercc_sender_next_send_ns(&pacer->sender);
+	powercc_stats_set_limit(&flow->stats, now_ns, limit, window_ns);
+}
+
+/* The law has just been told that the packet @seq is lost. */
+static void note_loss(struct powercc_flow *flow, enum powercc_event event, u64 seq, u64 now_ns)
+{
+	flow->repaired_seq = flow->pacer.sender.snd_max;
+	trace_powercc_rate(flow, true);
+	if (unlikely(flow->recording))
+		powercc_netlink_sample(
+			flow, event,
+			&(struct powercc_ack){ .now_ns = now_ns, .ack_seq = seq, .snd_nxt = seq });
+}
+
 static enum hrtimer_restart flow_timer(struct hrtimer *timer)
 {
 	struct powercc_flow *flow = container_of(timer, struct powercc_flow, timer);
-	const struct powercc_params *params;
 
 	rcu_read_lock();
-	params = flow_lock(flow);
-	flow_run(flow, params, ktime_get_ns());
-	spin_unlock_bh(&flow->lock);
+	powercc_flow_lock(flow);
+	powercc_flow_run(flow, ktime_get_ns());
+	powercc_flow_unlock(flow);
 	rcu_read_unlock();
 	return HRTIMER_NORESTART;
 }
 
 /* The sender has gone back to @seq, and will build every later packet again. */
-static void flow_rewind(struct powercc_flow *flow, const struct powercc_params *params, u64 seq)
+static void flow_rewind(struct powercc_flow *flow, u64 seq, u64 now_ns)
 {
+	flow->stats.rewinds++;
 	powercc_count(flow->pacer.dev, POWERCC_COUNTER_rewinds);
 	powercc_pacer_drop(&flow->pacer, POWERCC_COUNTER_dropped_on_rewind);
 	powercc_sender_rewind(&flow->pacer.sender, seq);
 	if (!flow->nak_pending) {
-		powercc_law_loss(&flow->pacer.sender.law, params);
-		trace_powercc_rate(flow, params, true);
+		powercc_law_loss(&flow->pacer.sender.law, &flow->params);
+		powercc_stats_blame_loss(&flow->stats);
+		note_loss(flow, POWERCC_EVENT_TIMEOUT, seq, powercc_flow_event_ns(flow, now_ns));
 	}
 
-	flow->rewinds = seq == flow->rewound_to && !flow->not_ready ? flow->rewinds + 1 : 1;
+	flow->rewinds_in_row =
+		seq == flow->rewound_to && !flow->not_ready ? flow->rewinds_in_row + 1 : 1;
 	flow->rewound_to = seq;
 	flow->retrying = !flow->not_ready;
 	flow->nak_pending = false;
@@ -131,15 +158,15 @@ static bool flow_follows(const struct powercc_flow *flow, u64 seq)
 	return flow->next_seq - seq <= POWERCC_REWIND_PACKETS_MAX;
 }
 
-static void flow_take(struct powercc_flow *flow, const struct powercc_params *params,
-		      struct sk_buff *skb, const struct powercc_request *request, u64 seq)
+static enum powercc_verdict flow_take(struct powercc_flow *flow, struct sk_buff *skb,
+				      const struct powercc_request *request, u64 seq)
 {
 	struct powercc_pacer *pacer = &flow->pacer;
 	bool rewound = seq < flow->next_seq;
 	u64 now_ns = ktime_get_ns();
 
 	if (rewound)
-		flow_rewind(flow, params, seq);
+		flow_rewind(flow, seq, now_ns);
 	else if (flow_is_idle(flow) && seq >= flow->new_seq)
 		flow->state = POWERCC_FLOW_PACING;
 	if (skb_queue_empty(&pacer->queue))
@@ -149,52 +176,57 @@ static void flow_take(struct powercc_flow *flow, const struct powercc_params *pa
 	flow->next_seq = seq + 1;
 	flow->new_seq = max(flow->new_seq, seq + 1);
 	flow->may_skip = !request->bytes;
+
+	if (flow->params.observe_only) {
+		/* First, as packets from before the setting changed may still be held. */
+		powercc_flow_run(flow, now_ns);
+		powercc_pacer_pass(pacer, seq, request, now_ns);
+		return POWERCC_PASSED;
+	}
 	powercc_pacer_hold(pacer, skb, seq, request);
 
 	/*
 	 * The sender gets nowhere: its peer is gone, or the QP is being destroyed and takes no more
 	 * ACKs. It would refill the queue for ever, so try with this one packet and hold none.
 	 */
-	if (rewound && flow->rewinds >= POWERCC_REWINDS_MAX) {
+	if (rewound && flow->rewinds_in_row >= POWERCC_REWINDS_MAX) {
 		powercc_pacer_probe(pacer, now_ns);
 		let_go(flow, flow->timeout_ns, POWERCC_COUNTER_dropped_on_silence);
 	} else if (skb_queue_len(&pacer->queue) > POWERCC_HELD_PACKETS_MAX) {
 		flow->state = POWERCC_FLOW_PASSING;
 	}
-	flow_run(flow, params, now_ns);
+	powercc_flow_run(flow, now_ns);
+	return POWERCC_TAKEN;
 }
 
-/**
- * powercc_flow_send() - hand over a QP's next request
- * @flow: The QP's flow.
- * @skb: The packet.
- * @request: What it is.
- *
- * Return: true if the flow has taken @skb; false if the flow is closed, or if the packet shows
- * that the QP has been connected anew.
- */
-bool powercc_flow_send(struct powercc_flow *flow, struct sk_buff *skb,
-		       const struct powercc_request *request)
+/* With nothing to retransmit, going back is starting over. */
+static bool flow_restarts(const struct powercc_flow *flow, u64 seq)
 {
-	const struct powercc_params *params = flow_lock(flow);
-	u64 seq = powercc_psn_to_seq(request->psn, flow->next_seq);
-	/* With nothing to retransmit, going back is starting over. */
-	bool restarts = seq < flow->next_seq && flow_is_idle(flow) &&
-			flow->state == POWERCC_FLOW_PACING && skb_queue_empty(&flow->pacer.queue);
-	bool takes = flow->state != POWERCC_FLOW_CLOSED && flow_follows(flow, seq) && !restarts;
-
-	if (takes)
-		flow_take(flow, params, skb, request, seq);
-	spin_unlock_bh(&flow->lock);
-	return takes;
+	return seq < flow->next_seq && flow_is_idle(flow) && flow->state == POWERCC_FLOW_PACING &&
+	       skb_queue_empty(&flow->pacer.queue);
 }
 
-static void flow_ack(struct powercc_flow *flow, const struct powercc_params *params, u64 ack_seq,
-		     u64 time_ns)
+/* Hands over a QP's next request. */
+enum powercc_verdict powercc_flow_send(struct powercc_flow *flow, struct sk_buff *skb,
+				       const struct powercc_request *request)
+{
+	enum powercc_verdict verdict = POWERCC_REFUSED;
+	u64 seq;
+
+	powercc_flow_lock(flow);
+	seq = powercc_psn_to_seq(request->psn, flow->next_seq);
+	if (flow->state != POWERCC_FLOW_CLOSED && flow_follows(flow, seq) &&
+	    !flow_restarts(flow, seq))
+		verdict = flow_take(flow, skb, request, seq);
+	powercc_flow_unlock(flow);
+	return verdict;
+}
+
+static void flow_ack(struct powercc_flow *flow, u64 ack_seq, u64 time_ns)
 {
 	struct powercc_pacer *pacer = &flow->pacer;
 	struct powercc_ack ack = {
-		.now_ns = time_ns,
+		.now_ns = powercc_flow_event_ns(flow, time_ns),
 		.ack_seq = ack_seq,
 		.app_limited = pacer->sender.snd_una >= pacer->backlogged_until,
 	};
@@ -204,17 +236,23 @@ static void flow_ack(struct powercc_flow *flow, const struct powercc_params *par
 		flow->state = POWERCC_FLOW_PACING;
 	flow->retrying = false;
 
-	if (powercc_sender_ack(&pacer->sender, params, ack))
-		trace_powercc_rate(flow, params, false);
+	if (powercc_sender_ack(&pacer->sender, &flow->params, &ack))
+		trace_powercc_rate(flow, false);
+	if (!ack.rtt_ns)
+		return;
+
+	powercc_histogram_add(&flow->stats.rtts, ack.rtt_ns);
+	if (unlikely(flow->recording))
+		powercc_netlink_sample(flow, POWERCC_EVENT_ACK, &ack);
 }
 
-static void flow_nak(struct powercc_flow *flow, const struct powercc_params *params, u64 seq,
-		     const struct powercc_response *response)
+static void flow_nak(struct powercc_flow *flow, u64 seq, const struct powercc_response *response)
 {
 	bool not_ready = response->kind == POWERCC_RESPONSE_NOT_READY;
 	struct powercc_pacer *pacer = &flow->pacer;
 
 	powercc_count(pacer->dev, not_ready ? POWERCC_COUNTER_rnr_naks : POWERCC_COUNTER_naks);
+	flow->stats.naks += !not_ready;
 
 	/* The receiver discards all until it gets @seq again. Without a timer, take no risk. */
 	if (seq < pacer->sender.snd_nxt && (not_ready || !flow->retrying))
@@ -225,30 +263,33 @@ static void flow_nak(struct powercc_flow *flow, const struct powercc_params *par
 	if (flow->not_ready || flow->nak_pending) {
 		powercc_sender_rewind(&pacer->sender, seq);
 	} else {
-		powercc_sender_nak(&pacer->sender, params, seq, response->time_ns);
-		trace_powercc_rate(flow, params, true);
+		u64 now_ns = powercc_flow_event_ns(flow, response->time_ns);
+
+		powercc_sender_nak(&pacer->sender, &flow->params, seq, now_ns);
+		note_loss(flow, POWERCC_EVENT_NAK, seq, now_ns);
 	}
 	flow->nak_pending = true;
 }
 
 void powercc_flow_receive(struct powercc_flow *flow, const struct powercc_response *response)
 {
-	const struct powercc_params *params = flow_lock(flow);
 	const struct powercc_sender *sender = &flow->pacer.sender;
 	bool is_ack = response->kind == POWERCC_RESPONSE_ACK;
-	u64 ack_seq = powercc_psn_to_seq(response->psn, sender->snd_una) + is_ack;
+	u64 ack_seq;
 
+	powercc_flow_lock(flow);
+	ack_seq = powercc_psn_to_seq(response->psn, sender->snd_una) + is_ack;
 	if (flow->state != POWERCC_FLOW_CLOSED && powercc_sender_expects(sender, ack_seq)) {
 		if (is_ack)
-			flow_ack(flow, params, ack_seq, response->time_ns);
+			flow_ack(flow, ack_seq, response->time_ns);
 		else
-			flow_nak(flow, params, ack_seq, response);
+			flow_nak(flow, ack_seq, response);
 		flow->heard_ns = ktime_get_ns();
-		flow_run(flow, params, flow->heard_ns);
+		powercc_flow_run(flow, flow->heard_ns);
 	} else {
 		powercc_count(flow->pacer.dev, POWERCC_COUNTER_acks_ignored);
 	}
-	spin_unlock_bh(&flow->lock);
+	powercc_flow_unlock(flow);
 }
 
 /* Whether @psn is among those that the flow's sender has lately used. */
@@ -262,11 +303,10 @@ bool powercc_flow_is_near(struct powercc_flow *flow, u32 psn)
 	return near;
 }
 
-/* Names the flow's QP. @timeout_ns is its retransmit timeout, or 0 if it has none. */
-void powercc_flow_pair(struct powercc_flow *flow, u32 qpn, u64 timeout_ns)
+/* @timeout_ns is the QP's retransmit timeout, or 0 if it has none. */
+void powercc_flow_set_timeout(struct powercc_flow *flow, u64 timeout_ns)
 {
 	spin_lock_bh(&flow->lock);
-	flow->qpn = qpn;
 	flow->timeout_ns = timeout_ns;
 	/* Two packets in each timeout: one ACK may be late without costing a retry. */
 	flow->pacer.gap_max_ns =
@@ -274,20 +314,18 @@ void powercc_flow_pair(struct powercc_flow *flow, u32 qpn, u64 timeout_ns)
 	spin_unlock_bh(&flow->lock);
 }
 
-/* @psn is that of the first packet. */
-void powercc_flow_init(struct powercc_flow *flow, struct powercc_device *dev, u32 psn)
+/* For a flow that is zeroed but for its settings. @psn is that of the first packet. */
+void powercc_flow_start(struct powercc_flow *flow, struct powercc_device *dev, u32 psn)
 {
 	u64 seq = powercc_psn_first_seq(psn);
 
-	memset(flow, 0, sizeof(*flow));
 	spin_lock_init(&flow->lock);
 	hrtimer_init(&flow->timer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_SOFT);
 	flow->timer.function = flow_timer;
 	flow->next_seq = seq;
 	flow->new_seq = seq;
-	/* No profile: the first event starts the law. */
-	flow->profile = U64_MAX;
-	powercc_pacer_init(&flow->pacer, dev, seq);
+	powercc_pacer_init(&flow->pacer, dev, &flow->params, seq);
+	powercc_stats_init(&flow->stats, ktime_get_ns());
 }
 
 /**

@@ -3,9 +3,12 @@
 #define POWERCC_FLOW_H
 
 #include <linux/hrtimer.h>
+#include <linux/in6.h>
+#include <linux/sched.h>
 #include <linux/spinlock.h>
 
 #include "pacer.h"
+#include "stats.h"
 
 enum powercc_flow_state {
 	POWERCC_FLOW_PACING,
@@ -26,6 +29,26 @@ struct powercc_response {
 	u64 time_ns;
 };
 
+enum powercc_verdict {
+	POWERCC_TAKEN, /* the flow owns the packet now */
+	POWERCC_PASSED, /* the caller is to send it at once */
+	POWERCC_REFUSED, /* the flow is closed, or the QP has been connected anew */
+};
+
+/* Where a flow goes, as its first packet tells. IPv4 addresses are mapped. */
+struct powercc_path {
+	struct in6_addr local;
+	struct in6_addr remote;
+	u32 remote_qpn;
+	u8 dscp;
+};
+
+/* Who made a QP: a process, with a reference to its pid, or a part of the kernel. */
+struct powercc_owner {
+	struct pid *pid;
+	char command[TASK_COMM_LEN];
+};
+
 /**
  * struct powercc_flow - the requests of one QP
  * @lock: Guards all of the flow. Packets are sent under it, which keeps them in order.
@@ -34,7 +57,8 @@ struct powercc_response {
  * @pacer: The held packets, the rate and the window.
  * @timer: Runs the pacer, and ends a silence.
  * @timer_ns: The time that it was last set for.
- * @profile: The profile that the law's state belongs to.
+ * @params: The device's settings with @choices laid over them.
+ * @generation: Of the config that they came from.
  * @qpn: The local QP's number, or 0 until it is known.
  * @timeout_ns: The sender's retransmit timeout, or 0 if it is unknown or there is none.
  * @heard_ns: When the present silence began.
@@ -43,12 +67,22 @@ struct powercc_response {
  * @new_seq: The first packet that it has never handed over.
  * @may_skip: The last request may have used up more than one PSN.
  * @rewound_to: Where the last rewind began.
- * @rewinds: How many in a row began there.
+ * @rewinds_in_row: How many in a row began there.
  * @nak_pending: The coming rewind answers a NAK, and is no new loss.
  * @not_ready: That NAK said that the receiver was not ready, which is not congestion.
  * @retrying: No ACK has come since the last rewind. The sender then ignores NAKs.
+ * @repaired_seq: Once all before this is acknowledged, the last loss has been made good.
+ * @event_ns: The time of the last event that the law saw. It never goes back.
+ * @stats: For operators.
+ * @choices: The QP's own settings.
+ * @chosen: An operator chose them for this QP, and not a rule.
+ * @recording: Its events go out as samples.
+ * @samples: How many have.
+ * @id: Its index in the device's flows. Constant.
+ * @path: Constant.
+ * @owner: Known with @qpn.
  *
- * The provider owns the flow. It calls under RCU, and frees a grace period after closing.
+ * The provider owns the flow. It calls under RCU, and frees a grace period after removing it.
  */
 struct powercc_flow {
 	spinlock_t lock; /* see above */
@@ -57,7 +91,8 @@ struct powercc_flow {
 	struct powercc_pacer pacer;
 	struct hrtimer timer;
 	u64 timer_ns;
-	u64 profile;
+	struct powercc_params params;
+	u32 generation;
 
 	u32 qpn;
 	u64 timeout_ns;
@@ -69,20 +104,61 @@ struct powercc_flow {
 	bool may_skip;
 
 	u64 rewound_to;
-	u32 rewinds;
+	u32 rewinds_in_row;
 	bool nak_pending;
 	bool not_ready;
 	bool retrying;
+	u64 repaired_seq;
+	u64 event_ns;
+
+	struct powercc_stats stats;
+	struct powercc_qp_choices choices;
+	bool chosen;
+	bool recording;
+	u32 samples;
+
+	u32 id;
+	struct powercc_path path;
+	struct powercc_owner owner;
 };
 
-void powercc_flow_init(struct powercc_flow *flow, struct powercc_device *dev, u32 psn);
-void powercc_flow_pair(struct powercc_flow *flow, u32 qpn, u64 timeout_ns);
-bool powercc_flow_send(struct powercc_flow *flow, struct sk_buff *skb,
-		       const struct powercc_request *request);
+/* flow_life.c */
+int powercc_flow_add(struct powercc_flow *flow, struct powercc_device *dev,
+		     const struct powercc_path *path, u32 psn, struct powercc_flow *predecessor);
+void powercc_flow_pair(struct powercc_flow *flow, u32 qpn, const struct powercc_owner *owner);
+void powercc_flow_remove(struct powercc_flow *flow);
+void powercc_flow_configure(struct powercc_flow *flow);
+
+/* flow.c */
+void powercc_flow_start(struct powercc_flow *flow, struct powercc_device *dev, u32 psn);
+void powercc_flow_run(struct powercc_flow *flow, u64 now_ns);
+void powercc_flow_set_timeout(struct powercc_flow *flow, u64 timeout_ns);
+enum powercc_verdict powercc_flow_send(struct powercc_flow *flow, struct sk_buff *skb,
+				       const struct powercc_request *request);
 void powercc_flow_receive(struct powercc_flow *flow, const struct powercc_response *response);
 bool powercc_flow_is_near(struct powercc_flow *flow, u32 psn);
 void powercc_flow_abandon(struct powercc_flow *flow, u32 requests, bool sender_goes_on);
 void powercc_flow_close(struct powercc_flow *flow);
+
+/* Takes the lock, and brings the flow in line with the device's present settings. Needs RCU. */
+static inline void powercc_flow_lock(struct powercc_flow *flow) __acquires(&flow->lock)
+{
+	spin_lock_bh(&flow->lock);
+	if (unlikely(flow->generation != powercc_device_config(flow->pacer.dev)->generation))
+		powercc_flow_configure(flow);
+}
+
+static inline void powercc_flow_unlock(struct powercc_flow *flow) __releases(&flow->lock)
+{
+	spin_unlock_bh(&flow->lock);
+}
+
+/* Responses are stamped before they get the lock, and so may come a little out of order. */
+static inline u64 powercc_flow_event_ns(struct powercc_flow *flow, u64 time_ns)
+{
+	flow->event_ns = max(flow->event_ns, time_ns);
+	return flow->event_ns;
+}
 
 static inline u32 powercc_flow_requests(const struct powercc_flow *flow)
 {

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include <linux/module.h>
 
+#include <powercc/version.h>
+
+#include "netlink/netlink.h"
 #include "params.h"
 #include "softroce/softroce.h"
 #include "sysfs.h"
@@ -17,15 +20,26 @@ static int __init powercc_init(void)
 	if (err)
 		return err;
 
+	err = powercc_netlink_init();
+	if (err)
+		goto exit_sysfs;
+
 	err = softroce_init();
 	if (err)
-		powercc_sysfs_exit();
+		goto exit_netlink;
+	return 0;
+
+exit_netlink:
+	powercc_netlink_exit();
+exit_sysfs:
+	powercc_sysfs_exit();
 	return err;
 }
 
 static void __exit powercc_exit(void)
 {
 	softroce_exit();
+	powercc_netlink_exit();
 	powercc_sysfs_exit();
 }
 
@@ -34,3 +48,4 @@ module_exit(powercc_exit);
 
 MODULE_DESCRIPTION("Power-based congestion control for RoCE queue pairs");
 MODULE_LICENSE("Dual BSD/GPL");
+MODULE_VERSION(POWERCC_VERSION);

@@ -16,14 +16,29 @@ static struct held_packet *held(struct sk_buff *skb)
 	return (struct held_packet *)(skb->cb + sizeof(skb->cb) - sizeof(struct held_packet));
 }
 
-void powercc_pacer_init(struct powercc_pacer *pacer, struct powercc_device *dev, u64 seq)
+void powercc_pacer_init(struct powercc_pacer *pacer, struct powercc_device *dev,
+			const struct powercc_params *params, u64 seq)
 {
 	pacer->dev = dev;
 	pacer->gap_max_ns = POWERCC_GAP_UNPAIRED_NS;
 	pacer->ready_ns = U64_MAX;
+	pacer->sent_bytes = 0;
 	pacer->backlogged_until = 0;
 	__skb_queue_head_init(&pacer->queue);
-	powercc_sender_init(&pacer->sender, powercc_device_params(dev), seq);
+	powercc_sender_init(&pacer->sender, params, seq);
+}
+
+/* Takes note of a packet that leaves as it is, without the pacer. Nothing is held. */
+void powercc_pacer_pass(struct powercc_pacer *pacer, u64 seq, const struct powercc_request *request,
+			u64 now_ns)
+{
+	if (request->bytes && request->asks_ack)
+		powercc_sender_asked(&pacer->sender, seq, now_ns);
+	powercc_sender_sent(&pacer->sender, seq, request->bytes, now_ns);
+	pacer->sent_bytes += request->bytes;
+	/* Or the law would never raise the rate that it reports. */
+	pacer->backlogged_until = seq + 1;
+	powercc_count(pacer->dev, POWERCC_COUNTER_packets_unpaced);
 }
 
 void powercc_pacer_hold(struct powercc_pacer *pacer, struct sk_buff *skb, u64 seq,
@@ -55,6 +70,7 @@ static void send_first(struct powercc_pacer *pacer, bool wants_ack, u64 paced_ns
 			powercc_sender_asked(&pacer->sender, packet->seq, ktime_get_ns());
 	}
 	powercc_sender_sent(&pacer->sender, packet->seq, packet->bytes, paced_ns);
+	pacer->sent_bytes += packet->bytes;
 
 	powercc_count(dev, packet->bytes ? counter : POWERCC_COUNTER_packets_unpaced);
 	if (!dev->ops->transmit(skb))

@@ -28,6 +28,7 @@ struct powercc_request {
  * @sender: Rate and window.
  * @gap_max_ns: The longest pause between two packets.
  * @ready_ns: When the rate lets the first packet go, or U64_MAX if it waits for something else.
+ * @sent_bytes: Of all requests that have left, on the wire.
  * @backlogged_until: ACKs up to this number are for packets that had to wait.
  *
  * Part of a flow, and guarded by its lock.
@@ -38,10 +39,14 @@ struct powercc_pacer {
 	struct powercc_sender sender;
 	u64 gap_max_ns;
 	u64 ready_ns;
+	u64 sent_bytes;
 	u64 backlogged_until;
 };
 
-void powercc_pacer_init(struct powercc_pacer *pacer, struct powercc_device *dev, u64 seq);
+void powercc_pacer_init(struct powercc_pacer *pacer, struct powercc_device *dev,
+			const struct powercc_params *params, u64 seq);
+void powercc_pacer_pass(struct powercc_pacer *pacer, u64 seq, const struct powercc_request *request,
+			u64 now_ns);
 void powercc_pacer_hold(struct powercc_pacer *pacer, struct sk_buff *skb, u64 seq,
 			const struct powercc_request *request);
 u64 powercc_pacer_run(struct powercc_pacer *pacer, const struct powercc_params *params, u64 now_ns);

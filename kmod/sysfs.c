@@ -12,6 +12,11 @@ struct table_attribute {
 	int id;
 };
 
+struct written_setting {
+	enum powercc_setting_id id;
+	const char *text;
+};
+
 static struct kset *devices;
 
 static struct powercc_device *to_device(struct kobject *kobj)
@@ -26,20 +31,33 @@ static int to_id(struct kobj_attribute *attr)
 
 static ssize_t setting_show(struct kobject *kobj, struct kobj_attribute *attr, char *page)
 {
-	return powercc_setting_emit(page, to_id(attr),
-				    powercc_device_get(to_device(kobj), to_id(attr)));
+	u64 value;
+
+	rcu_read_lock();
+	value = powercc_device_config(to_device(kobj))->params.by_id[to_id(attr)];
+	rcu_read_unlock();
+	return powercc_setting_emit(page, to_id(attr), value);
+}
+
+static int edit_setting(struct powercc_config *config, const void *argument)
+{
+	const struct written_setting *written = argument;
+
+	return powercc_choose(&config->choices, written->id, written->text);
 }
 
 static ssize_t setting_store(struct kobject *kobj, struct kobj_attribute *attr, const char *page,
 			     size_t count)
 {
 	char *text = kmemdup_nul(page, count, GFP_KERNEL);
+	struct written_setting written = { .id = to_id(attr) };
 	int err;
 
 	if (!text)
 		return -ENOMEM;
 
-	err = powercc_device_set(to_device(kobj), to_id(attr), strim(text));
+	written.text = strim(text);
+	err = powercc_device_change(to_device(kobj), edit_setting, &written, false);
 	kfree(text);
 	return err ? err : (ssize_t)count;
 }
@@ -53,7 +71,7 @@ static ssize_t counter_show(struct kobject *kobj, struct kobj_attribute *attr, c
 	(&(&(struct table_attribute){ __ATTR(name, mode, show, store), id })->attr.attr)
 #define SETTING_ATTRIBUTE(name, range, description) \
 	TABLE_ATTRIBUTE(name, 0644, setting_show, setting_store, POWERCC_SETTING_##name),
-#define COUNTER_ATTRIBUTE(name) \
+#define COUNTER_ATTRIBUTE(name, description) \
 	TABLE_ATTRIBUTE(name, 0444, counter_show, NULL, POWERCC_COUNTER_##name),
 
 static struct attribute *setting_attrs[] = { POWERCC_SETTINGS(SETTING_ATTRIBUTE) NULL };
@@ -75,12 +93,12 @@ static const struct kobj_type device_type = {
 };
 
 /* The caller has a reference to the kobject afterwards, even on failure. */
-int powercc_sysfs_add(struct powercc_device *dev)
+int powercc_sysfs_add(struct powercc_device *dev, const char *name)
 {
 	int err;
 
 	dev->kobj.kset = devices;
-	err = kobject_init_and_add(&dev->kobj, &device_type, NULL, "%s", dev->name);
+	err = kobject_init_and_add(&dev->kobj, &device_type, NULL, "%s", name);
 	if (!err)
 		kobject_uevent(&dev->kobj, KOBJ_ADD);
 	return err;

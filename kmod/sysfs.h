@@ -6,6 +6,6 @@ struct powercc_device;
 
 int powercc_sysfs_init(void);
 void powercc_sysfs_exit(void);
-int powercc_sysfs_add(struct powercc_device *dev);
+int powercc_sysfs_add(struct powercc_device *dev, const char *name);
 
 #endif

@@ -11,8 +11,8 @@
 
 /* clang-format off */
 TRACE_EVENT(powercc_rate,
-	TP_PROTO(const struct powercc_flow *flow, const struct powercc_params *params, bool loss),
-	TP_ARGS(flow, params, loss),
+	TP_PROTO(const struct powercc_flow *flow, bool loss),
+	TP_ARGS(flow, loss),
 
 	TP_STRUCT__entry(
 		__array(char, dev, POWERCC_DEVICE_NAME_MAX)
@@ -30,7 +30,8 @@ TRACE_EVENT(powercc_rate,
 	TP_fast_assign(
 		const struct powercc_law *law = &flow->pacer.sender.law;
 
-		strscpy(__entry->dev, flow->pacer.dev->name, sizeof(__entry->dev));
+		strscpy(__entry->dev, powercc_device_config(flow->pacer.dev)->name,
+			sizeof(__entry->dev));
 		__entry->qpn = flow->qpn;
 		__entry->loss = loss;
 		__entry->rtt_ns = loss ? 0 : law->last_rtt_ns;
@@ -39,7 +40,7 @@ TRACE_EVENT(powercc_rate,
 							  POWERCC_ONE);
 		__entry->rate_bps = law->rate_bps;
 		__entry->committed_bps = law->committed_bps;
-		__entry->window_bytes = powercc_law_window_bytes(law, params);
+		__entry->window_bytes = powercc_law_window_bytes(law, &flow->params);
 		__entry->inflight_bytes = flow->pacer.sender.inflight_bytes;
 	),
 

@@ -52,6 +52,13 @@ static inline void powercc_law_commit(struct powercc_law *law, const struct powe
 	law->committed_bps = law->rate_bps;
 }
 
+/* After a change of the settings. */
+static inline void powercc_law_bound(struct powercc_law *law, const struct powercc_params *params)
+{
+	law->rate_bps = powercc_bound_rate(params, law->rate_bps);
+	law->committed_bps = powercc_bound_rate(params, law->committed_bps);
+}
+
 static inline void powercc_law_init(struct powercc_law *law, const struct powercc_params *params)
 {
 	*law = (struct powercc_law){ .power = POWERCC_ONE, .base_rtt_ns = params->base_rtt_ns };

@@ -26,6 +26,21 @@
 /* Flows on one device. QPs beyond it pass unpaced. */
 #define POWERCC_FLOWS_MAX 131072
 
+/* Rules on one device. Each is tried on every new QP, and all fit into one netlink message. */
+#define POWERCC_RULES_MAX 256
+
+/* Buckets in a flow's histogram of RTTs. They reach a thousand times its lowest RTT. */
+#define POWERCC_HISTOGRAM_BUCKETS 80
+
+/* Samples in it: enough for a 99th percentile, and few enough to follow a change. */
+#define POWERCC_HISTOGRAM_SAMPLES 1024
+
+/* Bytes in a netlink message. A device with all its rules takes three quarters. */
+#define POWERCC_MESSAGE_BYTES_MAX 32768
+
+/* Bytes of events that may wait for the command: seconds of a busy QP's samples. */
+#define POWERCC_EVENT_BACKLOG_BYTES (16 << 20)
+
 /* Packets held for one flow. Soft-RoCE stops at 65; a sender that does not is let through. */
 #define POWERCC_HELD_PACKETS_MAX 256
 
@@ -72,13 +87,20 @@
 /* How often destroyed QPs are looked for. Until then each costs only its memory. */
 #define POWERCC_SWEEP_PERIOD_MS 1000
 
-/* Bytes in one line of a trace. A real one has under 200. */
+/* Bytes in one line of a trace. A real one has under 1,000. */
 #define POWERCC_TRACE_LINE_MAX 65536
 
-/* Bytes in the plugin's config file. The GUIDs of the largest subnet take half of it. */
+/* Bytes in a config file. The GUIDs of the largest subnet take half of it. */
 #define POWERCC_CONFIG_BYTES_MAX (2 << 20)
 
-/* Overrides in that file. Each is tried on every port, and one can list any number of GUIDs. */
+/* Device sections in the host's config file. Each is compared with all before it. */
+#define POWERCC_DEVICE_SECTIONS_MAX 1024
+
+/* The times that the command waits or runs for. A bare number would be nanoseconds, and too short. */
+#define POWERCC_WAIT_MIN_NS (10ULL * NSEC_PER_MSEC)
+#define POWERCC_WAIT_MAX_NS (1000000ULL * NSEC_PER_SEC)
+
+/* Overrides in the plugin's config file. Each is tried on every port, and one can list any number of GUIDs. */
 #define POWERCC_OVERRIDES_MAX 1024
 
 /* Keys tried beside the wanted one. Each costs a silent port a timeout. */

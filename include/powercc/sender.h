@@ -148,20 +148,20 @@ static inline u64 powercc_sender_take_sample(struct powercc_sender *sender, u64 
  * Returns whether the law ran.
  */
 static inline bool powercc_sender_ack(struct powercc_sender *sender,
-				      const struct powercc_params *params, struct powercc_ack ack)
+				      const struct powercc_params *params, struct powercc_ack *ack)
 {
 	/* By the mean size of the packets in flight, which saves keeping each one's. */
 	sender->inflight_bytes =
-		ack.ack_seq >= sender->snd_nxt ?
+		ack->ack_seq >= sender->snd_nxt ?
 			0 :
-			powercc_mul_div(sender->inflight_bytes, sender->snd_nxt - ack.ack_seq,
+			powercc_mul_div(sender->inflight_bytes, sender->snd_nxt - ack->ack_seq,
 					sender->snd_nxt - sender->snd_una);
-	sender->snd_una = ack.ack_seq;
-	sender->snd_nxt = powercc_max(sender->snd_nxt, ack.ack_seq);
+	sender->snd_una = ack->ack_seq;
+	sender->snd_nxt = powercc_max(sender->snd_nxt, ack->ack_seq);
 
-	ack.rtt_ns = powercc_sender_take_sample(sender, ack.ack_seq, ack.now_ns);
-	ack.snd_nxt = sender->snd_nxt;
-	return ack.rtt_ns && powercc_law_ack(&sender->law, params, ack);
+	ack->rtt_ns = powercc_sender_take_sample(sender, ack->ack_seq, ack->now_ns);
+	ack->snd_nxt = sender->snd_nxt;
+	return ack->rtt_ns && powercc_law_ack(&sender->law, params, *ack);
 }
 
 /* A NAK for the missing packet @seq: a rewind, an ACK event with no sample, and a loss. */

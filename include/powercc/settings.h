@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /*
- * The one table of settings, and the profiles that give them their defaults. sysfs, the module's
- * parameters and the command's options are all made from it.
+ * The one table of settings, and the profiles that give them their defaults. sysfs, netlink, the
+ * module's parameters and the command's options are all made from it.
  */
 #ifndef POWERCC_SETTINGS_H
 #define POWERCC_SETTINGS_H
@@ -9,26 +9,17 @@
 #include <powercc/fixed.h>
 #include <powercc/limits.h>
 #include <powercc/units.h>
-
-enum powercc_profile {
-	POWERCC_PROFILE_ADAPTIVE,
-	POWERCC_PROFILE_ORIGINAL,
-	POWERCC_PROFILE_EVOLVED,
-};
-
-enum powercc_window {
-	POWERCC_WINDOW_VARIABLE,
-	POWERCC_WINDOW_FIXED,
-};
+#include <uapi/powercc_netlink.h>
 
 #define POWERCC_NUMBER(kind, low, high) .unit = POWERCC_UNIT_##kind, .min = (low), .max = (high)
 #define POWERCC_RATE_FROM(low) POWERCC_NUMBER(RATE, low, POWERCC_RATE_MAX_BPS)
 #define POWERCC_WORDS(...) .words = { __VA_ARGS__ }
+#define POWERCC_PROFILE_WORDS POWERCC_WORDS("adaptive", "original", "evolved")
 
-/* X(name, values, description) */
+/* X(name, values, description), in the order of the netlink attributes. */
 #define POWERCC_SETTINGS(X)                                                                        \
 	X(enable, POWERCC_WORDS("0", "1"), "whether QPs are paced")                                \
-	X(profile, POWERCC_WORDS("adaptive", "original", "evolved"), "the law and its defaults")   \
+	X(profile, POWERCC_PROFILE_WORDS, "the law and its defaults")                              \
 	X(line_rate_bps, POWERCC_RATE_FROM(POWERCC_RATE_MIN_BPS), "the highest rate of a QP")      \
 	X(min_rate_bps, POWERCC_RATE_FROM(POWERCC_RATE_MIN_BPS), "the lowest rate of a QP")        \
 	X(start_rate_bps, POWERCC_RATE_FROM(POWERCC_RATE_MIN_BPS), "the rate of a new QP")         \
@@ -41,7 +32,8 @@ enum powercc_window {
 	X(base_rtt_ns, POWERCC_NUMBER(TIME, POWERCC_RTT_MIN_NS, POWERCC_RTT_MAX_NS),               \
 	  "a new QP's guess at its base RTT")                                                      \
 	X(fast_react, POWERCC_WORDS("0", "1"), "whether every ACK moves the rate, or one a round") \
-	X(window, POWERCC_WORDS("variable", "fixed"), "whether the window follows the rate")
+	X(window, POWERCC_WORDS("variable", "fixed"), "whether the window follows the rate")       \
+	X(observe_only, POWERCC_WORDS("0", "1"), "whether QPs are only measured, and never held")
 
 #define POWERCC_SETTING_ID(name, values, description) POWERCC_SETTING_##name,
 #define POWERCC_SETTING_FIELD(name, values, description) u64 name;
@@ -79,6 +71,18 @@ struct powercc_setting {
 
 static const struct powercc_setting powercc_settings[] = { POWERCC_SETTINGS(
 	POWERCC_SETTING_ENTRY) };
+
+/* The lowest is @setting->min, for words too. */
+static inline u64 powercc_setting_max(const struct powercc_setting *setting)
+{
+	u64 last = 0;
+
+	if (!setting->words[0])
+		return setting->max;
+	while (setting->words[last + 1])
+		last++;
+	return last;
+}
 
 static inline int powercc_setting_parse(const struct powercc_setting *setting, const char *text,
 					u64 *value)

@@ -24,8 +24,32 @@ static bool is_from_rxe(const struct sk_buff *skb)
 	       !skb_mac_header_was_set(skb);
 }
 
+/* Starts a flow. If the QP had one, @old, it has been connected anew or that is being closed. */
+static enum powercc_verdict send_first(struct softroce_port *port, struct softroce_qp *old,
+				       struct sk_buff *skb, const struct softroce_address *address,
+				       const struct powercc_request *request)
+{
+	enum powercc_verdict verdict = POWERCC_REFUSED;
+	struct softroce_qp *qp;
+
+	if (old) {
+		powercc_flow_abandon(&old->flow, powercc_flow_requests(&old->flow), false);
+		softroce_qp_remove(port, old);
+	}
+	if (!powercc_device_config(port->dev)->params.enable || READ_ONCE(port->closing))
+		return POWERCC_PASSED;
+
+	qp = request->bytes ? softroce_qp_add(port, skb, address, request->psn, old) : NULL;
+	if (qp)
+		verdict = powercc_flow_send(&qp->flow, skb, request);
+	if (verdict == POWERCC_REFUSED)
+		powercc_count(port->dev, POWERCC_COUNTER_packets_unpaced);
+	return verdict;
+}
+
 static unsigned int request_hook(void *priv, struct sk_buff *skb, const struct nf_hook_state *state)
 {
+	enum powercc_verdict verdict = POWERCC_REFUSED;
 	struct softroce_address address;
 	struct powercc_request request;
 	struct softroce_port *port;
@@ -39,24 +63,11 @@ static unsigned int request_hook(void *priv, struct sk_buff *skb, const struct n
 		return NF_ACCEPT;
 
 	qp = softroce_qp_find(port, skb->sk);
-	if (qp) {
-		if (likely(softroce_same_address(&qp->address, &address) &&
-			   powercc_flow_send(&qp->flow, skb, &request)))
-			return NF_STOLEN;
-		/* The QP was reset and connected anew, or its flow is being closed. */
-		powercc_flow_abandon(&qp->flow, powercc_flow_requests(&qp->flow), false);
-		softroce_qp_remove(port, qp);
-	}
-
-	if (!powercc_device_params(port->dev)->enable || READ_ONCE(port->closing))
-		return NF_ACCEPT;
-
-	qp = request.bytes ? softroce_qp_add(port, skb->sk, &address, request.psn) : NULL;
-	if (qp && powercc_flow_send(&qp->flow, skb, &request))
-		return NF_STOLEN;
-
-	powercc_count(port->dev, POWERCC_COUNTER_packets_unpaced);
-	return NF_ACCEPT;
+	if (likely(qp && softroce_same_address(&qp->address, &address)))
+		verdict = powercc_flow_send(&qp->flow, skb, &request);
+	if (unlikely(verdict == POWERCC_REFUSED))
+		verdict = send_first(port, qp, skb, &address, &request);
+	return verdict == POWERCC_TAKEN ? NF_STOLEN : NF_ACCEPT;
 }
 
 static unsigned int response_hook(void *priv, struct sk_buff *skb,

@@ -4,6 +4,7 @@
 #include <linux/if_ether.h>
 #include <linux/udp.h>
 #include <net/ip.h>
+#include <net/ipv6.h>
 #include <rdma/ib_hdrs.h>
 #include <rdma/ib_pack.h>
 #include <rdma/ib_verbs.h>
@@ -14,6 +15,7 @@
 
 /* An opcode's top three bits name the transport. */
 #define OPCODE_TRANSPORT_MASK 0xe0
+#define DSCP_SHIFT 2
 #define NAK_PSN_SEQUENCE_ERROR 0x60
 
 enum aeth_type {
@@ -78,6 +80,16 @@ bool softroce_parse_request(const struct sk_buff *skb, struct softroce_address *
 	request->asks_ack = be32_to_cpu(headers->bth[2]) & IB_BTH_REQ_ACK;
 	request->bytes = is_send_or_write(opcode_of(headers)) ? ETH_HLEN + skb->len : 0;
 	return true;
+}
+
+/* For a packet that softroce_parse_request() accepted, and the @address that it found. */
+void softroce_parse_path(const struct sk_buff *skb, const struct softroce_address *address,
+			 struct powercc_path *path)
+{
+	ipv6_addr_set_v4mapped(address->local, &path->local);
+	ipv6_addr_set_v4mapped(address->remote, &path->remote);
+	path->remote_qpn = address->qpn;
+	path->dscp = ip_hdr(skb)->tos >> DSCP_SHIFT;
 }
 
 bool softroce_parse_response(const struct sk_buff *skb, struct softroce_address *address,

@@ -27,6 +27,8 @@ static inline bool softroce_same_address(const struct softroce_address *a,
 
 bool softroce_parse_request(const struct sk_buff *skb, struct softroce_address *address,
 			    struct powercc_request *request);
+void softroce_parse_path(const struct sk_buff *skb, const struct softroce_address *address,
+			 struct powercc_path *path);
 bool softroce_parse_response(const struct sk_buff *skb, struct softroce_address *address,
 			     struct powercc_response *response);
 bool softroce_request_ack(struct sk_buff *skb);

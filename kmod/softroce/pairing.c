@@ -47,17 +47,21 @@ static void pair_and_deliver(struct softroce_port *port,
 	struct softroce_address address = packet->address;
 	struct softroce_qp_facts facts;
 
-	if (softroce_query(port->ibdev, address.qpn, &facts) || facts.remote != address.remote) {
+	if (softroce_query(port->ibdev, address.qpn, &facts)) {
 		powercc_count(port->dev, POWERCC_COUNTER_acks_ignored);
 		return;
 	}
 
-	address.qpn = facts.remote_qpn;
-	rcu_read_lock();
-	softroce_qp_pair(port, &address, packet->response.psn, packet->address.qpn,
-			 facts.timeout_ns);
-	deliver_paired(port, packet);
-	rcu_read_unlock();
+	if (facts.remote == address.remote) {
+		address.qpn = facts.remote_qpn;
+		rcu_read_lock();
+		softroce_qp_pair(port, &address, packet->response.psn, packet->address.qpn, &facts);
+		deliver_paired(port, packet);
+		rcu_read_unlock();
+	} else {
+		powercc_count(port->dev, POWERCC_COUNTER_acks_ignored);
+	}
+	put_pid(facts.owner.pid);
 }
 
 static void pairing_work(struct work_struct *work)

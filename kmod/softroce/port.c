@@ -3,6 +3,7 @@
 #include <linux/ethtool.h>
 #include <linux/rtnetlink.h>
 #include <linux/units.h>
+#include <net/sock.h>
 #include <rdma/ib_verbs.h>
 
 #include "hooks.h"
@@ -21,6 +22,14 @@ struct softroce_port *softroce_port_find(const struct net_device *netdev)
 	return xa_load(&ports, netdev->ifindex);
 }
 
+static struct powercc_flow *find_flow(void *provider, u32 qpn)
+{
+	struct softroce_port *port = provider;
+	struct softroce_qp *qp = xa_load(&port->by_qpn, qpn);
+
+	return qp && !sock_flag(qp->socket, SOCK_DEAD) ? &qp->flow : NULL;
+}
+
 static void close_flows(void *port)
 {
 	softroce_qps_close(port);
@@ -29,6 +38,7 @@ static void close_flows(void *port)
 static const struct powercc_provider_ops provider_ops = {
 	.request_ack = softroce_request_ack,
 	.transmit = softroce_transmit,
+	.find_flow = find_flow,
 	.close_flows = close_flows,
 };
 
@@ -142,7 +152,7 @@ static void port_rename(struct ib_device *ibdev, void *data)
 	int err = powercc_device_rename(port->dev, dev_name(&ibdev->dev));
 
 	if (err)
-		ibdev_warn(ibdev, KBUILD_MODNAME ": sysfs keeps the old name: error %d\n", err);
+		ibdev_warn(ibdev, KBUILD_MODNAME ": cannot take the new name: error %d\n", err);
 }
 
 static struct ib_client client = {
@@ -180,9 +190,13 @@ int softroce_init(void)
 {
 	int err;
 
-	err = register_netdevice_notifier(&netdev_notifier);
+	err = softroce_qp_cache_init();
 	if (err)
 		return err;
+
+	err = register_netdevice_notifier(&netdev_notifier);
+	if (err)
+		goto exit_cache;
 
 	err = softroce_hooks_register();
 	if (err)
@@ -197,7 +211,8 @@ unregister_hooks:
 	softroce_hooks_unregister();
 unregister_notifier:
 	unregister_netdevice_notifier(&netdev_notifier);
-	rcu_barrier();
+exit_cache:
+	softroce_qp_cache_exit();
 	return err;
 }
 
@@ -206,6 +221,5 @@ void softroce_exit(void)
 	ib_unregister_client(&client);
 	softroce_hooks_unregister();
 	unregister_netdevice_notifier(&netdev_notifier);
-	/* For the callbacks that free QPs. */
-	rcu_barrier();
+	softroce_qp_cache_exit();
 }

@@ -13,6 +13,8 @@ static const struct rhashtable_params by_socket_params = {
 	.automatic_shrinking = true,
 };
 
+static struct kmem_cache *qp_cache;
+
 static u32 unpaired_key(const struct softroce_address *address)
 {
 	return jhash_2words((__force u32)address->remote, address->qpn, 0);
@@ -45,34 +47,50 @@ struct softroce_qp *softroce_qp_find(struct softroce_port *port, struct sock *so
 	return rhashtable_lookup(&port->by_socket, &socket, by_socket_params);
 }
 
-/* Returns NULL if there is no room. rxe sends for a QP from one task, so no twin can race us. */
-struct softroce_qp *softroce_qp_add(struct softroce_port *port, struct sock *socket,
-				    const struct softroce_address *address, u32 psn)
+static void qp_free(struct rcu_head *rcu)
 {
+	struct softroce_qp *qp = container_of(rcu, struct softroce_qp, rcu);
+
+	sock_put(qp->socket);
+	kmem_cache_free(qp_cache, qp);
+}
+
+/* Returns NULL if there is no room. rxe sends for a QP from one task, so no twin can race us. */
+struct softroce_qp *softroce_qp_add(struct softroce_port *port, const struct sk_buff *skb,
+				    const struct softroce_address *address, u32 psn,
+				    struct softroce_qp *predecessor)
+{
+	struct powercc_path path = {};
 	struct softroce_qp *qp;
 	int err;
 
 	if (READ_ONCE(port->qps) >= POWERCC_FLOWS_MAX)
 		return NULL;
 
-	qp = kmalloc(sizeof(*qp), GFP_ATOMIC | __GFP_NOWARN);
+	qp = kmem_cache_alloc(qp_cache, GFP_ATOMIC | __GFP_NOWARN);
 	if (!qp)
 		return NULL;
 
-	qp->socket = socket;
+	softroce_parse_path(skb, address, &path);
+	if (powercc_flow_add(&qp->flow, port->dev, &path, psn,
+			     predecessor ? &predecessor->flow : NULL)) {
+		kmem_cache_free(qp_cache, qp);
+		return NULL;
+	}
 	qp->address = *address;
-	powercc_flow_init(&qp->flow, port->dev, psn);
+	qp->socket = skb->sk;
+	sock_hold(qp->socket);
 
 	spin_lock_bh(&port->lock);
 	err = rhashtable_insert_fast(&port->by_socket, &qp->by_socket, by_socket_params);
 	if (!err) {
-		sock_hold(socket);
 		enter_unpaired(port, qp);
 		WRITE_ONCE(port->qps, port->qps + 1);
 	}
 	spin_unlock_bh(&port->lock);
 	if (err) {
-		kfree(qp);
+		powercc_flow_remove(&qp->flow);
+		call_rcu(&qp->rcu, qp_free);
 		return NULL;
 	}
 
@@ -86,7 +104,7 @@ struct softroce_qp *softroce_qp_add(struct softroce_port *port, struct sock *soc
  * share that address with its successor; @psn, from a response, tells them apart.
  */
 void softroce_qp_pair(struct softroce_port *port, const struct softroce_address *address, u32 psn,
-		      u32 local_qpn, u64 timeout_ns)
+		      u32 local_qpn, const struct softroce_qp_facts *facts)
 {
 	struct softroce_qp *qp;
 
@@ -99,20 +117,13 @@ void softroce_qp_pair(struct softroce_port *port, const struct softroce_address 
 		if (!xa_is_err(
 			    xa_store_bh(&port->by_qpn, local_qpn, qp, GFP_ATOMIC | __GFP_NOWARN))) {
 			leave_unpaired(port, qp);
-			powercc_flow_pair(&qp->flow, local_qpn, timeout_ns);
+			powercc_flow_set_timeout(&qp->flow, facts->timeout_ns);
+			powercc_flow_pair(&qp->flow, local_qpn, &facts->owner);
 			powercc_count(port->dev, POWERCC_COUNTER_flows_paired);
 		}
 		break;
 	}
 	spin_unlock_bh(&port->lock);
-}
-
-static void qp_free(struct rcu_head *rcu)
-{
-	struct softroce_qp *qp = container_of(rcu, struct softroce_qp, rcu);
-
-	sock_put(qp->socket);
-	kfree(qp);
 }
 
 /* Several callers may race to remove one QP. */
@@ -136,6 +147,7 @@ void softroce_qp_remove(struct softroce_port *port, struct softroce_qp *qp)
 	if (!removed)
 		return;
 
+	powercc_flow_remove(&qp->flow);
 	powercc_count(port->dev, POWERCC_COUNTER_flows_removed);
 	call_rcu(&qp->rcu, qp_free);
 }
@@ -199,4 +211,17 @@ void softroce_qps_destroy(struct softroce_port *port)
 {
 	rhashtable_destroy(&port->by_socket);
 	xa_destroy(&port->by_qpn);
+}
+
+int softroce_qp_cache_init(void)
+{
+	qp_cache = kmem_cache_create("powercc_qp", sizeof(struct softroce_qp), 0, 0, NULL);
+	return qp_cache ? 0 : -ENOMEM;
+}
+
+void softroce_qp_cache_exit(void)
+{
+	/* For the callbacks that free QPs. */
+	rcu_barrier();
+	kmem_cache_destroy(qp_cache);
 }

@@ -4,6 +4,7 @@
 
 #include "flow.h"
 #include "port.h"
+#include "query.h"
 
 /**
  * struct softroce_qp - one connection of a QP that has sent
@@ -25,6 +26,9 @@ struct softroce_qp {
 	struct rcu_head rcu;
 };
 
+int softroce_qp_cache_init(void);
+void softroce_qp_cache_exit(void);
+
 int softroce_qps_init(struct softroce_port *port);
 void softroce_qps_close(struct softroce_port *port);
 void softroce_qps_stop(struct softroce_port *port);
@@ -32,10 +36,11 @@ void softroce_qps_destroy(struct softroce_port *port);
 
 /* These run under RCU. */
 struct softroce_qp *softroce_qp_find(struct softroce_port *port, struct sock *socket);
-struct softroce_qp *softroce_qp_add(struct softroce_port *port, struct sock *socket,
-				    const struct softroce_address *address, u32 psn);
+struct softroce_qp *softroce_qp_add(struct softroce_port *port, const struct sk_buff *skb,
+				    const struct softroce_address *address, u32 psn,
+				    struct softroce_qp *predecessor);
 void softroce_qp_pair(struct softroce_port *port, const struct softroce_address *address, u32 psn,
-		      u32 local_qpn, u64 timeout_ns);
+		      u32 local_qpn, const struct softroce_qp_facts *facts);
 void softroce_qp_remove(struct softroce_port *port, struct softroce_qp *qp);
 
 #endif

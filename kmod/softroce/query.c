@@ -11,7 +11,22 @@
 
 #define ATTRIBUTES (IB_QP_STATE | IB_QP_AV | IB_QP_DEST_QPN | IB_QP_TIMEOUT)
 
-/* Returns -ENOENT if there is no such QP, or if it is being destroyed. May sleep. */
+/* The entry holds its task, which may have exited. */
+static void find_owner(const struct rdma_restrack_entry *res, struct powercc_owner *owner)
+{
+	*owner = (struct powercc_owner){};
+	if (rdma_is_kernel_res(res)) {
+		strscpy(owner->command, res->kern_name ?: "", sizeof(owner->command));
+	} else if (res->task) {
+		owner->pid = get_task_pid(res->task, PIDTYPE_TGID);
+		get_task_comm(owner->command, res->task);
+	}
+}
+
+/*
+ * Returns -ENOENT if there is no such QP, or if it is being destroyed. After a success, the caller
+ * puts the owner's pid. May sleep.
+ */
 int softroce_query(struct ib_device *ibdev, u32 qpn, struct softroce_qp_facts *facts)
 {
 	struct rdma_restrack_entry *res = rdma_restrack_get_byid(ibdev, RDMA_RESTRACK_QP, qpn);
@@ -26,6 +41,8 @@ int softroce_query(struct ib_device *ibdev, u32 qpn, struct softroce_qp_facts *f
 
 	qp = container_of(res, struct ib_qp, res);
 	err = qp->qp_type == IB_QPT_RC ? ib_query_qp(qp, &attr, ATTRIBUTES, &init_attr) : -EINVAL;
+	if (!err)
+		find_owner(res, &facts->owner);
 	/* At once: the reference keeps the QP from being destroyed. */
 	rdma_restrack_put(res);
 	if (err)

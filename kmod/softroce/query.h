@@ -2,7 +2,7 @@
 #ifndef SOFTROCE_QUERY_H
 #define SOFTROCE_QUERY_H
 
-#include <linux/types.h>
+#include "flow.h"
 
 struct ib_device;
 
@@ -11,6 +11,7 @@ struct softroce_qp_facts {
 	__be32 remote; /* 0 unless the peer has an IPv4 address */
 	u32 remote_qpn;
 	u64 timeout_ns; /* 0 if it never retransmits by timer */
+	struct powercc_owner owner;
 };
 
 int softroce_query(struct ib_device *ibdev, u32 qpn, struct softroce_qp_facts *facts);

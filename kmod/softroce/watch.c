@@ -45,9 +45,11 @@ static void look_at(struct softroce_port *port, u32 qpn)
 		if (err || !facts.sends)
 			powercc_flow_abandon(&qp->flow, requests, err == -ENOENT);
 		else
-			powercc_flow_pair(&qp->flow, qpn, facts.timeout_ns);
+			powercc_flow_set_timeout(&qp->flow, facts.timeout_ns);
 	}
 	rcu_read_unlock();
+	if (!err)
+		put_pid(facts.owner.pid);
 }
 
 static void watch_work(struct work_struct *work)

@@ -112,7 +112,7 @@ static void respond(const struct response *response, u64 now_ns)
 	else
 		powercc_sender_ack(
 			sender, &run.params,
-			(struct powercc_ack){ .now_ns = now_ns, .ack_seq = response->seq });
+			&(struct powercc_ack){ .now_ns = now_ns, .ack_seq = response->seq });
 }
 
 static u64 next_action_ns(const struct flow *flow)

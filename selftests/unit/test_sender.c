@@ -22,7 +22,7 @@ static void send_next(u64 now_ns, bool asks_ack)
 static bool ack(u64 ack_seq, u64 now_ns)
 {
 	return powercc_sender_ack(&sender, &params,
-				  (struct powercc_ack){ .now_ns = now_ns, .ack_seq = ack_seq });
+				  &(struct powercc_ack){ .now_ns = now_ns, .ack_seq = ack_seq });
 }
 
 TEST(a_new_rate_moves_the_next_packet)

@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * A flow's recent RTTs. Buckets grow geometrically, and the first follows the lowest RTT, so a few
+ * serve any path. Old samples fade: all counts are halved whenever the histogram is full.
+ */
+#ifndef POWERCC_HISTOGRAM_H
+#define POWERCC_HISTOGRAM_H
+
+#include <powercc/fixed.h>
+#include <powercc/limits.h>
+
+/* Eight buckets for each doubling: none is wider than an eighth of its RTTs. */
+#define POWERCC_BUCKET_BITS 3
+#define POWERCC_BUCKET_STEPS (1U << POWERCC_BUCKET_BITS)
+
+/* All zeroes is empty. */
+struct powercc_histogram {
+	u16 counts[POWERCC_HISTOGRAM_BUCKETS];
+	u16 total;
+	u16 first_step; /* of counts[0] */
+};
+
+static inline unsigned int powercc_histogram_step(u64 rtt_ns)
+{
+	unsigned int shift = 63 - __builtin_clzll(rtt_ns) - POWERCC_BUCKET_BITS;
+
+	return shift * POWERCC_BUCKET_STEPS + (rtt_ns >> shift) % POWERCC_BUCKET_STEPS;
+}
+
+/* Where @bucket begins, and the one before it ends. The last one takes all that is higher. */
+static inline u64 powercc_histogram_bound_ns(const struct powercc_histogram *histogram,
+					     unsigned int bucket)
+{
+	unsigned int step = histogram->first_step + bucket;
+	u64 mantissa = POWERCC_BUCKET_STEPS + step % POWERCC_BUCKET_STEPS;
+
+	return mantissa << (step / POWERCC_BUCKET_STEPS);
+}
+
+static inline void powercc_histogram_lower(struct powercc_histogram *histogram, unsigned int step)
+{
+	const unsigned int last = POWERCC_HISTOGRAM_BUCKETS - 1;
+	unsigned int by = histogram->first_step - step;
+
+	for (unsigned int bucket = last; bucket--;) {
+		histogram->counts[powercc_min(bucket + by, last)] += histogram->counts[bucket];
+		histogram->counts[bucket] = 0;
+	}
+	histogram->first_step = step;
+}
+
+static inline void powercc_histogram_halve(struct powercc_histogram *histogram)
+{
+	histogram->total = 0;
+	for (unsigned int bucket = 0; bucket < POWERCC_HISTOGRAM_BUCKETS; bucket++) {
+		histogram->counts[bucket] /= 2;
+		histogram->total += histogram->counts[bucket];
+	}
+}
+
+static inline void powercc_histogram_add(struct powercc_histogram *histogram, u64 rtt_ns)
+{
+	unsigned int step = powercc_histogram_step(
+		powercc_clamp(rtt_ns, POWERCC_RTT_MIN_NS, POWERCC_RTT_MAX_NS));
+
+	if (!histogram->total)
+		histogram->first_step = step;
+	else if (step < histogram->first_step)
+		powercc_histogram_lower(histogram, step);
+
+	histogram->counts[powercc_min(step - histogram->first_step,
+				      POWERCC_HISTOGRAM_BUCKETS - 1)]++;
+	if (++histogram->total == POWERCC_HISTOGRAM_SAMPLES)
+		powercc_histogram_halve(histogram);
+}
+
+#endif

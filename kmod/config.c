@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Edits to a config that no device has yet. */
+#include "config.h"
+#include "params.h"
+
+/* To what a new device gets. */
+void powercc_config_reset(struct powercc_config *config)
+{
+	config->choices = powercc_module_choices;
+	config->rule_count = 0;
+	memset(config->rules, 0, sizeof(config->rules));
+}
+
+/* Returns -ERANGE if the edit since @old has put the minimum rate above the line rate. */
+int powercc_config_resolve(struct powercc_config *config, const struct powercc_config *old)
+{
+	const struct powercc_params *is = &config->choices.values, *was = &old->choices.values;
+
+	if (powercc_resolve(&config->params, &config->choices, config->link_bps))
+		return 0;
+
+	/* A link that has slowed below the minimum rate must not block the other settings. */
+	return is->min_rate_bps == was->min_rate_bps && is->line_rate_bps == was->line_rate_bps ?
+		       0 :
+		       -ERANGE;
+}
+
+/* The index of the rule with @match, or the number of rules. */
+static unsigned int find_rule(const struct powercc_config *config,
+			      const struct powercc_match *match)
+{
+	unsigned int i = 0;
+
+	while (i < config->rule_count && memcmp(&config->rules[i].match, match, sizeof(*match)))
+		i++;
+	return i;
+}
+
+/* It takes the place of a rule with the same match. */
+int powercc_config_add_rule(struct powercc_config *config, const struct powercc_rule *rule)
+{
+	unsigned int i = find_rule(config, &rule->match);
+
+	if (i == POWERCC_RULES_MAX)
+		return -ENOSPC;
+
+	memcpy(&config->rules[i], rule, sizeof(*rule));
+	config->rule_count = max(config->rule_count, i + 1);
+	return 0;
+}
+
+int powercc_config_drop_rule(struct powercc_config *config, const struct powercc_match *match)
+{
+	unsigned int i = find_rule(config, match);
+	struct powercc_rule *rules = config->rules;
+
+	if (i == config->rule_count)
+		return -ENOENT;
+
+	config->rule_count--;
+	memmove(rules + i, rules + i + 1, (config->rule_count - i) * sizeof(*rules));
+	memset(rules + config->rule_count, 0, sizeof(*rules));
+	return 0;
+}

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+#ifndef POWERCC_CONFIG_H
+#define POWERCC_CONFIG_H
+
+#include <linux/rcupdate.h>
+
+#include <powercc/qp_settings.h>
+
+/**
+ * struct powercc_config - all that is set for a device
+ * @generation: Differs from that of the config before.
+ * @params: The settings in force, which follow from the rest.
+ * @rcu: Frees it.
+ * @name: The device's.
+ * @link_bps: The link's speed.
+ * @choices: What the user has set.
+ * @rule_count: How many @rules there are. The others are zero.
+ * @rules: For new flows. No two have the same match.
+ *
+ * Once a device has it, it is never changed, only replaced. So a change is whole or not at all.
+ */
+struct powercc_config {
+	u32 generation;
+	struct powercc_params params;
+	struct rcu_head rcu;
+
+	struct_group(inputs, char name[POWERCC_DEVICE_NAME_MAX]; u64 link_bps;
+		     struct powercc_choices choices; unsigned int rule_count;
+		     struct powercc_rule rules[POWERCC_RULES_MAX];);
+};
+
+void powercc_config_reset(struct powercc_config *config);
+int powercc_config_resolve(struct powercc_config *config, const struct powercc_config *old);
+int powercc_config_add_rule(struct powercc_config *config, const struct powercc_rule *rule);
+int powercc_config_drop_rule(struct powercc_config *config, const struct powercc_match *match);
+
+#endif

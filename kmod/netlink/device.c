@@ -1,0 +1,208 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* dev-get, dev-set and their events. */
+#include "family.h"
+
+/* What is left after the headers, and after an skb's own needs. */
+#define DEVICE_BYTES (SKB_WITH_OVERHEAD(POWERCC_MESSAGE_BYTES_MAX) - NLMSG_HDRLEN - GENL_HDRLEN)
+
+static int put_rule(struct sk_buff *skb, const struct powercc_rule *rule)
+{
+	struct nlattr *nest = nla_nest_start(skb, POWERCC_A_DEV_RULE);
+	const struct powercc_match *match = &rule->match;
+
+	if (!nest)
+		return -EMSGSIZE;
+	if (match->has_prefix &&
+	    (nla_put(skb, POWERCC_A_RULE_ADDRESS, sizeof(match->address), match->address) ||
+	     nla_put_u8(skb, POWERCC_A_RULE_PREFIX_LEN, match->prefix_len)))
+		return -EMSGSIZE;
+	if (match->has_dscp && nla_put_u8(skb, POWERCC_A_RULE_DSCP, match->dscp))
+		return -EMSGSIZE;
+	if (powercc_nl_put_table(skb, POWERCC_A_RULE_SETTINGS, rule->choices.values,
+				 rule->choices.given, POWERCC_QP_SETTING_COUNT))
+		return -EMSGSIZE;
+	nla_nest_end(skb, nest);
+	return 0;
+}
+
+static int put_config(struct sk_buff *skb, const struct powercc_config *config)
+{
+	if (nla_put_string(skb, POWERCC_A_DEV_NAME, config->name) ||
+	    nla_put_u64_64bit(skb, POWERCC_A_DEV_LINK_BPS, config->link_bps, POWERCC_A_DEV_PAD) ||
+	    powercc_nl_put_table(skb, POWERCC_A_DEV_SETTINGS, config->params.by_id, NULL,
+				 POWERCC_SETTING_COUNT) ||
+	    powercc_nl_put_table(skb, POWERCC_A_DEV_CHOSEN, config->choices.values.by_id,
+				 config->choices.given, POWERCC_SETTING_COUNT))
+		return -EMSGSIZE;
+
+	for (unsigned int i = 0; i < config->rule_count; i++) {
+		if (put_rule(skb, &config->rules[i]))
+			return -EMSGSIZE;
+	}
+	return 0;
+}
+
+static int fill_device(struct sk_buff *skb, void *dev)
+{
+	u64 counters[POWERCC_COUNTER_COUNT];
+	int err;
+
+	rcu_read_lock();
+	err = put_config(skb, powercc_device_config(dev));
+	rcu_read_unlock();
+
+	for (int id = 0; id < POWERCC_COUNTER_COUNT; id++)
+		counters[id] = powercc_device_counter(dev, id);
+	return err   ?:
+		       powercc_nl_put_table(skb, POWERCC_A_DEV_COUNTERS, counters, NULL,
+					    POWERCC_COUNTER_COUNT);
+}
+
+void powercc_netlink_device_event(struct powercc_device *dev, u8 cmd)
+{
+	powercc_nl_multicast(POWERCC_NL_MONITOR, cmd, DEVICE_BYTES, GFP_KERNEL, fill_device, dev);
+}
+
+int powercc_nl_dev_get(struct sk_buff *skb, struct genl_info *info)
+{
+	struct powercc_device *dev;
+	int err;
+
+	if (GENL_REQ_ATTR_CHECK(info, POWERCC_A_DEV_NAME))
+		return -EINVAL;
+
+	mutex_lock(&powercc_devices_lock);
+	dev = powercc_nl_find_device(info->attrs[POWERCC_A_DEV_NAME], info->extack);
+	err = PTR_ERR_OR_ZERO(dev) ?: powercc_nl_reply(info, DEVICE_BYTES, fill_device, dev);
+	mutex_unlock(&powercc_devices_lock);
+	return err;
+}
+
+int powercc_nl_dev_dump_start(struct netlink_callback *cb)
+{
+	if (genlmsg_len(nlmsg_data(cb->nlh))) {
+		NL_SET_ERR_MSG(cb->extack, "a dump of devices takes no attributes");
+		return -EINVAL;
+	}
+	cb->min_dump_alloc = DEVICE_BYTES;
+	return 0;
+}
+
+int powercc_nl_dev_dump(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	unsigned long *next = (unsigned long *)cb->ctx;
+	struct powercc_device *dev;
+	unsigned long id;
+	int err = 0;
+
+	mutex_lock(&powercc_devices_lock);
+	xa_for_each_start(&powercc_devices, id, dev, *next) {
+		err = powercc_nl_dump_one(skb, cb, fill_device, dev);
+		if (err)
+			break;
+		*next = id + 1;
+	}
+	mutex_unlock(&powercc_devices_lock);
+	return (int)skb->len ?: err;
+}
+
+static int get_rule(const struct nlattr *nest, struct powercc_rule *rule,
+		    struct netlink_ext_ack *extack)
+{
+	const struct nlattr *address = nla_find_nested(nest, POWERCC_A_RULE_ADDRESS);
+	const struct nlattr *prefix_len = nla_find_nested(nest, POWERCC_A_RULE_PREFIX_LEN);
+	const struct nlattr *dscp = nla_find_nested(nest, POWERCC_A_RULE_DSCP);
+	struct powercc_match *match = &rule->match;
+
+	if (!address != !prefix_len) {
+		NL_SET_ERR_MSG_ATTR(extack, nest, "address and prefix_len go together");
+		return -EINVAL;
+	}
+
+	memset(rule, 0, sizeof(*rule));
+	if (address) {
+		match->has_prefix = true;
+		match->prefix_len = nla_get_u8(prefix_len);
+		nla_memcpy(match->address, address, sizeof(match->address));
+		if (!powercc_in_prefix(match, match->address)) {
+			NL_SET_ERR_MSG_ATTR(extack, address,
+					    "address has bits set past prefix_len");
+			return -EINVAL;
+		}
+	}
+	if (dscp) {
+		match->has_dscp = true;
+		match->dscp = nla_get_u8(dscp);
+	}
+	powercc_nl_get_table(nla_find_nested(nest, POWERCC_A_RULE_SETTINGS), NULL,
+			     rule->choices.values, rule->choices.given, POWERCC_QP_SETTING_COUNT);
+	return 0;
+}
+
+static int edit_rule(struct powercc_config *config, const struct nlattr *nest,
+		     struct netlink_ext_ack *extack)
+{
+	struct powercc_rule rule;
+	int err = get_rule(nest, &rule, extack);
+
+	if (err)
+		return err;
+
+	if (nla_type(nest) == POWERCC_A_DEV_RULE) {
+		err = powercc_config_add_rule(config, &rule);
+		if (err)
+			NL_SET_ERR_MSG_ATTR(
+				extack, nest,
+				"a device has at most " __stringify(POWERCC_RULES_MAX) " rules");
+	} else {
+		err = powercc_config_drop_rule(config, &rule.match);
+		if (err)
+			NL_SET_ERR_MSG_ATTR(extack, nest, "no rule has this match");
+	}
+	return err;
+}
+
+static int edit_device(struct powercc_config *config, const void *request)
+{
+	const struct genl_info *info = request;
+	const struct nlattr *attr;
+	int left, err;
+
+	if (info->attrs[POWERCC_A_DEV_REPLACE])
+		powercc_config_reset(config);
+	powercc_nl_get_table(info->attrs[POWERCC_A_DEV_SETTINGS], info->attrs[POWERCC_A_DEV_RESET],
+			     config->choices.values.by_id, config->choices.given,
+			     POWERCC_SETTING_COUNT);
+
+	nlmsg_for_each_attr(attr, info->nlhdr, GENL_HDRLEN, left) {
+		if (nla_type(attr) != POWERCC_A_DEV_RULE &&
+		    nla_type(attr) != POWERCC_A_DEV_DROP_RULE)
+			continue;
+
+		err = edit_rule(config, attr, info->extack);
+		if (err)
+			return err;
+		cond_resched();
+	}
+	return 0;
+}
+
+int powercc_nl_dev_set(struct sk_buff *skb, struct genl_info *info)
+{
+	struct powercc_device *dev;
+	int err;
+
+	if (GENL_REQ_ATTR_CHECK(info, POWERCC_A_DEV_NAME))
+		return -EINVAL;
+
+	mutex_lock(&powercc_devices_lock);
+	dev = powercc_nl_find_device(info->attrs[POWERCC_A_DEV_NAME], info->extack);
+	err = PTR_ERR_OR_ZERO(dev) ?:
+				     powercc_device_change(dev, edit_device, info,
+							   info->attrs[POWERCC_A_DEV_CHECK_ONLY]);
+	mutex_unlock(&powercc_devices_lock);
+
+	if (err == -ERANGE)
+		GENL_SET_ERR_MSG(info, "min_rate_bps must be at most line_rate_bps");
+	return err;
+}

@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* What the files of the netlink family share. */
+#ifndef POWERCC_NETLINK_FAMILY_H
+#define POWERCC_NETLINK_FAMILY_H
+
+#include <net/genetlink.h>
+
+#include "netlink.h"
+
+enum powercc_nl_group {
+	POWERCC_NL_MONITOR,
+	POWERCC_NL_SAMPLES,
+};
+
+extern struct genl_family powercc_nl_family;
+
+/* Adds the attributes of @object. Returns 0 or -EMSGSIZE. */
+typedef int powercc_nl_fill_fn(struct sk_buff *skb, void *object);
+
+/* family.c */
+struct powercc_device *powercc_nl_find_device(const struct nlattr *name,
+					      struct netlink_ext_ack *extack);
+int powercc_nl_put_name(struct sk_buff *skb, int type, const struct powercc_device *dev);
+int powercc_nl_reply(struct genl_info *info, size_t size, powercc_nl_fill_fn *fill, void *object);
+int powercc_nl_dump_one(struct sk_buff *skb, struct netlink_callback *cb, powercc_nl_fill_fn *fill,
+			void *object);
+bool powercc_nl_multicast(enum powercc_nl_group group, u8 cmd, size_t size, gfp_t gfp,
+			  powercc_nl_fill_fn *fill, void *object);
+
+/* tables.c */
+extern const struct nla_policy powercc_nl_settings_policy[POWERCC_A_SETTINGS_MAX + 1];
+extern const struct nla_policy powercc_nl_qp_settings_policy[POWERCC_A_QP_SETTINGS_MAX + 1];
+
+void powercc_nl_tables_init(void);
+int powercc_nl_put_table(struct sk_buff *skb, int type, const u64 *values, const bool *given,
+			 unsigned int count);
+void powercc_nl_get_table(const struct nlattr *nest, const struct nlattr *reset, u64 *values,
+			  bool *given, unsigned int count);
+
+/* device.c and flow.c */
+int powercc_nl_dev_get(struct sk_buff *skb, struct genl_info *info);
+int powercc_nl_dev_set(struct sk_buff *skb, struct genl_info *info);
+int powercc_nl_dev_dump_start(struct netlink_callback *cb);
+int powercc_nl_dev_dump(struct sk_buff *skb, struct netlink_callback *cb);
+int powercc_nl_flow_get(struct sk_buff *skb, struct genl_info *info);
+int powercc_nl_flow_set(struct sk_buff *skb, struct genl_info *info);
+int powercc_nl_flow_record(struct sk_buff *skb, struct genl_info *info);
+int powercc_nl_flow_dump_start(struct netlink_callback *cb);
+int powercc_nl_flow_dump(struct sk_buff *skb, struct netlink_callback *cb);
+
+#endif

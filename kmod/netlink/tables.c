@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* A table of settings, counters or times as a nest: padding first, then a u64 for each row. */
+#include <linux/nospec.h>
+
+#include "family.h"
+
+#define PAD 1
+#define FIRST 2
+#define RANGE_BYTES 80
+
+static_assert(POWERCC_A_SETTINGS_MAX == PAD + POWERCC_SETTING_COUNT);
+static_assert(POWERCC_A_QP_SETTINGS_MAX == PAD + POWERCC_QP_SETTING_COUNT);
+static_assert(POWERCC_A_COUNTERS_MAX == PAD + POWERCC_COUNTER_COUNT);
+static_assert(POWERCC_A_LIMITED_NS_MAX == PAD + POWERCC_LIMIT_COUNT);
+
+/* Made beforehand, as Linux 6.1 cannot format an extended ACK. */
+static char ranges[POWERCC_SETTING_COUNT][RANGE_BYTES] __ro_after_init;
+static char qp_ranges[POWERCC_QP_SETTING_COUNT][RANGE_BYTES] __ro_after_init;
+
+static void __init describe_range(char *text, const struct powercc_setting *setting)
+{
+	snprintf(text, RANGE_BYTES, "%s must be from %llu to %llu", setting->name, setting->min,
+		 powercc_setting_max(setting));
+}
+
+void __init powercc_nl_tables_init(void)
+{
+	for (int id = 0; id < POWERCC_SETTING_COUNT; id++)
+		describe_range(ranges[id], &powercc_settings[id]);
+	for (int id = 0; id < POWERCC_QP_SETTING_COUNT; id++)
+		describe_range(qp_ranges[id], &powercc_qp_settings[id]);
+}
+
+static int check_range(const struct nlattr *attr, const struct powercc_setting *setting,
+		       const char *range, struct netlink_ext_ack *extack)
+{
+	u64 value = nla_get_u64(attr);
+
+	if (value >= setting->min && value <= powercc_setting_max(setting))
+		return 0;
+
+	NL_SET_BAD_ATTR(extack, attr);
+	if (extack)
+		extack->_msg = range;
+	return -ERANGE;
+}
+
+static int check_setting(const struct nlattr *attr, struct netlink_ext_ack *extack)
+{
+	unsigned int id = array_index_nospec(nla_type(attr) - FIRST, POWERCC_SETTING_COUNT);
+
+	return check_range(attr, &powercc_settings[id], ranges[id], extack);
+}
+
+static int check_qp_setting(const struct nlattr *attr, struct netlink_ext_ack *extack)
+{
+	unsigned int id = array_index_nospec(nla_type(attr) - FIRST, POWERCC_QP_SETTING_COUNT);
+
+	return check_range(attr, &powercc_qp_settings[id], qp_ranges[id], extack);
+}
+
+const struct nla_policy powercc_nl_settings_policy[POWERCC_A_SETTINGS_MAX + 1] = {
+	[FIRST... POWERCC_A_SETTINGS_MAX] = NLA_POLICY_VALIDATE_FN(NLA_U64, check_setting),
+};
+
+const struct nla_policy powercc_nl_qp_settings_policy[POWERCC_A_QP_SETTINGS_MAX + 1] = {
+	[FIRST... POWERCC_A_QP_SETTINGS_MAX] = NLA_POLICY_VALIDATE_FN(NLA_U64, check_qp_setting),
+};
+
+/* Only the rows that are @given, or all if that is NULL. */
+int powercc_nl_put_table(struct sk_buff *skb, int type, const u64 *values, const bool *given,
+			 unsigned int count)
+{
+	struct nlattr *nest = nla_nest_start(skb, type);
+
+	if (!nest)
+		return -EMSGSIZE;
+
+	for (unsigned int id = 0; id < count; id++) {
+		if ((!given || given[id]) && nla_put_u64_64bit(skb, FIRST + id, values[id], PAD))
+			return -EMSGSIZE;
+	}
+	nla_nest_end(skb, nest);
+	return 0;
+}
+
+/* Unsets the rows in the mask @reset, then sets those in @nest. Both are validated, or NULL. */
+void powercc_nl_get_table(const struct nlattr *nest, const struct nlattr *reset, u64 *values,
+			  bool *given, unsigned int count)
+{
+	for (unsigned int id = 0; id < count; id++) {
+		const struct nlattr *attr = nest ? nla_find_nested(nest, FIRST + id) : NULL;
+
+		if (attr || (reset && nla_get_u32(reset) & BIT(id))) {
+			values[id] = attr ? nla_get_u64(attr) : 0;
+			given[id] = attr;
+		}
+	}
+}
