@@ -28,6 +28,7 @@ PLUGIN_HEADERS := $(wildcard osm-plugin/*.h) $(HEADERS)
 PLAN_SOURCES := $(patsubst %,osm-plugin/%.c,config config_text plan rates settings table text values)
 IBSIM_PROGRAMS := build/powercc build/libosmpowercc.so build/libibsimcc.so build/opensm/opensm
 UNIT_TESTS := $(patsubst selftests/unit/%.c,build/selftests/%,$(wildcard selftests/unit/test_*.c))
+KERNEL_TOOLS := build/kernel-tools/scripts/checkpatch.pl
 
 NO_HEADERS = No kernel headers in $(KDIR); install them, or set KDIR
 
@@ -79,7 +80,7 @@ ibsim:
 check:
 	@tools/dev/need $(CHECK_PACKAGES)
 	@$(MAKE) -s -j$(JOBS) vm build/xfer $(IBSIM_PROGRAMS) $(UNIT_TESTS) \
-		build/libnobind.so build/selftests/powercc build/selftests/libosmpowercc.so
+		$(KERNEL_TOOLS) build/prometheus/promtool build/libnobind.so build/selftests/powercc build/selftests/libosmpowercc.so
 	@KERNELS='$(KERNELS)' selftests/run '$(TEST)'
 
 # One half after the other, even under -j.
@@ -98,7 +99,7 @@ demo-fabric bench-fabric: ibsim
 
 lint:
 	@tools/dev/need $(LINT_PACKAGES)
-	@$(MAKE) -s -j$(JOBS) build/checkpatch/checkpatch.pl $(KERNELS:%=build/lint/%/powercc.ko) docs
+	@$(MAKE) -s -j$(JOBS) $(KERNEL_TOOLS) $(KERNELS:%=build/lint/%/powercc.ko) docs
 	@tools/dev/lint $(CPPFLAGS) $(CFLAGS)
 
 format:
@@ -110,7 +111,7 @@ docs:
 
 # The kernels stay: they are a large download.
 clean:
-	rm -rf $(filter-out build/kernels build/checkpatch,$(wildcard build/*))
+	rm -rf $(filter-out build/kernels build/kernel-tools,$(wildcard build/*))
 
 build/kernels/%/release:
 	$(call fetch,tools/vm/fetch-kernel $* $(@D))
@@ -127,11 +128,14 @@ build/lint/%/powercc.ko: build/kernels/%/release $(KMOD_SOURCES)
 	$(call kbuild,$(<D)/headers,$(@D),$(NO_BTF) W=1 KCFLAGS=-Werror C=2 CHECK=$(CURDIR)/tools/dev/sparse)
 	@touch $@
 
-build/checkpatch/checkpatch.pl:
-	$(call fetch,tools/dev/fetch-checkpatch $(@D))
+$(KERNEL_TOOLS):
+	$(call fetch,tools/dev/fetch-kernel-tools build/kernel-tools)
 
 build/opensm/opensm:
-	$(call fetch,tools/dev/fetch-opensm $(@D))
+	$(call fetch,tools/dev/fetch-program opensm=$$(dpkg-query -W -f '$${Version}' libopensm-dev) sbin $@)
+
+build/prometheus/promtool:
+	$(call fetch,tools/dev/fetch-program prometheus bin $@)
 
 define link
 	@mkdir -p $(@D)

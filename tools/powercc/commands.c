@@ -4,8 +4,11 @@
 #include <stdlib.h>
 
 #include <osm-plugin/text.h>
+#include <powercc/limits.h>
 
 #include "commands.h"
+
+#define HELP_COLUMN 28
 
 static void print_help(FILE *out, const char *parent, const struct command *commands)
 {
@@ -44,6 +47,8 @@ int next_option(const struct usage *usage, int argc, char **argv, bool *json)
 
 	if (option == 'h') {
 		printf("usage: powercc %s %s", usage->name, usage->help);
+		if (usage->more_help)
+			usage->more_help();
 		exit(EXIT_SUCCESS);
 	}
 	if (option == '?')
@@ -62,4 +67,35 @@ u64 option_number(const char *option, const char *text, enum powercc_unit unit, 
 	if (parse_quantity(text, unit, min, max, &value, &problem))
 		errx(EXIT_USAGE, "%s: %s", option, problem.text);
 	return value;
+}
+
+u64 option_time(const char *option, const char *text)
+{
+	if (*text && !text[strspn(text, "0123456789.")])
+		errx(EXIT_USAGE, "%s: '%.40s' needs a unit, such as s or ms", option, text);
+	return option_number(option, text, POWERCC_UNIT_TIME, POWERCC_WAIT_MIN_NS,
+			     POWERCC_WAIT_MAX_NS);
+}
+
+void print_help_item(const char *item, const char *description)
+{
+	int width = printf("  %s", item);
+
+	if (width >= HELP_COLUMN) {
+		putchar('\n');
+		width = 0;
+	}
+	printf("%*s%s\n", HELP_COLUMN - width, "", description);
+}
+
+void *grow_array(void *array, size_t count, size_t item_size)
+{
+	/* It doubles whenever the count is a power of two. */
+	if (count & (count - 1))
+		return array;
+
+	array = reallocarray(array, count ? 2 * count : 1, item_size);
+	if (!array)
+		err(EXIT_FAILURE, NULL);
+	return array;
 }

@@ -3,6 +3,7 @@
 #define POWERCC_COMMANDS_H
 
 #include <getopt.h>
+#include <limits.h>
 
 #include <powercc/units.h>
 
@@ -27,9 +28,17 @@ int run_command(const char *parent, const struct command *commands, int argc, ch
 		"json", no_argument, NULL, 'j' \
 	}
 
+#define DURATION_OPTION                                  \
+	{                                                \
+		"duration", required_argument, NULL, 'd' \
+	}
+#define JSON_HELP "  --json        as JSON\n"
+#define DURATION_HELP "  --duration TIME  end after this long, such as 10s\n"
+
 struct usage {
 	const char *name;
 	const char *help; /* follows "usage: powercc NAME " */
+	void (*more_help)(void); /* or NULL */
 	const struct option *options;
 	const char *operands; /* in words, if it takes any */
 	int least;
@@ -42,6 +51,24 @@ int next_option(const struct usage *usage, int argc, char **argv, bool *json);
 /* Exits with a message unless @text is a number of @unit in the range. */
 u64 option_number(const char *option, const char *text, enum powercc_unit unit, u64 min, u64 max);
 
+/* The same for a time to wait or to run for. */
+u64 option_time(const char *option, const char *text);
+
+void print_help_item(const char *item, const char *description);
+
+/* Makes room for one more item after @count, in an array that only this has allocated; or exits. */
+void *grow_array(void *array, size_t count, size_t item_size);
+
+int show_main(int argc, char **argv);
+int set_main(int argc, char **argv);
+int rule_main(int argc, char **argv);
+int apply_main(int argc, char **argv);
+int flows_main(int argc, char **argv);
+int top_main(int argc, char **argv);
+int monitor_main(int argc, char **argv);
+int record_main(int argc, char **argv);
+int metrics_main(int argc, char **argv);
+int doctor_main(int argc, char **argv);
 int perf_main(int argc, char **argv);
 int replay_main(int argc, char **argv);
 int fabric_main(int argc, char **argv);

@@ -12,6 +12,13 @@ void print_json(json_t *json)
 	json_decref(json);
 }
 
+void print_json_inline(json_t *json)
+{
+	if (json_dumpf(json, stdout, 0))
+		err(EXIT_FAILURE, "standard output");
+	json_decref(json);
+}
+
 json_int_t integer_at(const json_t *object, const char *key)
 {
 	return json_integer_value(json_object_get(object, key));

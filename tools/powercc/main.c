@@ -3,9 +3,21 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include <powercc/version.h>
+
 #include "commands.h"
 
 static const struct command commands[] = {
+	{ "show", "show the settings, rules and counters of devices", show_main },
+	{ "set", "change the settings of a device, or of one QP", set_main },
+	{ "rule", "give settings to QPs still to come, by address or DSCP", rule_main },
+	{ "apply", "take settings and rules from a file", apply_main },
+	{ "flows", "show what each QP is doing, and what limits it", flows_main },
+	{ "top", "show the same live, with percentiles of the RTT", top_main },
+	{ "monitor", "print devices and flows as they come, change and go", monitor_main },
+	{ "doctor", "say whether each RDMA device is paced, and if not why", doctor_main },
+	{ "metrics", "print metrics for Prometheus", metrics_main },
+	{ "record", "write a live QP's ACKs as a trace", record_main },
 	{ "fabric", "look at an InfiniBand fabric that the OpenSM plugin keeps", fabric_main },
 	{ "replay", "run the rate law over a trace of ACKs", replay_main },
 	{},
@@ -13,7 +25,12 @@ static const struct command commands[] = {
 
 int main(int argc, char **argv)
 {
-	int status = run_command("powercc", commands, argc, argv);
+	int status = EXIT_SUCCESS;
+
+	if (argc == 2 && (!strcmp(argv[1], "--version") || !strcmp(argv[1], "-V")))
+		puts("powercc " POWERCC_VERSION);
+	else
+		status = run_command("powercc", commands, argc, argv);
 
 	if (fflush(stdout) || ferror(stdout))
 		err(EXIT_FAILURE, "standard output");

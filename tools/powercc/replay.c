@@ -4,101 +4,188 @@
 #include <stdlib.h>
 
 #include "commands.h"
-#include "options.h"
-#include "trace.h"
+#include "plot.h"
+
+/* getopt_long() returns this plus a setting's id. */
+#define SETTING_OPTION 256
 
 struct replay {
+	struct powercc_choices choices; /* from the command line */
 	struct powercc_params params;
 	struct powercc_law law;
-	bool header_written;
+	struct plot plot; /* if it has a path */
+	bool started;
 };
 
 /* The others concern packets, and a trace has none. */
 static bool affects_law(int id)
 {
-	return id != POWERCC_SETTING_enable && id != POWERCC_SETTING_window;
+	return id != POWERCC_SETTING_enable && id != POWERCC_SETTING_window &&
+	       id != POWERCC_SETTING_observe_only;
 }
 
-static void print_help(void)
+static struct spelling option_name(int id)
 {
-	puts("usage: powercc replay [--profile PROFILE] --line-rate RATE [OPTION...] FILE\n"
-	     "\n"
-	     "Runs the rate law over a CSV file with the columns time_ns, rtt_ns, ack_seq,\n"
-	     "snd_nxt and ecn, and prints them with the law's state after each ACK. A FILE\n"
-	     "of - is standard input. The options have the defaults of the module's settings.\n");
+	return setting_spelling(&powercc_settings[id], SPELLINGS - 1);
+}
+
+static void print_settings(void)
+{
+	print_help_item("--plot PICTURE", "also draw it, as .svg or .png, with gnuplot");
 	for (int id = 0; id < POWERCC_SETTING_COUNT; id++) {
+		struct message item;
+
+		complain(&item, "--%s %s", option_name(id).text,
+			 describe_values(&powercc_settings[id]).text);
 		if (affects_law(id))
-			setting_option_help(stdout, id);
+			print_help_item(item.text, powercc_settings[id].description);
 	}
-	puts("\nExample:\n"
+	puts("\nExamples:\n"
+	     "  powercc replay --plot qp17.svg qp17.csv > /dev/null\n"
 	     "  powercc replay --profile evolved --line-rate 25G --base-rtt 28960ns acks.csv");
 }
 
-static void parse_options(int argc, char **argv, struct powercc_params *params)
+static struct option options[POWERCC_SETTING_COUNT + 3] = {
+	HELP_OPTION, { "plot", required_argument, NULL, 'p' }
+};
+
+static const struct usage usage = {
+	.name = "replay",
+	.help = "[OPTION...] FILE\n"
+		"\n"
+		"Runs the rate law over a CSV file with the columns time_ns, rtt_ns, ack_seq,\n"
+		"snd_nxt and ecn, and prints them with the law's state after each ACK. A FILE\n"
+		"of - is standard input. A trace from 'powercc record' brings its settings, which\n"
+		"the options change; any other needs --line-rate, and has the module's defaults.\n"
+		"\n",
+	.more_help = print_settings,
+	.options = options,
+	.operands = "one FILE, or - for standard input",
+	.least = 1,
+	.most = 1,
+};
+
+static void declare_settings(void)
 {
-	struct option options[POWERCC_SETTING_COUNT + 2] = { { "help", no_argument, NULL, 'h' } };
-	struct powercc_choices choices = {};
-	int count = 1;
-	int option;
+	static struct spelling names[POWERCC_SETTING_COUNT];
+	struct option *option = options;
 
+	while (option->name)
+		option++;
 	for (int id = 0; id < POWERCC_SETTING_COUNT; id++) {
+		names[id] = option_name(id);
 		if (affects_law(id))
-			options[count++] = setting_option(id);
+			*option++ = (struct option){ names[id].text, required_argument, NULL,
+						     SETTING_OPTION + id };
 	}
+}
 
-	while ((option = getopt_long(argc, argv, "h", options, NULL)) != -1) {
-		if (option == 'h') {
-			print_help();
-			exit(EXIT_SUCCESS);
-		}
-		if (option < SETTING_OPTION_BASE)
-			errx(EXIT_USAGE, "see 'powercc replay --help'");
-		setting_option_parse(&choices, option - SETTING_OPTION_BASE, optarg);
-	}
+static void choose(struct powercc_choices *choices, int id, const char *text)
+{
+	struct message problem;
 
-	if (!choices.given[POWERCC_SETTING_line_rate_bps])
-		errx(EXIT_USAGE, "replay needs --line-rate; see 'powercc replay --help'");
-	if (!powercc_resolve(params, &choices, 0))
+	choices->values.by_id[id] = 0;
+	choices->given[id] = strcasecmp(text, "default") != 0;
+	if (choices->given[id] &&
+	    parse_value(&powercc_settings[id], text, &choices->values.by_id[id], &problem))
+		errx(EXIT_USAGE, "--%s: %s", option_name(id).text, problem.text);
+}
+
+static void resolve(struct replay *replay, const struct powercc_choices *choices)
+{
+	if (!powercc_resolve(&replay->params, choices, 0) &&
+	    replay->choices.given[POWERCC_SETTING_min_rate_bps])
 		errx(EXIT_USAGE, "--min-rate is above --line-rate");
-	if (optind != argc - 1)
-		errx(EXIT_USAGE, "replay takes one FILE, or - for standard input");
-	if (params->min_rate_bps == params->line_rate_bps &&
-	    !choices.given[POWERCC_SETTING_min_rate_bps])
+	if (!replay->started && replay->params.min_rate_bps == replay->params.line_rate_bps &&
+	    !choices->given[POWERCC_SETTING_min_rate_bps])
 		warnx("the profile's minimum rate leaves the rate no room to move; set --min-rate");
 }
 
-/* Not before the input has shown itself to be a trace. */
-static void write_header_once(struct replay *replay)
+static void start_from_options(struct replay *replay)
 {
-	if (!replay->header_written)
-		trace_write_header(stdout);
-	replay->header_written = true;
+	if (!replay->choices.given[POWERCC_SETTING_line_rate_bps])
+		errx(EXIT_USAGE, "replay needs --line-rate; see 'powercc replay --help'");
+	resolve(replay, &replay->choices);
+	powercc_law_init(&replay->law, &replay->params);
 }
 
-static void replay_row(const struct powercc_ack *ack, void *data)
+/* Another profile has no use for the recorded law's state, nor for its settings but the line rate. */
+static void take_state(struct replay *replay, const struct trace_row *row)
+{
+	struct powercc_choices choices = replay->choices;
+	bool same_law = !choices.given[POWERCC_SETTING_profile] ||
+			choices.values.profile == row->params.profile;
+
+	for (int id = 0; id < POWERCC_SETTING_COUNT; id++) {
+		if (!choices.given[id] && (same_law || id == POWERCC_SETTING_line_rate_bps)) {
+			choices.values.by_id[id] = row->params.by_id[id];
+			choices.given[id] = true;
+		}
+	}
+	resolve(replay, &choices);
+
+	if (same_law)
+		replay->law = powercc_law_load(&row->state);
+	else if (!replay->started)
+		powercc_law_init(&replay->law, &replay->params);
+	powercc_law_bound(&replay->law, &replay->params);
+}
+
+static void replay_row(struct trace_row *row, void *data)
 {
 	struct replay *replay = data;
 
-	powercc_law_ack(&replay->law, &replay->params, *ack);
-	write_header_once(replay);
-	trace_write_row(stdout, ack, &replay->law);
+	if (row->event == POWERCC_EVENT_STATE)
+		take_state(replay, row);
+	else if (!replay->started)
+		start_from_options(replay);
+
+	if (row->event == POWERCC_EVENT_ACK || row->event == POWERCC_EVENT_NAK)
+		powercc_law_ack(&replay->law, &replay->params, row->ack);
+	if (row->event == POWERCC_EVENT_NAK || row->event == POWERCC_EVENT_TIMEOUT)
+		powercc_law_loss(&replay->law, &replay->params);
+
+	if (!replay->started)
+		trace_write_header(stdout, row->recorded);
+	replay->started = true;
+
+	row->params = replay->params;
+	row->state = powercc_law_save(&replay->law);
+	trace_write_row(stdout, row, &replay->law);
+	if (replay->plot.path)
+		plot_add(&replay->plot, row, &replay->law);
 }
 
 int replay_main(int argc, char **argv)
 {
 	struct replay replay = {};
 	bool from_stdin;
+	int option;
 	FILE *in;
 
-	parse_options(argc, argv, &replay.params);
+	declare_settings();
+	while ((option = next_option(&usage, argc, argv, NULL)) != -1) {
+		if (option == 'p')
+			plot_begin(&replay.plot, optarg);
+		else
+			choose(&replay.choices, option - SETTING_OPTION, optarg);
+	}
+	if (replay.choices.given[POWERCC_SETTING_line_rate_bps] &&
+	    !powercc_resolve(&replay.params, &replay.choices, 0))
+		errx(EXIT_USAGE, "--min-rate is above --line-rate");
+
 	from_stdin = !strcmp(argv[optind], "-");
 	in = from_stdin ? stdin : fopen(argv[optind], "r");
 	if (!in)
 		err(EXIT_FAILURE, "%s", argv[optind]);
 
-	powercc_law_init(&replay.law, &replay.params);
 	trace_read(in, from_stdin ? "standard input" : argv[optind], replay_row, &replay);
-	write_header_once(&replay);
 	fclose(in);
+	if (!replay.started) {
+		start_from_options(&replay);
+		trace_write_header(stdout, false);
+	}
+	if (replay.plot.path)
+		plot_finish(&replay.plot);
 	return EXIT_SUCCESS;
 }

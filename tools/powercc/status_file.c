@@ -19,25 +19,43 @@ static int is_status_file(const struct dirent *entry)
 	return !fnmatch(STATUS_PREFIX "*" STATUS_SUFFIX, entry->d_name, 0);
 }
 
-static const char *find_status_file(void)
+/* An array of their paths. */
+static json_t *list_status_files(void)
 {
 	const char *directory = status_directory();
-	static char path[PATH_MAX];
-	struct dirent **found;
+	struct dirent **found = NULL;
 	int count = scandir(directory, &found, is_status_file, alphasort);
+	json_t *paths;
 
 	if (count < 0 && errno != ENOENT)
 		err(EXIT_FAILURE, "%s", directory);
-	if (count <= 0)
-		errx(EXIT_FAILURE, "no status file in %s; %s", directory,
+
+	paths = json_array();
+	for (int i = 0; i < count; i++) {
+		char path[PATH_MAX];
+
+		snprintf(path, sizeof(path), "%s/%s", directory, found[i]->d_name);
+		json_array_append_new(paths, json_string_nocheck(path));
+		free(found[i]);
+	}
+	free(found);
+	return paths;
+}
+
+static const char *find_status_file(void)
+{
+	json_t *paths = list_status_files();
+	size_t count = json_array_size(paths);
+	static char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), "%s", json_string_value(json_array_get(paths, 0)) ?: "");
+	json_decref(paths);
+	if (!count)
+		errx(EXIT_FAILURE, "no status file in %s; %s", status_directory(),
 		     "add 'event_plugin_name osmpowercc' to opensm.conf, or name the file with --file");
 	if (count > 1)
-		errx(EXIT_FAILURE, "%d status files in %s, such as %s; choose one with --file",
-		     count, directory, found[0]->d_name);
-
-	snprintf(path, sizeof(path), "%s/%s", directory, found[0]->d_name);
-	free(found[0]);
-	free(found);
+		errx(EXIT_FAILURE, "%zu status files in %s, such as %s; choose one with --file",
+		     count, status_directory(), basename(path));
 	return path;
 }
 
@@ -83,4 +101,14 @@ json_t *status_file_load(const char *path)
 		warnx("the status is %.0f s old; is OpenSM running?", age_s);
 	json_object_set_new(status, "stale", json_boolean(stale));
 	return status;
+}
+
+json_t *status_files_load(void)
+{
+	json_t *files = list_status_files();
+
+	for (size_t i = 0; i < json_array_size(files); i++)
+		json_array_set_new(files, i,
+				   status_file_load(json_string_value(json_array_get(files, i))));
+	return files;
 }

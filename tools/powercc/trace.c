@@ -3,7 +3,7 @@
 #include <err.h>
 #include <stdlib.h>
 
-#include "trace.h"
+#include "trace_state.h"
 
 enum column {
 	COLUMN_TIME,
@@ -11,11 +11,22 @@ enum column {
 	COLUMN_ACK_SEQ,
 	COLUMN_SND_NXT,
 	COLUMN_ECN,
+	/* A recording has these three too. Alone, one of them may be anybody's. */
+	COLUMN_APP_LIMITED,
+	COLUMN_EVENT,
+	COLUMN_STATE,
 	COLUMN_COUNT,
 };
 
 static const char *const column_names[COLUMN_COUNT] = {
-	"time_ns", "rtt_ns", "ack_seq", "snd_nxt", "ecn",
+	"time_ns", "rtt_ns", "ack_seq", "snd_nxt", "ecn", "app_limited", "event", "state",
+};
+
+static const char *const event_names[] = {
+	[POWERCC_EVENT_ACK] = "ack",
+	[POWERCC_EVENT_NAK] = "nak",
+	[POWERCC_EVENT_TIMEOUT] = "timeout",
+	[POWERCC_EVENT_STATE] = "state",
 };
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -64,7 +75,7 @@ static void on_field(void *field, size_t length, void *data)
 
 static void take_header(struct reader *reader)
 {
-	for (int column = 0; column < COLUMN_COUNT; column++) {
+	for (int column = 0; column <= COLUMN_ECN; column++) {
 		if (!reader->positions[column])
 			fail(reader, "the header has no column %s", column_names[column]);
 	}
@@ -77,8 +88,8 @@ static u64 cell_value(const struct reader *reader, enum column column)
 	u64 value;
 	int error = powercc_parse_number(text, POWERCC_UNIT_NONE, &value);
 
-	if (column == COLUMN_ECN && (error || value > 1))
-		fail(reader, "ecn is '%.40s', not 0 or 1", text);
+	if (column >= COLUMN_ECN && (error || value > 1))
+		fail(reader, "%s is '%.40s', not 0 or 1", column_names[column], text);
 	/* 5.000 is five to some, and five thousand to others. */
 	if (error == -EINVAL || (strchr(text, '.') && strlen(strchr(text, '.')) == strlen(".000")))
 		fail(reader, "%s is '%.40s', not a whole number in plain digits",
@@ -88,8 +99,25 @@ static u64 cell_value(const struct reader *reader, enum column column)
 	return value;
 }
 
+static void take_recorded_cells(const struct reader *reader, struct trace_row *row)
+{
+	const char *event = reader->cells[COLUMN_EVENT];
+	struct message problem;
+
+	row->recorded = true;
+	row->ack.app_limited = cell_value(reader, COLUMN_APP_LIMITED);
+	while (strcasecmp(event, event_names[row->event]) != 0) {
+		if (++row->event == ARRAY_SIZE(event_names))
+			fail(reader, "event is '%.40s', not ack, nak, timeout or state", event);
+	}
+	if (row->event == POWERCC_EVENT_STATE &&
+	    state_parse(reader->cells[COLUMN_STATE], row, &problem))
+		fail(reader, "state: %s", problem.text);
+}
+
 static void take_row(struct reader *reader)
 {
+	struct trace_row row = {};
 	struct powercc_ack ack = {};
 
 	if (reader->fields != reader->header_fields)
@@ -108,7 +136,11 @@ static void take_row(struct reader *reader)
 		     ack.now_ns);
 
 	reader->last_time_ns = ack.now_ns;
-	reader->on_row(&ack, reader->data);
+	row.ack = ack;
+	if (reader->positions[COLUMN_APP_LIMITED] && reader->positions[COLUMN_EVENT] &&
+	    reader->positions[COLUMN_STATE])
+		take_recorded_cells(reader, &row);
+	reader->on_row(&row, reader->data);
 }
 
 static void on_row_end(int terminator __attribute__((unused)), void *data)
@@ -202,16 +234,27 @@ void trace_read(FILE *in, const char *name, trace_row_fn *on_row, void *data)
 		free(reader.cells[column]);
 }
 
-void trace_write_header(FILE *out)
+void trace_write_header(FILE *out, bool recorded)
 {
-	for (int column = 0; column < COLUMN_COUNT; column++)
+	for (int column = 0; column <= COLUMN_ECN; column++)
 		fprintf(out, "%s,", column_names[column]);
-	fputs("base_rtt_ns,power,rate_bps,committed_bps\n", out);
+	fputs("base_rtt_ns,power,rate_bps,committed_bps", out);
+	for (int column = COLUMN_APP_LIMITED; recorded && column < COLUMN_COUNT; column++)
+		fprintf(out, ",%s", column_names[column]);
+	fputc('\n', out);
 }
 
-void trace_write_row(FILE *out, const struct powercc_ack *ack, const struct powercc_law *law)
+void trace_write_row(FILE *out, const struct trace_row *row, const struct powercc_law *law)
 {
-	fprintf(out, "%llu,%llu,%llu,%llu,%d,%llu,%.6f,%llu,%llu\n", ack->now_ns, ack->rtt_ns,
+	const struct powercc_ack *ack = &row->ack;
+
+	fprintf(out, "%llu,%llu,%llu,%llu,%d,%llu,%.6f,%llu,%llu", ack->now_ns, ack->rtt_ns,
 		ack->ack_seq, ack->snd_nxt, ack->ecn, law->base_rtt_ns,
 		(double)law->power / POWERCC_ONE, law->rate_bps, law->committed_bps);
+	if (row->recorded)
+		fprintf(out, ",%d,%s,", ack->app_limited,
+			row->event < ARRAY_SIZE(event_names) ? event_names[row->event] : "unknown");
+	if (row->event == POWERCC_EVENT_STATE)
+		state_write(out, row);
+	fputc('\n', out);
 }

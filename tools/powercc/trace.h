@@ -5,14 +5,27 @@
 
 #include <stdio.h>
 
-#include <powercc/law.h>
+#include <powercc/law_state.h>
 
-typedef void trace_row_fn(const struct powercc_ack *ack, void *data);
+#include "edits.h"
+
+struct trace_row {
+	struct powercc_ack ack;
+	bool recorded; /* the trace has the columns that "powercc record" adds */
+	enum powercc_event event;
+	/* Only for POWERCC_EVENT_STATE. */
+	struct powercc_params params;
+	struct powercc_law_state state;
+};
+
+extern const struct table law_table;
+
+typedef void trace_row_fn(struct trace_row *row, void *data);
 
 /* Calls @on_row for each row. Exits with a message, naming @name and the line, at a bad one. */
 void trace_read(FILE *in, const char *name, trace_row_fn *on_row, void *data);
 
-void trace_write_header(FILE *out);
-void trace_write_row(FILE *out, const struct powercc_ack *ack, const struct powercc_law *law);
+void trace_write_header(FILE *out, bool recorded);
+void trace_write_row(FILE *out, const struct trace_row *row, const struct powercc_law *law);
 
 #endif

@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* powercc metrics: the host and the fabric, for Prometheus. */
+#include <stdlib.h>
+
+#include "output.h"
+#include "prometheus.h"
+#include "status_file.h"
+
+static const struct usage usage = {
+	.name = "metrics",
+	.help = "[--output FILE] [--flows] [--file FILE]\n"
+		"\n"
+		"Prints Prometheus metrics for the module's devices, and for the fabric if the\n"
+		"OpenSM plugin runs here.\n"
+		"\n"
+		"  --output FILE  replace this file in one step, as the textfile collector needs\n"
+		"  --flows       add series for each QP\n" STATUS_FILE_HELP "\n"
+		"Example:\n"
+		"  powercc metrics --output /var/lib/prometheus/node-exporter/powercc.prom\n",
+	.options = (const struct option[]){ HELP_OPTION,
+					    STATUS_FILE_OPTION,
+					    { "output", required_argument, NULL, 'o' },
+					    { "flows", no_argument, NULL, 'q' },
+					    {} },
+};
+
+int metrics_main(int argc, char **argv)
+{
+	const char *path = NULL, *status_path = NULL;
+	bool each_flow = false;
+	FILE *out;
+	int option;
+
+	while ((option = next_option(&usage, argc, argv, NULL)) != -1) {
+		if (option == 'o')
+			path = optarg;
+		else if (option == 'f')
+			status_path = optarg;
+		else
+			each_flow = true;
+	}
+
+	out = path ? output_open(path) : stdout;
+	write_host_metrics(out, each_flow);
+	write_fabric_metrics(out, status_path);
+	if (path)
+		output_commit(out, path);
+	return EXIT_SUCCESS;
+}

@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* powercc record: a live QP's events, as a trace. */
+#include <err.h>
+#include <stdlib.h>
+
+#include "commands.h"
+#include "flow.h"
+#include "trace.h"
+
+static const struct usage usage = {
+	.name = "record",
+	.help = "DEVICE --qp QPN [--duration TIME] [--count N]\n"
+		"\n"
+		"Prints a trace of all that one QP's law sees and does, until it is interrupted or\n"
+		"the QP ends. 'powercc replay' reproduces it. The QP is not disturbed.\n"
+		"\n"
+		"  --qp QPN      the QP's local number, from 'powercc flows'\n" DURATION_HELP
+		"  --count N     end after this many rows\n"
+		"\n"
+		"Example:\n"
+		"  powercc record rxe0 --qp 17 --duration 5s > qp17.csv\n",
+	.options = (const struct option[]){ HELP_OPTION,
+					    QP_OPTION,
+					    DURATION_OPTION,
+					    { "count", required_argument, NULL, 'c' },
+					    {} },
+	.operands = "one DEVICE",
+	.least = 1,
+	.most = 1,
+};
+
+struct recorder {
+	const char *device;
+	u32 qpn;
+	u64 rows_left;
+	bool started;
+	u32 next_number;
+	u64 missed;
+};
+
+static void read_field(struct powercc_law_state *state, const struct nlattr *nest)
+{
+	const struct nlattr *attrs[POWERCC_A_FIELD_MAX + 1] = {};
+	char name[32];
+	int id;
+
+	index_nest(nest, attrs, POWERCC_A_FIELD_MAX);
+	attr_text(attrs[POWERCC_A_FIELD_NAME], name, sizeof(name));
+	id = find_setting(&law_table, name);
+	if (id < 0)
+		errx(EXIT_FAILURE,
+		     "the module's law is not this command's; install both of one version");
+	state->by_id[id] = attr_number(attrs[POWERCC_A_FIELD_VALUE]);
+}
+
+static void write_sample(const struct nlmsghdr *message, const struct nlattr **attrs)
+{
+	struct trace_row row = {
+		.recorded = true,
+		.event = attr_number(attrs[POWERCC_A_SAMPLE_EVENT]),
+		.ack = {
+			.now_ns = attr_number(attrs[POWERCC_A_SAMPLE_TIME_NS]),
+			.rtt_ns = attr_number(attrs[POWERCC_A_SAMPLE_RTT_NS]),
+			.ack_seq = attr_number(attrs[POWERCC_A_SAMPLE_ACK_SEQ]),
+			.snd_nxt = attr_number(attrs[POWERCC_A_SAMPLE_SND_NXT]),
+			.ecn = attrs[POWERCC_A_SAMPLE_ECN],
+			.app_limited = attrs[POWERCC_A_SAMPLE_APP_LIMITED],
+		},
+	};
+	/* The module's results, not ours: they are what a replay is checked against. */
+	const struct powercc_law law = {
+		.base_rtt_ns = attr_number(attrs[POWERCC_A_SAMPLE_BASE_RTT_NS]),
+		.power = attr_number(attrs[POWERCC_A_SAMPLE_POWER]),
+		.rate_bps = attr_number(attrs[POWERCC_A_SAMPLE_RATE_BPS]),
+		.committed_bps = attr_number(attrs[POWERCC_A_SAMPLE_COMMITTED_BPS]),
+	};
+	const struct nlattr *attr;
+
+	attr_table(attrs[POWERCC_A_SAMPLE_SETTINGS], row.params.by_id, NULL, POWERCC_SETTING_COUNT);
+	mnl_attr_for_each(attr, message, NETLINK_ATTRS) {
+		if (mnl_attr_get_type(attr) == POWERCC_A_SAMPLE_FIELD)
+			read_field(&row.state, attr);
+	}
+	trace_write_row(stdout, &row, &law);
+}
+
+static void take_sample(struct recorder *recorder, const struct nlmsghdr *message)
+{
+	const struct nlattr *attrs[POWERCC_A_SAMPLE_MAX + 1] = {};
+	char device[POWERCC_DEVICE_NAME_MAX];
+	u32 number;
+
+	index_message(message, attrs, POWERCC_A_SAMPLE_MAX);
+	attr_text(attrs[POWERCC_A_SAMPLE_DEV], device, sizeof(device));
+	if (attr_number(attrs[POWERCC_A_SAMPLE_QPN]) != recorder->qpn ||
+	    strcmp(device, recorder->device) != 0)
+		return;
+
+	number = attr_number(attrs[POWERCC_A_SAMPLE_NUMBER]);
+	if (attr_number(attrs[POWERCC_A_SAMPLE_EVENT]) == POWERCC_EVENT_STATE) {
+		recorder->missed += recorder->started ? number - recorder->next_number : 0;
+		recorder->started = true;
+	} else if (!recorder->started || number != recorder->next_number) {
+		return;
+	}
+
+	recorder->next_number = number + 1;
+	recorder->rows_left--;
+	write_sample(message, attrs);
+}
+
+static void on_event(const struct nlmsghdr *message, void *data)
+{
+	struct recorder *recorder = data;
+	struct flow flow;
+
+	if (netlink_command(message) == POWERCC_CMD_SAMPLE_NTF) {
+		take_sample(recorder, message);
+	} else if (netlink_command(message) == POWERCC_CMD_FLOW_DEL_NTF) {
+		flow_from_message(&flow, message);
+		if (flow.qpn == recorder->qpn && !strcmp(flow.device, recorder->device)) {
+			warnx("the QP's flow has ended");
+			recorder->rows_left = 0;
+		}
+	}
+}
+
+static struct nlmsghdr *record_request(const struct recorder *recorder)
+{
+	return flow_request(POWERCC_CMD_FLOW_RECORD, recorder->device, recorder->qpn);
+}
+
+/* After an overrun, the kernel drops all until the socket is empty. Only then can a state come. */
+static void follow(struct recorder *recorder)
+{
+	enum netlink_news news = NETLINK_EVENTS;
+	struct message problem;
+	bool overrun = false;
+
+	while (recorder->rows_left && !ferror(stdout) &&
+	       (news == NETLINK_EVENTS || news == NETLINK_OVERRUN)) {
+		if (netlink_is_quiet()) {
+			fflush(stdout);
+			if (overrun &&
+			    netlink_talk(record_request(recorder), NULL, NULL, &problem)) {
+				warnx("events were lost, and then the QP's flow ended");
+				return;
+			}
+			overrun = false;
+		}
+		news = netlink_wait(on_event, recorder);
+		overrun |= news == NETLINK_OVERRUN;
+	}
+}
+
+int record_main(int argc, char **argv)
+{
+	struct recorder recorder = { .rows_left = U64_MAX };
+	u64 duration_ns = 0;
+	int option;
+
+	while ((option = next_option(&usage, argc, argv, NULL)) != -1) {
+		if (option == 'q')
+			recorder.qpn = parse_qpn(optarg);
+		else if (option == 'c')
+			recorder.rows_left =
+				option_number("--count", optarg, POWERCC_UNIT_NONE, 1, INT_MAX);
+		else
+			duration_ns = option_time("--duration", optarg);
+	}
+	if (!recorder.qpn)
+		errx(EXIT_USAGE, "record needs --qp; 'powercc flows' lists the QPs");
+	recorder.device = argv[optind];
+
+	netlink_listen(true, duration_ns);
+	device_talk(recorder.device, record_request(&recorder), NULL, NULL);
+	trace_write_header(stdout, true);
+	follow(&recorder);
+	if (recorder.missed)
+		warnx("%llu events came too fast to be recorded; a state row follows each gap",
+		      recorder.missed);
+	return EXIT_SUCCESS;
+}

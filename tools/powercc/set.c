@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* powercc set: the settings of a device, or of one QP. */
+#include <stdlib.h>
+
+#include "commands.h"
+#include "flow.h"
+
+static void print_settings(void)
+{
+	puts("For a device:");
+	print_table_help(&device_table);
+	puts("\nFor a QP:");
+	print_table_help(&qp_table);
+	puts("\nExamples:\n"
+	     "  powercc set rxe0 profile=evolved line_rate=25G\n"
+	     "  powercc set rxe0 --qp 17 cap=100M");
+}
+
+static const struct usage usage = {
+	.name = "set",
+	.help = "DEVICE [--qp QPN] NAME=VALUE...\n"
+		"\n"
+		"Changes settings at once, all or none. The value \"default\" undoes a choice.\n"
+		"A name may go without _bps or _ns.\n"
+		"\n"
+		"  --qp QPN      for this QP only, by its local number\n"
+		"\n",
+	.more_help = print_settings,
+	.options = (const struct option[]){ HELP_OPTION, QP_OPTION, {} },
+	.operands = "a DEVICE and NAME=VALUE",
+	.least = 2,
+	.most = INT_MAX,
+};
+
+int set_main(int argc, char **argv)
+{
+	struct edits edits = {};
+	struct nlmsghdr *request;
+	const char *name;
+	u32 qpn = 0;
+
+	while (next_option(&usage, argc, argv, NULL) != -1)
+		qpn = parse_qpn(optarg);
+	name = argv[optind];
+	edits_from_words(&edits, qpn ? &qp_table : &device_table, NULL, argv + optind + 1);
+
+	if (qpn) {
+		request = flow_request(POWERCC_CMD_FLOW_SET, name, qpn);
+		put_table(request, POWERCC_A_FLOW_SETTINGS, edits.values, edits.given,
+			  qp_table.count);
+		mnl_attr_put_u32(request, POWERCC_A_FLOW_RESET, edits.reset);
+	} else {
+		request = device_request(POWERCC_CMD_DEV_SET, 0, POWERCC_A_DEV_NAME, name);
+		put_table(request, POWERCC_A_DEV_SETTINGS, edits.values, edits.given,
+			  device_table.count);
+		mnl_attr_put_u32(request, POWERCC_A_DEV_RESET, edits.reset);
+	}
+	device_talk(name, request, NULL, NULL);
+	return EXIT_SUCCESS;
+}
