@@ -49,12 +49,21 @@ static inline void powercc_histogram_lower(struct powercc_histogram *histogram, 
 	histogram->first_step = step;
 }
 
+/* The first bucket moves up to the lowest RTT that is left. */
 static inline void powercc_histogram_halve(struct powercc_histogram *histogram)
 {
+	unsigned int by = 0;
+
+	while (histogram->counts[by] < 2)
+		by++;
+
+	histogram->first_step += by;
 	histogram->total = 0;
-	for (unsigned int bucket = 0; bucket < POWERCC_HISTOGRAM_BUCKETS; bucket++) {
-		histogram->counts[bucket] /= 2;
-		histogram->total += histogram->counts[bucket];
+	for (unsigned int from = by; from < by + POWERCC_HISTOGRAM_BUCKETS; from++) {
+		u16 count = from < POWERCC_HISTOGRAM_BUCKETS ? histogram->counts[from] / 2 : 0;
+
+		histogram->counts[from - by] = count;
+		histogram->total += count;
 	}
 }
 

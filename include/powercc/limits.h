@@ -38,8 +38,8 @@
 /* Bytes in a netlink message. A device with all its rules takes three quarters. */
 #define POWERCC_MESSAGE_BYTES_MAX 32768
 
-/* Bytes of events that may wait for the command: seconds of a busy QP's samples. */
-#define POWERCC_EVENT_BACKLOG_BYTES (16 << 20)
+/* Bytes of events that may wait for the command: about 8,000 samples. */
+#define POWERCC_EVENT_BACKLOG_BYTES (4 << 20)
 
 /* Packets held for one flow. Soft-RoCE stops at 65; a sender that does not is let through. */
 #define POWERCC_HELD_PACKETS_MAX 256

@@ -50,7 +50,7 @@ test_load_disable_and_unload() {
 	transfers_finish
 }
 
-test_disabling_keeps_the_order() {
+test_disabling_and_observing_keep_the_order() {
 	local round
 
 	# rxe must have no cause to retransmit: room for every burst, and a long timeout.
@@ -62,11 +62,47 @@ test_disabling_keeps_the_order() {
 		paces_more
 		echo 0 >$sysfs/rxe1/enable
 		echo 1 >$sysfs/rxe1/enable
+		((round % 2)) || continue
+		paces_more
+		echo 1 >$sysfs/rxe1/observe_only
+		echo 0 >$sysfs/rxe1/observe_only
 	done
 	transfers_finish
 	capture_stop
 	check_wire wire.pcap
 	expect_counter packets_unpaced 100
+}
+
+# Any of these may fail, as the module or the flow may be gone.
+use_netlink() {
+	local qpn
+
+	until [[ -e stop ]]; do
+		qpn=$(powercc flows | awk '{ print $3; exit }')
+		powercc set rxe1 --qp "$qpn" cap=5M profile=original
+		powercc record rxe1 --qp "$qpn" --duration 200ms
+		powercc monitor --duration 200ms
+	done >/dev/null 2>&1 || true
+}
+
+test_netlink_races_with_disabling_and_unloading() {
+	local round
+
+	transfers_start
+	use_netlink &
+	for ((round = 0; round < 4; round++)); do
+		load line_rate_bps=10M
+		wait_until 60 has_a_cap
+		powercc set rxe1 enable=0
+		powercc set rxe1 enable=1
+		wait_until 60 has_a_cap
+		unload
+	done
+	transfers_finish
+}
+
+has_a_cap() {
+	[[ $(powercc flows) == *cap_bps=5M* ]]
 }
 
 test_settings_change_under_traffic() {

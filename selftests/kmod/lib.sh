@@ -20,6 +20,11 @@ load() {
 	echo 0 >$sysfs/rxe0/enable
 }
 
+# A dump that is under way holds the module.
+unload() {
+	wait_until 20 rmmod powercc
+}
+
 counter() {
 	cat "$sysfs/rxe1/counters/$1"
 }
@@ -65,6 +70,30 @@ wire_rate() {
 	result=$(xfer "$@")
 	read -r bytes nanoseconds <<<"$result"
 	echo $((bytes * 1082 * 8 * 1000000 / (1024 * nanoseconds / 1000)))
+}
+
+# usage: flows JQ_FILTER
+# Of the array of rxe1's flows.
+flows() {
+	powercc flows --json rxe1 | jq -cr ".flows | $1"
+}
+
+# usage: bulk_start [XFER_ARGUMENT...]
+# Starts one more QP that sends until the file "stop" exists. Sets qpn and bulk_pid.
+bulk_start() {
+	local paired
+
+	paired=$(counter flows_paired)
+	xfer -s 1000 -u stop "${@:-65536}" >/dev/null &
+	# shellcheck disable=SC2034
+	bulk_pid=$!
+	wait_until 30 counts flows_paired $((paired + 1))
+	# shellcheck disable=SC2034
+	qpn=$(flows 'map(.qpn) | max')
+}
+
+unprivileged() {
+	setpriv --reuid 65534 --regid 65534 --clear-groups "$@"
 }
 
 check_wire() {

@@ -15,11 +15,13 @@
 
 #include <powercc/psn.h>
 
-#define USAGE                                                                              \
-	"usage: xfer [-o send|write|mixed] [-n MESSAGES | -u FILE] [-p FIRST_PSN]\n"       \
-	"            [-t TIMEOUT] [-r RETRIES] [-c CONNECTIONS] [-l] [-e] SIZE...\n"       \
-	"  mixed takes turns of SEND, WRITE and READ; -u goes on until FILE exists;\n"     \
-	"  -c resets and reconnects the QPs; -l posts receives late, to cause RNR NAKs;\n" \
+#define USAGE                                                                                       \
+	"usage: xfer [-o send|write|mixed] [-n MESSAGES | -u FILE] [-p FIRST_PSN]\n"                \
+	"            [-t TIMEOUT] [-r RETRIES] [-c CONNECTIONS] [-d DSCP] [-s MICROSECONDS]\n"      \
+	"            [-q QPS] [-l] [-e] SIZE...\n"                                                  \
+	"  mixed takes turns of SEND, WRITE and READ; -u goes on until FILE exists;\n"              \
+	"  -c resets and reconnects the QPs; -l posts receives late, to cause RNR NAKs;\n"          \
+	"  -s sleeps between polls; -q does it all on each of several QPs, lists them and waits;\n" \
 	"  -e then fails the QP in the middle of one more message, which must not arrive"
 
 #define DEPTH 8
@@ -44,7 +46,7 @@ struct end {
 static struct {
 	const char *operation;
 	const char *until;
-	long messages, psn, timeout, retries, connections;
+	long messages, psn, timeout, retries, connections, dscp, sleep_us, qps;
 	bool late, fail;
 	char **sizes;
 	int size_count;
@@ -106,14 +108,23 @@ static void verify(const struct end *end, long message, u32 length)
 	}
 }
 
-static void open_end(struct end *end, const char *name)
+static void create_qp(struct end *end)
 {
-	struct ibv_device **devices = ibv_get_device_list(NULL);
 	struct ibv_qp_init_attr attr = {
 		.qp_type = IBV_QPT_RC,
 		.cap = { DEPTH, DEPTH, 1, 1, 0 },
 		.sq_sig_all = 1,
+		.send_cq = end->cq,
+		.recv_cq = end->cq,
 	};
+
+	end->qp = ibv_create_qp(end->mr->pd, &attr);
+	MUST(!end->qp);
+}
+
+static void open_end(struct end *end, const char *name)
+{
+	struct ibv_device **devices = ibv_get_device_list(NULL);
 	struct ibv_context *context = NULL;
 	struct ibv_pd *pd;
 
@@ -128,10 +139,7 @@ static void open_end(struct end *end, const char *name)
 	end->cq = ibv_create_cq(context, 2 * DEPTH, NULL, NULL, 0);
 	MUST(!pd || !end->cq);
 	end->mr = ibv_reg_mr(pd, calloc(DEPTH, slot_bytes), DEPTH * slot_bytes, ACCESS);
-	attr.send_cq = end->cq;
-	attr.recv_cq = end->cq;
-	end->qp = ibv_create_qp(pd, &attr);
-	MUST(!end->mr || !end->qp);
+	MUST(!end->mr);
 	MUST(ibv_query_gid(context, 1, GID_INDEX, &end->gid));
 }
 
@@ -151,7 +159,8 @@ static void connect_end(const struct end *end, const struct end *peer, u32 psn)
 		.timeout = options.timeout,
 		.retry_cnt = options.retries,
 		.rnr_retry = 7,
-		.ah_attr = { .grh = { peer->gid, .sgid_index = GID_INDEX, .hop_limit = 64 },
+		.ah_attr = { .grh = { peer->gid, .sgid_index = GID_INDEX, .hop_limit = 64,
+				      .traffic_class = options.dscp << 2 },
 			     .is_global = 1,
 			     .port_num = 1 },
 	};
@@ -234,6 +243,8 @@ static u64 transfer(void)
 			progress_ns = now_ns();
 			if (options.until && !access(options.until, F_OK))
 				total = posted;
+		} else if (options.sleep_us) {
+			usleep(options.sleep_us);
 		}
 		if (received < offered &&
 		    (opcode_of(received) == IBV_WR_RDMA_READ || completed(&receiver, received)))
@@ -258,14 +269,30 @@ static void fail_in_mid_message(void)
 		errx(1, "a flushed message arrived");
 }
 
+static void keep_a_crowd(void)
+{
+	for (long i = 0; i < options.qps; i++) {
+		create_qp(&sender);
+		create_qp(&receiver);
+		connect_end(&receiver, &sender, 0);
+		connect_end(&sender, &receiver, 0);
+		transfer();
+		printf("%u\n", sender.qp->qp_num);
+	}
+	puts("ready");
+	fflush(stdout);
+	pause();
+}
+
 static void parse_options(int argc, char **argv)
 {
-	static const char letters[] = "nptrc";
-	long *const numbers[] = { &options.messages, &options.psn, &options.timeout,
-				  &options.retries, &options.connections };
+	static const char letters[] = "nptrcdsq";
+	long *const numbers[] = { &options.messages, &options.psn,	   &options.timeout,
+				  &options.retries,  &options.connections, &options.dscp,
+				  &options.sleep_us, &options.qps };
 	int option;
 
-	while ((option = getopt(argc, argv, "o:u:len:p:t:r:c:")) != -1) {
+	while ((option = getopt(argc, argv, "o:u:len:p:t:r:c:d:s:q:")) != -1) {
 		if (option == 'o')
 			options.operation = optarg;
 		else if (option == 'u')
@@ -294,7 +321,11 @@ int main(int argc, char **argv)
 	parse_options(argc, argv);
 	open_end(&sender, "rxe1");
 	open_end(&receiver, "rxe0");
+	if (options.qps)
+		keep_a_crowd();
 
+	create_qp(&sender);
+	create_qp(&receiver);
 	for (long i = 0; i < options.connections; i++) {
 		/* The first PSN four times, then one far ahead and one far behind. */
 		static const long moves[] = { 0, 0, 0, 0, 0x300000, -0x300000 };

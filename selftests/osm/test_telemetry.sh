@@ -22,6 +22,10 @@ test_hotspots() {
 	await_pass
 	status_has '[.ports[].congestion.events // 0] | add == 919'
 
+	powercc metrics >scrape
+	"$top/build/prometheus/promtool" check metrics <scrape
+	grep -x 'powercc_fabric_port_congestion_events_total{.*description="leaf1"} 912' scrape
+
 	powercc fabric hotspots --json >ranking
 	expect "the ports" "$(jq -c '[.ports[] | [.switch, .port, .peer]]' ranking)" \
 		'[["leaf1",5,"host3"],["leaf1",4,"host2"],["spine2",1,"leaf1"]]'
@@ -87,6 +91,10 @@ test_a_description_stays_text() {
 	expect "the description" "$(status '.ports[5].description')" 'a\b %s%n ?[2J? $(x)'
 	powercc fabric status | grep -F 'a\b %s%n ?[2J? $(x)  no answer'
 	grep -qF '(a\b %s%n ?[2J? $(x)): no answer' host1/log
+	powercc metrics >scrape
+	"$top/build/prometheus/promtool" check metrics <scrape
+	grep -F 'description="a\\b %s%n ?[2J? $(x)"} 1' scrape | grep '^powercc_fabric_port_state{.*state="failing"'
+	grep -x 'powercc_fabric_ports{sm="0x[0-9a-f]*",state="failing"} 1' scrape
 }
 
 test_status_shows_each_state() {

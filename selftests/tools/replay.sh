@@ -105,7 +105,7 @@ test_bad_command_lines() {
 	expect_failure 2 "one FILE" replay
 	expect_failure 2 "'cubic' is not one of adaptive|original|evolved" replay --profile cubic -
 	expect_failure 2 "'fast' is not a rate" replay --line-rate fast -
-	expect_failure 2 "'25' is not between 100000 and" replay --line-rate 25 -
+	expect_failure 2 "'25' is not between 100k and 800G" replay --line-rate 25 -
 	expect_failure 2 "--min-rate is above --line-rate" replay --min-rate 26G -
 	expect_failure 2 "no command 'play'" powercc play
 }

@@ -169,5 +169,6 @@ void device_talk(const char *name, struct nlmsghdr *request, netlink_message_fn 
 	if (error == -ENODEV && name)
 		explain_device(name);
 	if (error)
-		errx(EXIT_FAILURE, "%s: %s", shown(name ?: "netlink").text, problem.text);
+		errx(EXIT_FAILURE, "%s%s%s", shown(name ?: "").text, name ? ": " : "",
+		     problem.text);
 }

@@ -148,6 +148,9 @@ static int take_result(const struct nlmsghdr *message, struct message *problem)
 
 	complain(problem, "%s%s", strerror(-result),
 		 result == -EPERM ? "; this needs CAP_NET_ADMIN, as root has" : "");
+	/* The second is for a dump while it is going. The family's own ENOENT has a message. */
+	if (result == -ENOENT || result == -EPROTONOSUPPORT)
+		complain(problem, "the module was unloaded");
 	if (message->nlmsg_flags & NLM_F_ACK_TLVS) {
 		mnl_attr_for_each(attr, message, size) {
 			if (mnl_attr_get_type(attr) == NLMSGERR_ATTR_MSG)
