@@ -17,9 +17,11 @@ IBSIM_PACKAGES := $(BUILD_PACKAGES) ibsim-utils infiniband-diags jq libumad2sim0
 VM_PACKAGES := $(BUILD_PACKAGES) busybox-static cpio ibverbs-providers iproute2 kmod libelf1 \
 	perftest procps qemu-system-x86 xz-utils
 BENCH_PACKAGES := $(VM_PACKAGES) gnuplot-nox python3 tcpdump
+DEB_PACKAGES := $(BUILD_PACKAGES) build-essential debhelper dh-dkms python3-sphinx
 CHECK_PACKAGES := $(sort $(BENCH_PACKAGES) $(IBSIM_PACKAGES) libcmocka-dev \
+	$(DEB_PACKAGES) bash-completion git openssl \
 	python3-jsonschema python3-yaml)
-LINT_PACKAGES := $(CHECK_PACKAGES) clang-format clang-tidy mypy perl python3-sphinx shellcheck sparse
+LINT_PACKAGES := $(CHECK_PACKAGES) clang-format clang-tidy mypy perl shellcheck sparse
 
 HEADERS := $(wildcard include/*/*.h)
 KMOD_SOURCES := Kbuild $(HEADERS) $(wildcard kmod/*.[ch] kmod/*/*.[ch])
@@ -57,9 +59,16 @@ fetch = $(1) || { tools/dev/apt update && $(1); }
 
 .PHONY: all modules vm ibsim check demo demo-host demo-fabric bench bench-host bench-fabric lint format docs clean
 
-all:
+all: try-command try-plugin try-module try-man
+
+# Each of these says so if it cannot be built here, and succeeds.
+try-command:
 	$(call if_headers,$(PLUGIN_NEEDS) csv.h curses.h libmnl/libmnl.h rdma/rdma_cma.h,build/powercc)
+
+try-plugin:
 	$(call if_headers,$(PLUGIN_NEEDS),build/libosmpowercc.so)
+
+try-module:
 	@if [ -f "$(KDIR)/Makefile" ]; then $(MAKE) modules; \
 	else echo "Skipped powercc.ko: $(NO_HEADERS)"; fi
 
@@ -79,6 +88,7 @@ ibsim:
 check:
 	@tools/dev/need $(CHECK_PACKAGES)
 	@$(MAKE) -s -j$(JOBS) vm build/xfer $(IBSIM_PROGRAMS) $(UNIT_TESTS) \
+		build/deb/.built build/guest-debs/.fetched \
 		build/libnobind.so build/selftests/powercc build/selftests/libosmpowercc.so
 	@KERNELS='$(KERNELS)' selftests/run '$(TEST)'
 
@@ -167,3 +177,5 @@ build/xfer: selftests/kmod/xfer.c $(HEADERS)
 
 build/queuemon: tools/bench/queuemon.c
 	$(call link,-lmnl)
+
+include install.mk

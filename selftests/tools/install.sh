@@ -1,0 +1,170 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# make install and make uninstall, in a fresh clone and into scratch directories.
+
+# shellcheck source=selftests/lib.sh
+source "$(dirname "$0")/../lib.sh"
+
+read -r series _ <<<"${KERNELS:?is not set; use make check}"
+kernel=$top/build/kernels/$series
+release=$(<"$kernel/release")
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+readonly kernel release work clone=$work/clone
+
+# These must not reach this machine's caches, whatever goes wrong.
+mkdir "$work/bin"
+for program in depmod ldconfig; do
+	# shellcheck disable=SC2016
+	printf '#!/bin/sh\necho %s "$@" >>"$CALLS"\n' $program | install /dev/stdin "$work/bin/$program"
+done
+
+# Of the working tree as it is, which may have changes or no .git.
+make_clone() {
+	local git=(env GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_SYSTEM=/dev/null git)
+
+	"${git[@]}" init --quiet --bare "$work/origin"
+	"${git[@]}" -C "$top" --git-dir "$work/origin" --work-tree . add --all
+	"${git[@]}" -C "$top" --git-dir "$work/origin" --work-tree . \
+		-c user.name=test -c user.email=test@example.org commit --quiet --message snapshot
+	"${git[@]}" clone --quiet "file://$work/origin" "$clone"
+}
+
+# The tests share the clone, so that it is compiled once.
+in_clone() {
+	[[ -d $clone ]] || make_clone
+	env -i PATH="$work/bin:$PATH" CALLS="$PWD/calls" make -C "$clone" -j"$(nproc)" KDIR="$kernel/headers" "$@"
+}
+
+# usage: files DIR [FIND_ARGUMENT...]
+files() {
+	find "$1" -mindepth 1 "${@:2}" -printf '%P\n' | LC_ALL=C sort | paste -sd ' '
+}
+
+test_install_from_a_clone() {
+	local page
+
+	umask 077
+	in_clone install DESTDIR="$PWD/stage"
+	expect "the files" "$(files stage -type f ! -path '*/man/*')" "$(xargs <<-EOF
+		etc/powercc.conf
+		lib/modules/$release/updates/powercc.ko
+		usr/local/bin/powercc
+		usr/local/include/powercc_netlink.h
+		usr/local/lib/libosmpowercc.so
+		usr/local/lib/systemd/system/powercc.service
+		usr/local/lib/udev/rules.d/90-powercc.rules
+		usr/local/share/bash-completion/completions/powercc
+		usr/local/share/powercc/manifest
+		usr/local/share/powercc/osmpowercc.conf
+		usr/local/share/powercc/powercc.conf
+		usr/local/share/powercc/powercc.yaml
+	EOF
+	)"
+	for page in 8/powercc.8 5/powercc.conf.5 8/osmpowercc.8 5/osmpowercc.conf.5; do
+		grep -q '^\.TH' "stage/usr/local/share/man/man$page"
+	done
+	expect "what others cannot read" "$(files stage ! -perm -o=r)" ""
+	expect "the config's settings" "$(sed '/^#/d; /^$/d' stage/etc/powercc.conf)" ""
+	expect "the module's version" "powercc $(PATH=$PATH:/usr/sbin modinfo -F version stage/lib/modules/*/*/powercc.ko)" \
+		"$(stage/usr/local/bin/powercc --version)"
+	expect "the clone's changes" "$(git -C "$clone" status --porcelain)" ""
+	[[ ! -e calls ]] || fail "with a DESTDIR, it ran: $(<calls)"
+
+	in_clone uninstall DESTDIR="$PWD/stage"
+	expect "what is left" "$(files stage)" ""
+}
+
+test_install_follows_the_directories() {
+	local stage="$PWD/a 'stage'"
+	local variables=(DESTDIR="$stage" PREFIX=/opt/cc BINDIR=/opt/sbin SYSCONFDIR=/etc/opt PARTS='command plugin man')
+
+	in_clone install "${variables[@]}"
+	expect "the directories" "$(files "$stage" -maxdepth 2 -type d)" "etc etc/opt opt opt/cc opt/sbin"
+	grep -qx 'ExecStart=/opt/sbin/powercc apply /etc/opt/powercc.conf' "$stage/opt/cc/lib/systemd/system/powercc.service"
+	grep -q 'exec /opt/sbin/powercc apply .* /etc/opt/powercc.conf' "$stage/opt/cc/lib/udev/rules.d/90-powercc.rules"
+
+	in_clone uninstall "${variables[@]}"
+	expect "what is left" "$(files "$stage")" ""
+}
+
+test_install_refreshes_the_caches_without_destdir() {
+	local variables=(PREFIX="$PWD/root/usr" SYSCONFDIR="$PWD/root/etc" MODULESDIR="$PWD/root/lib/modules")
+
+	mkdir -p "root/lib/modules/$release"
+	touch "root/lib/modules/$release/modules.dep"
+	in_clone install "${variables[@]}"
+	expect "the calls" "$(xargs <calls)" "ldconfig depmod -b $PWD/root/ $release"
+	rm calls
+	in_clone uninstall "${variables[@]}"
+	expect "the calls" "$(xargs <calls)" "ldconfig depmod -b $PWD/root/ $release"
+}
+
+test_install_keeps_an_edited_config() {
+	local variables=(DESTDIR="$PWD/stage" PARTS=command)
+
+	# An older version's default is not an edit.
+	in_clone install "${variables[@]}"
+	echo '# older' | tee stage/etc/powercc.conf >stage/usr/local/share/powercc/powercc.conf
+	in_clone install "${variables[@]}"
+	cmp stage/etc/powercc.conf "$top/Documentation/powercc.conf"
+
+	echo 'profile = evolved' >stage/etc/powercc.conf
+	in_clone install "${variables[@]}"
+	in_clone uninstall "${variables[@]}"
+	expect "what is left" "$(files stage)" "etc etc/powercc.conf"
+	in_clone install "${variables[@]}"
+	expect "the config" "$(<stage/etc/powercc.conf)" "profile = evolved"
+}
+
+test_uninstall_leaves_what_is_not_its_own() {
+	mkdir -p stage/usr/local/include
+	in_clone install DESTDIR="$PWD/stage" PARTS=command
+	in_clone install DESTDIR="$PWD/stage" PARTS='module dkms'
+	touch stage/usr/local/bin/other
+	in_clone uninstall DESTDIR="$PWD/stage" KDIR=/nonexistent
+	expect "what is left" "$(files stage)" "usr usr/local usr/local/bin usr/local/bin/other usr/local/include"
+	expect_failure 2 "Nothing is installed there" in_clone uninstall DESTDIR="$PWD/stage"
+}
+
+test_install_names_what_it_skipped() {
+	# As on a machine without libcsv-dev and kernel headers, where older builds lie about.
+	in_clone all
+	touch "$clone/tools/powercc/main.c"
+	echo '#error' >csv.h
+	in_clone install DESTDIR="$PWD/stage" KDIR=/nonexistent CPPFLAGS="-I$PWD" >output
+	expect "the summary" "$(tail -n 2 output | xargs)" \
+		"Installed: plugin man Not installed, since this machine cannot build it: command module"
+	expect "the files" "$(files stage -type f ! -path '*/share/*')" usr/local/lib/libosmpowercc.so
+
+	expect_failure 2 "Nothing was installed" in_clone install DESTDIR="$PWD/none" KDIR=/nonexistent PARTS=module
+	[[ ! -e none ]]
+}
+
+test_install_refuses_bad_variables() {
+	expect_failure 2 "BINDIR is 'local/bin'" in_clone install DESTDIR="$PWD/stage" PARTS=dkms PREFIX=local
+	expect_failure 2 "BINDIR is '/a b/bin'" in_clone install DESTDIR="$PWD/stage" PARTS=dkms PREFIX='/a b'
+	expect_failure 2 "not 'modul'" in_clone install DESTDIR="$PWD/stage" PARTS='dkms modul'
+	expect "what it wrote" "$(files . -name 'stage*')" ""
+}
+
+test_deb_from_a_clone_has_its_version() {
+	local package
+
+	[[ -d $clone ]] || make_clone
+	git clone --quiet "file://$work/origin" source
+	sed -i 's/\(POWERCC_VERSION "\)[^"]*/\17.8.9/' source/include/powercc/version.h
+	make -C source deb PREFIX=/elsewhere
+	expect "the changes" "$(git -C source status --porcelain --ignored | xargs)" "M include/powercc/version.h !! build/"
+
+	for package in powercc powercc-dkms powercc-opensm; do
+		expect "the version of $package" "$(dpkg-deb --field source/build/deb/"$package"_*.deb Version)" 7.8.9
+		dpkg-deb --extract source/build/deb/"$package"_*.deb root
+	done
+	expect "the command's version" "$(root/usr/bin/powercc --version)" "powercc 7.8.9"
+	# shellcheck source=/dev/null
+	source root/usr/src/powercc-7.8.9/dkms.conf
+	expect "the version in dkms.conf" "$PACKAGE_VERSION" 7.8.9
+}
+
+run_tests "$@"
