@@ -23,6 +23,7 @@ MAN_SOURCES := $(wildcard Documentation/*.* Documentation/*/*.*)
 DEB_SOURCES := $(sort Makefile install.mk dkms.conf LICENSE README.md tools/dev/install \
 	$(KMOD_SOURCES) $(MAN_SOURCES) $(wildcard dist/* osm-plugin/*.[ch] tools/powercc/*.[ch] \
 	tools/powercc/*/*.[ch]) $(shell find debian -type f))
+GUEST_DEBS := $(patsubst %,build/guest-debs/%/.fetched,dkms systemd udev)
 
 .PHONY: install uninstall deb $(BUILT_PARTS:%=try-%)
 
@@ -56,6 +57,6 @@ build/deb/.built: tools/dev/make-deb $(DEB_SOURCES)
 	touch $@
 
 # What the VM needs beyond this machine's own packages, so it goes stale when those change.
-build/guest-debs/.fetched: /var/lib/dpkg/status tools/vm/fetch-debs
-	$(call fetch,tools/vm/fetch-debs $(@D) dkms systemd udev)
+build/guest-debs/%/.fetched: /var/lib/dpkg/status tools/vm/fetch-debs
+	$(call fetch,tools/vm/fetch-debs $(@D) $*)
 	touch $@
