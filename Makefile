@@ -19,7 +19,7 @@ VM_PACKAGES := $(BUILD_PACKAGES) busybox-static cpio ibverbs-providers iproute2 
 BENCH_PACKAGES := $(VM_PACKAGES) gnuplot-nox python3 tcpdump
 DEB_PACKAGES := $(BUILD_PACKAGES) build-essential debhelper dh-dkms python3-sphinx
 CHECK_PACKAGES := $(sort $(BENCH_PACKAGES) $(IBSIM_PACKAGES) libcmocka-dev \
-	$(DEB_PACKAGES) bash-completion git openssl \
+	$(DEB_PACKAGES) bash-completion git lsb-release openssl \
 	python3-jsonschema python3-yaml)
 LINT_PACKAGES := $(CHECK_PACKAGES) clang-format clang-tidy mypy perl shellcheck sparse
 

@@ -24,8 +24,8 @@ _powercc_devices() {
 	done
 }
 
-# usage: _powercc_settings DEVICE_AS_TYPED
-_powercc_settings() {
+# usage: _powercc_device_settings DEVICE_AS_TYPED
+_powercc_device_settings() {
 	local dir name file
 
 	for dir in "$_powercc_sysfs"/*; do
@@ -38,15 +38,34 @@ _powercc_settings() {
 	done
 }
 
+# usage: _powercc_setting DEVICE_AS_TYPED
+# A QP or a rule has no directory, so its settings come from the help, as all values do.
+_powercc_setting() {
+	local setting settings text=$help
+
+	[[ " ${words[*]}" != *" --qp"* ]] || text=${help#*For a QP:}
+	mapfile -t settings < <(sed '/^Example/,$d' <<<"$text" | grep -oP '(^  |\[)\K[a-z_]+=[^] ]+')
+
+	if [[ $cur != *=* && $text == *"For a device:"* ]]; then
+		_powercc_device_settings "$1"
+	elif [[ $cur != *=* ]]; then
+		_powercc_offer "" "${settings[@]/=*/=}"
+	else
+		for setting in "${settings[@]}"; do
+			[[ $cur != "${setting%%=*}="* ]] || _powercc_value "${setting%%=*}=" "${setting#*=}"
+		done
+	fi
+}
+
 # usage: _powercc_value PREFIX PLACEHOLDER
 _powercc_value() {
 	local choices
 
 	case $2 in
-	DEV | IBDEV | DEVICE)
+	DEVICE)
 		_powercc_devices "$1"
 		;;
-	FILE | DIR)
+	FILE | PICTURE)
 		compopt -o default
 		;;
 	[a-z0-9]*)
@@ -101,8 +120,7 @@ _powercc_operand() {
 		fi
 	done
 
-	usage=${help%%$'\n'*}
-	read -ra usage <<<"${usage//[][]/}"
+	read -ra usage <<<"${help//[][]/}"
 	for word in "${usage[@]:first+1}"; do
 		if $skip; then
 			skip=false
@@ -115,8 +133,8 @@ _powercc_operand() {
 
 	word=${placeholders[${#given[@]}]-}
 	[[ $word || ${placeholders[*]} != *... ]] || word=${placeholders[-1]}
-	if [[ $word == NAME=* ]]; then
-		_powercc_settings "${given[0]-}"
+	if [[ $word == *=* ]]; then
+		_powercc_setting "${given[0]-}"
 	else
 		_powercc_value "" "${word%...}"
 	fi

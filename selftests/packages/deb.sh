@@ -71,7 +71,7 @@ end_test() {
 }
 
 test_deb_builds_and_signs_the_module() {
-	expect "DKMS's status" "$(dkms status)" "powercc/$version, $release, x86_64: installed"
+	expect "DKMS's status" "$(dkms status -m powercc)" "powercc/$version, $release, x86_64: installed"
 	expect "the signer" "$(modinfo -F signer powercc)" "DKMS module signing key"
 	[[ -s /var/lib/dkms/mok.pub ]]
 	[[ ! -d $sysfs ]] || fail "installing loaded the module"
@@ -177,14 +177,18 @@ test_deb_when_purged_leaves_nothing() {
 	echo 'profile = evolved' >$config
 	dpkg --purge "${packages[@]}"
 	expect_failure 1 "not found" modprobe powercc
-	# The guest's layer has just what the guest wrote.
-	expect "what is left" "$(find /run/layer/{etc,usr,var} -name '*powercc*')" ""
+	expect "what is left" "$(
+		find /etc /lib/{modules,systemd,udev}/ /var/lib/{dkms,dpkg,systemd} -name '*powercc*'
+		find /usr/{bin,include,src,lib/x86_64-linux-gnu} /usr/share/{,doc,man/man?,*/completions} \
+			-maxdepth 1 -name '*powercc*'
+	)" ""
 }
 
 cd /
 PATH=/run/tools:/usr/sbin:/usr/bin:/sbin:/bin
 (
 	set -e
+	shopt -s nullglob
 	set_up
 ) >/run/out/install.log 2>&1
 status=$?

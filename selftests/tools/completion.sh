@@ -70,16 +70,22 @@ test_completion_of_devices_and_settings() {
 	expect "the settings" "$(offers 'powercc set rxe1 ')" "enable= line_rate_bps= profile= window="
 	expect "the settings" "$(offers 'powercc set rxe0 enable=1 ')" "enable= line_rate_bps= profile="
 	expect_tab $'powercc set rxe0 li\t5G pr' rxe0 line_rate_bps=5G profile=
+	expect_tab 'powercc set rxe0 profile=e' profile=evolved
+	expect "a QP's settings" "$(offers 'powercc set rxe0 --qp 17 ')" "cap_bps= exempt= profile="
+	expect "a rule's settings" "$(offers 'powercc rule add rxe0 ')" "cap_bps= dscp= exempt= profile= to="
 }
 
 test_completion_keeps_odd_names_as_text() {
 	local name
 
 	# shellcheck disable=SC2016
-	for name in 'a b' 'b$(touch ran)' 'c`touch ran`' "d'\";touch ran" 'e*' $'f\ntouch ran' 'g:=h' "h\\"; do
+	for name in 'a b' 'b$(touch ran)' "d'\";touch ran" 'e*' $'f\ntouch ran' 'g:=h' "h\\"; do
 		device "$name"
 		expect_tab "powercc set ${name:0:1}"$'\t'en set "$name" enable=
 	done
+	# Bash takes even a quoted backtick for the start of a command, and completes nothing after it.
+	device $'c\x60touch ran\x60'
+	expect_tab 'powercc set c' set $'c\x60touch ran\x60'
 	expect_tab 'powercc set g:' set g:=h
 	expect_tab "powercc set 'a b' en" enable=
 	[[ ! -e ran ]]

@@ -33,7 +33,8 @@ make_clone() {
 # The tests share the clone, so that it is compiled once.
 in_clone() {
 	[[ -d $clone ]] || make_clone
-	env -i PATH="$work/bin:$PATH" CALLS="$PWD/calls" make -C "$clone" -j"$(nproc)" KDIR="$kernel/headers" "$@"
+	env -i PATH="$work/bin:$PATH" CALLS="$PWD/calls" \
+		make --no-print-directory -C "$clone" -j"$(nproc)" KDIR="$kernel/headers" "$@"
 }
 
 # usage: files DIR [FIND_ARGUMENT...]
