@@ -8,11 +8,14 @@
 # usage: _powercc_offer PREFIX WORD...
 # Not compgen -W, which would run a $(...) in a device's name.
 _powercc_offer() {
-	local word
+	local word quoted
 
 	for word in "${@:2}"; do
-		printf -v word %s%q "$1" "$word"
-		[[ $word != "$cur"* ]] || COMPREPLY+=("$word")
+		printf -v quoted %s%q "$1" "$word"
+		# Inside quotes that are still open, ours would not hold.
+		if [[ $quoted == "$cur"* || ($1$word == "$cur"* && $cur != *[\'\"]*) ]]; then
+			COMPREPLY+=("$quoted")
+		fi
 	done
 }
 
@@ -30,7 +33,7 @@ _powercc_device_settings() {
 
 	for dir in "$_powercc_sysfs"/*; do
 		name=${dir##*/}
-		[[ $1 == "$(printf %q "$name")" || $1 == "$name" || $1 == ["'\""]"$name"["'\""] ]] || continue
+		[[ $1 == "$(printf %q "$name")" || ${1//[\'\"]/} == "$name" ]] || continue
 		# By mode, since "sudo powercc" is completed without the right to write.
 		while IFS= read -r file; do
 			_powercc_offer "" "$file="
