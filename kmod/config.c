@@ -8,7 +8,14 @@ void powercc_config_reset(struct powercc_config *config)
 {
 	config->choices = powercc_module_choices;
 	config->rule_count = 0;
-	memset(config->rules, 0, sizeof(config->rules));
+}
+
+bool powercc_config_differs(const struct powercc_config *a, const struct powercc_config *b)
+{
+	return strcmp(a->name, b->name) || a->link_bps != b->link_bps ||
+	       memcmp(&a->choices, &b->choices, sizeof(a->choices)) ||
+	       a->rule_count != b->rule_count ||
+	       memcmp(a->rules, b->rules, a->rule_count * sizeof(*a->rules));
 }
 
 /* Returns -ERANGE if the edit since @old has put the minimum rate above the line rate. */
@@ -59,6 +66,5 @@ int powercc_config_drop_rule(struct powercc_config *config, const struct powercc
 
 	config->rule_count--;
 	memmove(rules + i, rules + i + 1, (config->rule_count - i) * sizeof(*rules));
-	memset(rules + config->rule_count, 0, sizeof(*rules));
 	return 0;
 }

@@ -14,7 +14,7 @@
  * @name: The device's.
  * @link_bps: The link's speed.
  * @choices: What the user has set.
- * @rule_count: How many @rules there are. The others are zero.
+ * @rule_count: How many @rules there are.
  * @rules: For new flows. No two have the same match.
  *
  * Once a device has it, it is never changed, only replaced. So a change is whole or not at all.
@@ -24,12 +24,15 @@ struct powercc_config {
 	struct powercc_params params;
 	struct rcu_head rcu;
 
-	struct_group(inputs, char name[POWERCC_DEVICE_NAME_MAX]; u64 link_bps;
-		     struct powercc_choices choices; unsigned int rule_count;
-		     struct powercc_rule rules[POWERCC_RULES_MAX];);
+	char name[POWERCC_DEVICE_NAME_MAX];
+	u64 link_bps;
+	struct powercc_choices choices;
+	unsigned int rule_count;
+	struct powercc_rule rules[POWERCC_RULES_MAX];
 };
 
 void powercc_config_reset(struct powercc_config *config);
+bool powercc_config_differs(const struct powercc_config *a, const struct powercc_config *b);
 int powercc_config_resolve(struct powercc_config *config, const struct powercc_config *old);
 int powercc_config_add_rule(struct powercc_config *config, const struct powercc_rule *rule);
 int powercc_config_drop_rule(struct powercc_config *config, const struct powercc_match *match);

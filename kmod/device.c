@@ -44,7 +44,7 @@ int powercc_device_change(struct powercc_device *dev, powercc_edit_fn *edit, con
 	old = rcu_dereference_protected(dev->config, lockdep_is_held(&dev->lock));
 	memcpy(config, old, sizeof(*config));
 	err = edit(config, argument) ?: powercc_config_resolve(config, old);
-	if (!err && !check_only && memcmp(&config->inputs, &old->inputs, sizeof(old->inputs)))
+	if (!err && !check_only && powercc_config_differs(config, old))
 		publish(dev, config);
 	else
 		kvfree(config);
@@ -65,7 +65,7 @@ int powercc_device_set_link(struct powercc_device *dev, u64 link_bps)
 
 static int edit_name(struct powercc_config *config, const void *name)
 {
-	strscpy_pad(config->name, name, sizeof(config->name));
+	strscpy(config->name, name, sizeof(config->name));
 	return 0;
 }
 

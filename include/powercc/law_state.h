@@ -39,8 +39,8 @@ enum powercc_law_field_id {
 	POWERCC_LAW_FIELDS(POWERCC_LAW_FIELD_ID) POWERCC_LAW_FIELD_COUNT
 };
 
-static const struct powercc_setting powercc_law_fields[] = { POWERCC_LAW_FIELDS(
-	POWERCC_LAW_FIELD_ENTRY) };
+static const struct powercc_setting powercc_law_fields[]
+	__attribute__((unused)) = { POWERCC_LAW_FIELDS(POWERCC_LAW_FIELD_ENTRY) };
 
 struct powercc_law_state {
 	u64 by_id[POWERCC_LAW_FIELD_COUNT];

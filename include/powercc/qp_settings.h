@@ -17,8 +17,8 @@ enum powercc_qp_setting_id {
 	POWERCC_QP_SETTINGS(POWERCC_QP_SETTING_ID) POWERCC_QP_SETTING_COUNT
 };
 
-static const struct powercc_setting powercc_qp_settings[] = { POWERCC_QP_SETTINGS(
-	POWERCC_SETTING_ENTRY) };
+static const struct powercc_setting powercc_qp_settings[]
+	__attribute__((unused)) = { POWERCC_QP_SETTINGS(POWERCC_SETTING_ENTRY) };
 
 /* A value that is not given is 0. */
 struct powercc_qp_choices {

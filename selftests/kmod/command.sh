@@ -116,10 +116,12 @@ test_shown_config_restores_everything() {
 }
 
 test_odd_names_stay_text() {
+	local program=./$'x"\\\n\e\xff'
+
 	load line_rate_bps=1M
 	odd_device_add "$odd"
-	cp "$top/build/xfer" $'x"\\\n\e\xff'
-	./$'x"\\\n\e\xff' -s 1000 -u stop 65536 &
+	cp "$top/build/xfer" "$program"
+	"$program" -s 1000 -u stop 65536 &
 	wait_until 10 counts flows_paired 1
 
 	expect "the name" "$(powercc show --json | jq -r '.devices[0].name')" "$odd"

@@ -111,9 +111,9 @@ test_percentiles_follow_the_rtts() {
 	tc -n router qdisc change dev port1 root netem delay 20ms
 	sleep 0.15
 	tc -n router qdisc change dev port1 root netem delay 10ms
-	powercc top --json --count 1 >top
-	expect_between "the median" "$(jq '.flows[0].rtt_p50_ns' top)" 9400000 10600000
-	expect_between "the 99th percentile" "$(jq '.flows[0].rtt_p99_ns' top)" 18800000 21200000
+	powercc top --json --count 1 >table
+	expect_between "the median" "$(jq '.flows[0].rtt_p50_ns' table)" 9400000 10600000
+	expect_between "the 99th percentile" "$(jq '.flows[0].rtt_p99_ns' table)" 18800000 21200000
 }
 
 test_own_settings_touch_one_qp() {
@@ -214,6 +214,10 @@ test_recording_is_reproduced_by_replay() {
 	awk -F, -v OFS=, 'NR > 1 { $6 = $7 = $8 = $9 = 0 } 1' trace.csv | powercc replay - | cmp - trace.csv
 }
 
+has_overrun() {
+	awk '$2 == 16 && $9 { found = 1 } END { exit !found }' /proc/net/netlink
+}
+
 resumed() {
 	tail -n 200 "$1" | awk '/,state,/ { state = 1 } state && /,ack,/ { found = 1 } END { exit !found }'
 }
@@ -225,7 +229,7 @@ test_recording_goes_on_after_a_gap() {
 	powercc record rxe1 --qp "$qpn" >trace.csv 2>stderr &
 	wait_until 10 grep -q ,ack, trace.csv
 	kill -STOP $!
-	wait_until 60 awk '$2 == 16 && $9 { found = 1 } END { exit !found }' /proc/net/netlink
+	wait_until 60 has_overrun
 	kill -CONT $!
 	powercc set rxe1 --qp "$qpn" cap=1M
 	wait_until 60 resumed trace.csv

@@ -7,6 +7,7 @@ source "$(dirname "$0")/../lib.sh"
 
 readonly header=time_ns,rtt_ns,ack_seq,snd_nxt,ecn
 readonly sample=$top/selftests/traces/incast64-original.csv
+readonly recording=$top/selftests/traces/recorded/lossy-link.csv
 
 powercc() {
 	"$top/build/selftests/powercc" "$@"
@@ -113,6 +114,56 @@ test_bad_command_lines() {
 test_default_minimum_that_fixes_the_rate_is_pointed_out() {
 	powercc replay --profile original --line-rate 50M "$sample" 2>stderr >/dev/null
 	grep -q 'set --min-rate' stderr
+}
+
+# The sample is a real recording, with losses and changes of settings.
+test_recording_replays_as_the_module_ran() {
+	local edit
+
+	awk -F, -v OFS=, 'NR > 1 { $6 = $7 = $8 = $9 = 0 } 1' "$recording" | powercc replay - | cmp - "$recording"
+	for edit in 's/$/\r/' 's/,/;/g' 's/.*/\U&/' 's/[^,]+/"&"/g'; do
+		sed -E "$edit" "$recording" | powercc replay - | cmp - "$recording" || fail "after $edit"
+	done
+}
+
+test_options_are_laid_over_a_recording() {
+	powercc replay --line-rate 1M "$recording" >result
+	expect "the highest rate" "$(cut -d, -f8 result | sort -n | tail -n 1)" 1000000
+	powercc replay --profile original --min-rate 200k "$recording" >result
+	sed -n 2p result | grep 'profile=original line_rate_bps=10G min_rate_bps=200k .* target_permille=1050 .* last_rtt_ns=0 '
+	powercc replay result | cmp - result
+}
+
+test_bad_recordings_are_named_by_line() {
+	local edit message
+
+	while IFS='|' read -r edit message; do
+		sed -E "$edit" "$recording" >trace.csv
+		expect_failure 1 "trace.csv: line $message" powercc replay trace.csv
+	done <<-'EOF'
+		3s/,ack,/,cnp,/|3: event is 'cnp', not ack, nak, timeout or state
+		2s/ power=[0-9]+//|2: state: power is missing
+		2s/ power=/ force=/|2: state: 'force' is not a known NAME=VALUE
+		2s/calm_rounds=[0-9]+/calm_rounds=99/|2: state: calm_rounds: '99' is not between 0 and 24
+		2s/gamma_permille=[0-9]+/gamma_permille=0/|2: state: gamma_permille: '0' is not between
+	EOF
+}
+
+test_plot() {
+	# shellcheck disable=SC2016
+	local odd='`id` "a'\''b.SVG'
+
+	powercc replay --plot "$odd" "$recording" | cmp - "$recording"
+	grep -q 'base RTT' "$odd"
+	expect_between "the points" "$(grep -c gpPt6 "$odd")" "$(grep -c ,ack, "$recording")" 10000
+	replay --plot plot.png "$sample" >/dev/null
+	expect "the picture's start" "$(head -c 4 plot.png | tail -c 3)" PNG
+
+	expect_failure 2 "ends in .svg or .png" replay --plot "$sample" "$sample"
+	cp plot.png before
+	PATH=/nowhere expect_failure 1 "--plot needs gnuplot" replay --plot plot.png "$sample"
+	cmp plot.png before
+	expect "the files" "$(echo plot*)" plot.png
 }
 
 test_full_disk_is_an_error() {

@@ -9,20 +9,20 @@
 #include "plot.h"
 
 /* Both files are passed by descriptor, so no name that a user typed reaches gnuplot or a shell. */
-#define SCRIPT                                                                                      \
-	"set terminal %s size 1000,800 background 'white'\n"                                        \
-	"set output '/dev/fd/%d'\n"                                                                 \
-	"points = '/dev/fd/%d'\n"                                                                   \
-	"set multiplot layout 3,1\n"                                                                \
-	"set grid; set lmargin 12; set key above right; set yrange [0:*]\n"                         \
-	"set ylabel 'bit/s'; set format y '%%.1s%%c'\n"                                             \
-	"plot points using 1:2 with steps title 'rate', '' using 1:3 with steps title 'committed'," \
-	" '' using 1:($7 ? $2 : NaN) with points pointtype 2 linecolor 'red' title 'loss'\n"        \
-	"set ylabel 'us'; set format y '%%g'\n"                                                     \
-	"plot points using 1:($4 ? $4 : NaN) with points pointtype 7 pointsize 0.3 title 'RTT',"    \
-	" '' using 1:($5 ? $5 : NaN) with steps title 'base RTT'\n"                                 \
-	"set ylabel 'power'; set xlabel 'ms'\n"                                                     \
-	"plot points using 1:6 with steps notitle\n"                                                \
+#define SCRIPT                                                                                       \
+	"set terminal %s size 1000,800 background 'white'\n"                                         \
+	"set output '/dev/fd/%d'\n"                                                                  \
+	"points = '/dev/fd/%d'\n"                                                                    \
+	"set multiplot layout 3,1\n"                                                                 \
+	"set grid; set lmargin 12; set key above right; set yrange [0:*]\n"                          \
+	"set ylabel 'bit/s'; set format y '%%.1s%%c'\n"                                              \
+	"plot points using 1:2 with steps title 'rate', '' using 1:3 with steps title 'committed',"  \
+	" '' using 1:($7 > 0 ? $2 : NaN) with points pointtype 2 linecolor 'red' title 'loss'\n"     \
+	"set ylabel 'us'; set format y '%%g'\n"                                                      \
+	"plot points using 1:($4 > 0 ? $4 : NaN) with points pointtype 7 pointsize 0.3 title 'RTT'," \
+	" '' using 1:($5 > 0 ? $5 : NaN) with steps title 'base RTT'\n"                              \
+	"set ylabel 'power'; set xlabel 'ms'\n"                                                      \
+	"plot points using 1:6 with steps notitle\n"                                                 \
 	"unset multiplot\n"
 
 #define NOT_FOUND_STATUS 127
