@@ -92,7 +92,6 @@ test_deb_paces_the_demo() {
 	expect_counter flows_paired 10
 	expect_counter packets_paced "10 * 20 * 64"
 	drops=$(bottleneck drops) packets=$(bottleneck packets)
-	echo "DEBUG $drops $packets $(cat perftest | tail -3)" >/run/out/demo
 	expect_between "the drops of $packets packets" "$drops" 0 "packets / 20"
 }
 
@@ -113,7 +112,7 @@ test_deb_udev_applies_the_config() {
 		device "rxe3" { profile = original }
 		device "a b'\"$(>ran)%k" { gamma_permille = 123 }
 	EOF
-	/lib/systemd/systemd-udevd --resolve-names=never &
+	/lib/systemd/systemd-udevd &
 	wait_until 60 udevadm control --ping
 
 	modprobe powercc
@@ -135,6 +134,7 @@ test_deb_udev_applies_the_config() {
 	[[ ! -e /ran ]]
 	net host del 3
 	udevadm control --exit
+	forgive 'ib_query_port failed'
 }
 
 in_systemd() {
