@@ -135,4 +135,60 @@
 /* How far a port's clock may stray between two polls. Beyond it, the port has restarted. */
 #define POWERCC_CLOCK_SLACK_NS (2ULL * NSEC_PER_SEC)
 
+/* Bulk QPs in a run of powercc perf. They connect one by one, at a round trip or two each. */
+#define POWERCC_PERF_QPS_MAX 1024
+
+/* Messages under way on one bulk QP. Each has a buffer at both ends. */
+#define POWERCC_PERF_DEPTH_MAX 1024
+
+/* Bytes in a bulk message. A QP's worth is filled in one go, during which no ping leaves. */
+#define POWERCC_PERF_BULK_BYTES_MAX (16 << 20)
+
+/* Bytes in a small message: about the largest MTU. */
+#define POWERCC_PERF_SMALL_BYTES_MAX 4096
+
+/* Slots in the ring: at a message a millisecond, a queue of half a second. A power of two. */
+#define POWERCC_PERF_RING_SLOTS 512
+
+/* The bytes that a server pins for a client unless told otherwise, and the most it can be told. */
+#define POWERCC_PERF_SERVER_MEMORY (1ULL << 30)
+#define POWERCC_PERF_MEMORY_MAX (1ULL << 40)
+
+/* The same for the length of a run, during which the server refuses everyone else. */
+#define POWERCC_PERF_SERVER_DURATION_NS (3600ULL * NSEC_PER_SEC)
+#define POWERCC_PERF_DURATION_MAX_NS (86400ULL * NSEC_PER_SEC)
+
+/* What a client gets beyond that: to connect its QPs, and for the messages that are under way. */
+#define POWERCC_PERF_SETUP_NS (60ULL * NSEC_PER_SEC)
+#define POWERCC_PERF_DRAIN_NS (60ULL * NSEC_PER_SEC)
+
+/* The longest that completions are served without a look at the clock's other duties. */
+#define POWERCC_PERF_BATCH_NS (1ULL * NSEC_PER_MSEC)
+
+/* The shortest interval and the shortest run: ten such batches. */
+#define POWERCC_PERF_INTERVAL_MIN_NS (10ULL * NSEC_PER_MSEC)
+
+/* Rates that --json keeps until the end of a run, at up to some hundred bytes each. */
+#define POWERCC_PERF_FIGURES_MAX 1000000
+
+/* The silence of a dead peer: more than a scheduler's delay, and no long wait for the next client. */
+#define POWERCC_PERF_PEER_TIMEOUT_MIN_NS (100ULL * NSEC_PER_MSEC)
+#define POWERCC_PERF_PEER_TIMEOUT_MAX_NS (60ULL * NSEC_PER_SEC)
+
+/* Pings in that time, so that a few late ones are no death. */
+#define POWERCC_PERF_PINGS_A_TIMEOUT 8
+
+/* The longest QP timeout. A retry still has to fit in the time to drain. */
+#define POWERCC_PERF_QP_TIMEOUT_MAX_NS (30ULL * NSEC_PER_SEC)
+
+/* How long a side waits for its last word to be delivered: through a full queue, but not for ever. */
+#define POWERCC_PERF_LINGER_NS (1ULL * NSEC_PER_SEC)
+
+/* CPUs from which the ring is polled without a pause: two ends, each with two threads. */
+#define POWERCC_PERF_SPIN_CPUS_MIN 4
+
+/* The pause with fewer, which leaves most of a CPU to the rest; and the longest one. */
+#define POWERCC_PERF_NAP_NS (50ULL * NSEC_PER_USEC)
+#define POWERCC_PERF_NAP_MAX_NS (100ULL * NSEC_PER_MSEC)
+
 #endif

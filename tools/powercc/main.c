@@ -7,6 +7,7 @@
 
 static const struct command commands[] = {
 	{ "fabric", "look at an InfiniBand fabric that the OpenSM plugin keeps", fabric_main },
+	{ "perf", "measure goodput, fairness and latency between two hosts", perf_main },
 	{ "replay", "run the rate law over a trace of ACKs", replay_main },
 	{},
 };

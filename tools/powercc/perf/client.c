@@ -1,0 +1,203 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* powercc perf client: runs the schedule. */
+#include <err.h>
+#include <stdlib.h>
+#include <sys/param.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+#include <osm-plugin/clock.h>
+
+#include "dial.h"
+#include "perf.h"
+#include "report.h"
+
+struct client {
+	struct client_options options;
+	struct session *session; /* owned */
+	struct meter meter;
+	struct report report;
+	u64 start_ns; /* other times count from here */
+};
+
+static u64 elapsed_ns(const struct client *client)
+{
+	return clock_ns() - client->start_ns;
+}
+
+static int serve_until(struct client *client, u64 until_ns)
+{
+	struct session *session = client->session;
+	struct cm_event event;
+	int events = session_wait(session, client->start_ns + until_ns, &event);
+
+	if (session->control.peers_word.type && !session->control.said_last_word && !events)
+		return complain(&session->problem, "the server has stopped");
+	return events > 0 ? session_check_event(session, &event) : events;
+}
+
+static void end_interval(struct client *client, u64 to_ns)
+{
+	struct session *session = client->session;
+	u64 bytes[POWERCC_PERF_QPS_MAX];
+
+	to_ns = MIN(to_ns, session->plan.duration_ns);
+	if (to_ns <= client->meter.interval.to_ns)
+		return;
+	for (u32 qp = 0; qp < session->plan.qps; qp++)
+		bytes[qp] = session->bulk[qp].verified * session->plan.bulk_bytes;
+	meter_advance(&client->meter, to_ns, bytes);
+	report_interval(&client->report, &client->meter,
+			atomic_exchange(&session->latency.worst_ns, 0));
+}
+
+static int apply_schedule(struct client *client, u64 now_ns)
+{
+	struct session *session = client->session;
+
+	for (u32 qp = 0; qp < session->plan.qps; qp++) {
+		bool sending = span_holds(client->options.schedule.spans[qp], now_ns);
+
+		if (bulk_set_sending(&session->bulk[qp], sending, &session->problem))
+			return -1;
+	}
+	return 0;
+}
+
+static int measure(struct client *client)
+{
+	const struct client_options *options = &client->options;
+	u64 duration_ns = options->plan.duration_ns, change_ns = 0;
+
+	for (;;) {
+		u64 now_ns = elapsed_ns(client);
+		u64 boundary_ns = now_ns - now_ns % options->interval_ns;
+
+		if (now_ns >= change_ns) {
+			if (apply_schedule(client, now_ns))
+				return -1;
+			change_ns =
+				MIN(schedule_next_change(&options->schedule, now_ns), duration_ns);
+		}
+		if (now_ns >= duration_ns)
+			return 0;
+		end_interval(client, boundary_ns);
+		if (serve_until(client, MIN(change_ns, boundary_ns + options->interval_ns)))
+			return -1;
+	}
+}
+
+static bool all_answered(const struct session *session)
+{
+	for (u32 qp = 0; qp < session->plan.qps; qp++) {
+		if (session->bulk[qp].verified != session->bulk[qp].sent)
+			return false;
+	}
+	return !session->latency.running;
+}
+
+/* Waits for the messages that are under way, and has the server agree on their number. */
+static int settle(struct client *client)
+{
+	struct session *session = client->session;
+	struct control *control = &session->control;
+	u64 until_ns = session->plan.duration_ns + POWERCC_PERF_DRAIN_NS;
+
+	while (!control->peers_word.type) {
+		if (!control->said_last_word && all_answered(session)) {
+			struct last_word word = { .type = NOTE_DONE,
+						  .messages = session_verified(session) };
+
+			if (control_say(control, &word, &session->problem))
+				return -1;
+		}
+		if (elapsed_ns(client) >= until_ns)
+			return complain(
+				&session->problem, "messages are still under way %s after the end",
+				format_quantity(POWERCC_PERF_DRAIN_NS, POWERCC_UNIT_TIME).text);
+		if (serve_until(client, until_ns))
+			return -1;
+	}
+	return control->peers_word.type == NOTE_DONE ?
+		       0 :
+		       complain(&session->problem, "the server has stopped");
+}
+
+static int start_ring(struct client *client)
+{
+	struct session *session = client->session;
+	const struct latency_pace pace = {
+		.nap_ns = client->options.nap_ns,
+		.gap_ns = client->options.gap_ns,
+		.end_ns = client->start_ns + session->plan.duration_ns,
+	};
+
+	if (!session->plan.small_bytes)
+		return 0;
+	return latency_start(&session->latency, pace, &session->problem);
+}
+
+static void end_session(struct session *session)
+{
+	session_end(session, session->interrupted ? NOTE_INTERRUPTED : NOTE_FAILED);
+}
+
+/* Reports what was measured, however the run ends. */
+static int run(struct client *client)
+{
+	struct session *session = client->session;
+	int error;
+
+	client->meter.schedule = &client->options.schedule;
+	report_begin(&client->report, &client->options, session);
+	client->start_ns = clock_ns();
+	error = start_ring(client) ?: measure(client);
+	end_interval(client, elapsed_ns(client));
+	error = error ?: settle(client);
+	if (error)
+		end_session(session);
+	report_end(&client->report, &client->meter, session);
+	return session->interrupted ? 0 : error;
+}
+
+static struct route look_up_route(const struct client_options *options)
+{
+	struct route route = {};
+
+	if (options->source)
+		route.source = cm_lookup(options->source, 0, AF_UNSPEC);
+	route.destination = cm_lookup(options->host, options->port, route.source.ss_family);
+	return route;
+}
+
+int perf_client_main(int argc, char **argv)
+{
+	static struct client client;
+	struct run_plan *plan = &client.options.plan;
+	struct rdma_event_channel *cm;
+	struct route route;
+	int signal_fd, error;
+
+	parse_client_options(&client.options, argc, argv);
+	route = look_up_route(&client.options);
+	if (getrandom(&plan->token, sizeof(plan->token), 0) < 0)
+		err(EXIT_FAILURE, "getrandom");
+	cm = cm_open();
+	signal_fd = open_signal_fd();
+	client.session = session_new(cm, signal_fd, plan, true);
+	if (!client.session)
+		errx(EXIT_FAILURE, "out of memory");
+
+	error = dial(client.session, &client.options, &route);
+	if (error)
+		end_session(client.session);
+	else
+		error = run(&client);
+	if (error)
+		warnx("%s", client.session->problem.text);
+
+	session_free(client.session);
+	close(signal_fd);
+	rdma_destroy_event_channel(cm);
+	return error ? EXIT_FAILURE : EXIT_SUCCESS;
+}

@@ -1,0 +1,15 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* powercc perf: goodput, fairness and latency between two hosts. */
+#include "../commands.h"
+#include "perf.h"
+
+static const struct command commands[] = {
+	{ "server", "verify and answer what clients send", perf_server_main },
+	{ "client", "send to a server, and report goodput and latency", perf_client_main },
+	{},
+};
+
+int perf_main(int argc, char **argv)
+{
+	return run_command("powercc perf", commands, argc, argv);
+}

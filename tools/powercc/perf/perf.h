@@ -1,0 +1,8 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+#ifndef POWERCC_PERF_PERF_H
+#define POWERCC_PERF_PERF_H
+
+int perf_client_main(int argc, char **argv);
+int perf_server_main(int argc, char **argv);
+
+#endif
