@@ -161,6 +161,8 @@ build/selftests/test_%: selftests/unit/test_%.c $(wildcard selftests/unit/*.h) $
 build/selftests/test_loop: selftests/unit/model.c
 build/selftests/test_plan: $(PLAN_SOURCES) $(PLUGIN_HEADERS)
 build/selftests/test_logs: osm-plugin/logs.c $(PLUGIN_HEADERS)
+build/selftests/test_perf: osm-plugin/text.c $(wildcard tools/powercc/perf/*.h) \
+	$(patsubst %,tools/powercc/perf/%.c,histogram meter pattern protocol ring schedule size)
 
 build/xfer: selftests/kmod/xfer.c $(HEADERS)
 	$(call link,-libverbs)

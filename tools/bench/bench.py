@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""make bench: incasts with no module and with each profile, side by side."""
+"""make bench: incasts with no module and with each profile, side by side, and latency."""
 
 import argparse
 import sys
@@ -7,7 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 from cases import NO_MODULE, REFERENCE, SCENARIOS, TOP, Case, run
+from latency import latency_table
 from measure import LOCKED_UP, Result
+from perf import DEEP
 
 PROFILES = [NO_MODULE, "original", "evolved", "adaptive"]
 
@@ -47,7 +49,7 @@ def row(case: Case, result: Result) -> str:
 
 
 def main() -> None:
-    names = [scenario.name for scenario in SCENARIOS]
+    names = [scenario.name for scenario in [*SCENARIOS, DEEP]]
     parser = argparse.ArgumentParser(prog="make bench BENCH=", description=__doc__)
     parser.add_argument("--kernels", nargs="+", required=True)
     parser.add_argument("--scenarios", nargs="+", choices=names, default=names)
@@ -58,7 +60,8 @@ def main() -> None:
     scenarios = [scenario for scenario in SCENARIOS if scenario.name in options.scenarios]
     cases = [Case(scenario, qps, profile) for scenario in scenarios
              for qps in options.qps for profile in options.profiles]
-    print(f"{len(cases)} cases on each kernel, up to a minute each", file=sys.stderr)
+    if cases:
+        print(f"{len(cases)} cases on each kernel, up to a minute each", file=sys.stderr)
 
     def run_kernel(kernel: str) -> dict[Case, Result]:
         return run(kernel, cases, TOP / "build/bench" / kernel, lambda case, result: print(
@@ -74,6 +77,12 @@ def main() -> None:
             for case, result in results.items():
                 if case.scenario == scenario:
                     print(row(case, result))
+
+    if DEEP.name in options.scenarios:
+        print("\nTiming small messages takes about three minutes", file=sys.stderr, flush=True)
+        with ThreadPoolExecutor() as pool:
+            for kernel, table in zip(options.kernels, pool.map(latency_table, options.kernels)):
+                print(f"\nLinux {kernel}, {DEEP.name}: {DEEP.describe()}\n{table}")
 
 
 if __name__ == "__main__":

@@ -27,6 +27,10 @@ class Link:
     delay_ms: float
     buffer_kb: int
 
+    def arguments(self) -> str:
+        """For "net link"."""
+        return f"{self.mbps}mbit {self.delay_ms:g}ms {self.buffer_kb}kb"
+
 
 @dataclass(frozen=True)
 class Scenario:
@@ -59,6 +63,18 @@ _MIN_RATE_SHARE = 0.004
 _RTT_GUESS = 1.1
 
 
+def module_parameters(profile: str, link: Link) -> list[str]:
+    if profile == NO_MODULE:
+        return []
+    line = link.mbps * 10**6
+    parameters = [f"profile={profile}", f"line_rate_bps={line}"]
+    if profile in _BETA_SHARE:
+        parameters += [f"beta_bps={round(line * _BETA_SHARE[profile])}",
+                       f"min_rate_bps={round(line * _MIN_RATE_SHARE)}",
+                       f"base_rtt_ns={round(link.delay_ms * 1e6 * _RTT_GUESS)}"]
+    return parameters
+
+
 @dataclass(frozen=True)
 class Case:
     scenario: Scenario
@@ -69,40 +85,37 @@ class Case:
     def name(self) -> str:
         return f"{self.scenario.name}-{self.qps}-{self.profile}"
 
-    def module_parameters(self) -> list[str]:
-        if self.profile == NO_MODULE:
-            return []
-        line = self.scenario.link.mbps * 10**6
-        parameters = [f"profile={self.profile}", f"line_rate_bps={line}"]
-        if self.profile in _BETA_SHARE:
-            parameters += [f"beta_bps={round(line * _BETA_SHARE[self.profile])}",
-                           f"min_rate_bps={round(line * _MIN_RATE_SHARE)}",
-                           f"base_rtt_ns={round(self.scenario.link.delay_ms * 1e6 * _RTT_GUESS)}"]
-        return parameters
-
     def command(self) -> str:
-        scenario, link = self.scenario, self.scenario.link
+        scenario = self.scenario
         return shlex.join([
             str(TOP / "tools/bench/incast"), self.name, str(self.qps), str(scenario.senders),
-            f"{link.mbps}mbit {link.delay_ms:g}ms {link.buffer_kb}kb",
-            "busy" if scenario.busy else "quiet", *self.module_parameters()])
+            scenario.link.arguments(), "busy" if scenario.busy else "quiet",
+            *module_parameters(self.profile, scenario.link)])
 
 
-def _run_vm(kernel: str, cases: list[Case], out: Path, done: Callable[[Case], None]) -> bool:
-    by_message = {f"done {case.name}\n": case for case in cases}
+def run_vm(kernel: str, commands: dict[str, str], senders: int, out: Path,
+           done: Callable[[str], None]) -> bool:
+    """Runs the commands, each of which ends by printing "done" and its name."""
+    by_message = {f"done {name}\n": name for name in commands}
     with subprocess.Popen(
             [TOP / "tools/vm/run", "--kernel", kernel, "--accel", "icount", "--out", out,
-             "--senders", str(max(case.scenario.senders for case in cases)),
-             "--timeout", str(_CASE_TIMEOUT_S * len(cases)),
-             "sh", "-ec", "\n".join(case.command() for case in cases)],
+             "--senders", str(senders), "--timeout", str(_CASE_TIMEOUT_S * len(commands)),
+             "sh", "-ec", "\n".join(commands.values())],
             stdout=subprocess.PIPE, text=True) as vm:
         assert vm.stdout
         for line in vm.stdout:
-            if case := by_message.get(line):
-                done(case)
+            if name := by_message.get(line):
+                done(name)
             else:
                 sys.stderr.write(line)
     return vm.returncode == 0
+
+
+def _run_cases(kernel: str, cases: list[Case], out: Path, done: Callable[[Case], None]) -> bool:
+    by_name = {case.name: case for case in cases}
+    return run_vm(kernel, {case.name: case.command() for case in cases},
+                  max(case.scenario.senders for case in cases), out,
+                  lambda name: done(by_name[name]))
 
 
 def run(kernel: str, cases: list[Case], out: Path,
@@ -116,8 +129,8 @@ def run(kernel: str, cases: list[Case], out: Path,
         report(case, result)
 
     while remaining := cases[len(results):]:
-        if _run_vm(kernel, remaining, out,
-                   lambda case: record(case, measure(out / case.name, case.qps))):
+        if _run_cases(kernel, remaining, out,
+                      lambda case: record(case, measure(out / case.name, case.qps))):
             break
         # Left to itself, rxe can retransmit so much that the kernel locks up. That is a result.
         failed = cases[min(len(results), len(cases) - 1)]

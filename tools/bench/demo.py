@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""make demo: a 10-QP incast without and with the module."""
+"""make demo: a 10-QP incast without and with the module, then QPs that come and go."""
 
 import argparse
 import subprocess
@@ -7,9 +7,11 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
+from typing import TypeVar
 
 from cases import NO_MODULE, REFERENCE, TOP, Case, run
 from measure import LOCKED_UP, MEASURED_FROM_S, MEASURED_TO_S, Result, Series
+from perf import DEEP, Report, Run, run_perf
 
 QPS = 10
 TITLES = {NO_MODULE: "no module", "adaptive": "powercc"}
@@ -23,6 +25,17 @@ FIGURES: dict[str, Callable[[Result], str]] = {
     "mean queue, packets": lambda result: f"{result.mean_queue:.1f}",
     "fairness (Jain's index)": lambda result: f"{result.jain:.3f}",
 }
+
+SCHEDULE = "--qps 2 --qps 8@1s-2s --time 3s"
+SCHEDULE_DETAIL = "--size 16K --interval 200ms"
+SCHEDULE_FIGURES: dict[str, Callable[[Report], str]] = {
+    "goodput, Mbit/s": lambda report: f"{report.goodput_mbps:.1f}",
+    "fairness while all send": lambda report: f"{report.jain:.3f}",
+    "round trip, median, ms": lambda report: f"{report.median_ms:.1f}",
+    "round trip, 99%, ms": lambda report: f"{report.p99_ms:.1f}",
+}
+
+Outcome = TypeVar("Outcome")
 
 
 def rates_mbps(deliveries: Series) -> list[float]:
@@ -57,8 +70,44 @@ def plot(results: dict[str, Result], folder: Path) -> Path:
     return folder / "incast.png"
 
 
-def demonstrate(kernel: str) -> None:
-    folder = TOP / "build/demo" / kernel
+def plot_schedule(reports: dict[str, Report], folder: Path) -> Path:
+    script = ["set terminal pngcairo size 1200,700", "set output 'schedule.png'",
+              f"set multiplot layout 2,{len(reports)} columnsfirst", "set key opaque", "set grid",
+              "set xrange [0:*]", "set xlabel 'seconds'"]
+    for title, report in reports.items():
+        script += ["$run << END"]
+        script += [" ".join(map(str, [row.end_s, row.worst_ms, sum(row.qp_mbps), *row.qp_mbps]))
+                   for row in report.intervals]
+        script += [
+            "END",
+            f"set title '{title}: longest round trip of a small message'",
+            "set ylabel 'ms'; set yrange [1:10000]; set logscale y",
+            "plot $run using 1:2 with linespoints notitle",
+            f"set title '{title}: goodput'",
+            f"set ylabel 'Mbit/s'; unset logscale y; set yrange [0:{1.2 * DEEP.link.mbps}]",
+            "plot $run using 1:3 with lines linewidth 2 linecolor 'black' title 'all QPs', "
+            f"for [qp=4:{len(report.intervals[0].qp_mbps) + 3}] $run using 1:qp with lines notitle"]
+    subprocess.run(["gnuplot"], input="\n".join(script), text=True, cwd=folder, check=True)
+    return folder / "schedule.png"
+
+
+def side_by_side(run_profile: Callable[[str], Outcome]) -> dict[str, Outcome]:
+    start = time.monotonic()
+    with ThreadPoolExecutor() as pool:
+        runs = {title: pool.submit(run_profile, profile) for profile, title in TITLES.items()}
+        while wait(runs.values(), PROGRESS_PERIOD_S).not_done:
+            running = " and ".join(title for title, future in runs.items() if not future.done())
+            print(f"  {time.monotonic() - start:.0f} s: running {running}", flush=True)
+    return {title: future.result() for title, future in runs.items()}
+
+
+def print_figures(figures: dict[str, Callable[[Outcome], str]], results: dict[str, Outcome]) -> None:
+    print(f"\n{'':26}" + "".join(f"{title:>16}" for title in results))
+    for name, figure in figures.items():
+        print(f"{name:26}" + "".join(f"{figure(result):>16}" for result in results.values()))
+
+
+def show_incast(kernel: str, folder: Path) -> None:
     print(f"\n{QPS} QPs of ib_write_bw over Soft-RoCE on Linux {kernel}, in a VM\n"
           f"{REFERENCE.describe()}\nThis takes a minute or two.\n", flush=True)
 
@@ -67,28 +116,38 @@ def demonstrate(kernel: str) -> None:
         return run(kernel, [case], folder / profile,
                    lambda *_: print(f"  {TITLES[profile]}: done", flush=True))[case]
 
-    start = time.monotonic()
-    with ThreadPoolExecutor() as pool:
-        runs = {title: pool.submit(run_profile, profile) for profile, title in TITLES.items()}
-        while wait(runs.values(), PROGRESS_PERIOD_S).not_done:
-            running = " and ".join(title for title, future in runs.items() if not future.done())
-            print(f"  {time.monotonic() - start:.0f} s: running {running}", flush=True)
-    results = {title: future.result() for title, future in runs.items()}
+    results = side_by_side(run_profile)
     if any(result is LOCKED_UP for result in results.values()):
         raise SystemExit("without the module the guest locked up, which leaves nothing to compare")
 
-    print(f"\n{'':26}" + "".join(f"{title:>16}" for title in results))
-    for name, figure in FIGURES.items():
-        print(f"{name:26}" + "".join(f"{figure(result):>16}" for result in results.values()))
+    print_figures(FIGURES, results)
     print(f"\nDrops count from the start, the rest from second {MEASURED_FROM_S:g} to "
           f"{MEASURED_TO_S:g}.\nPlot: {plot(results, folder).relative_to(TOP)}")
+
+
+def show_schedule(kernel: str, folder: Path) -> None:
+    print(f"\npowercc perf client {SCHEDULE}\n"
+          "Eight QPs join two for a second, and small messages are timed beside them\n"
+          f"{DEEP.describe()}\nThis takes another minute.\n", flush=True)
+
+    def run_profile(profile: str) -> Report:
+        schedule = Run("schedule", profile, f"{SCHEDULE} {SCHEDULE_DETAIL}")
+        return run_perf(kernel, [schedule], folder / f"schedule-{profile}")[0]
+
+    reports = side_by_side(run_profile)
+    print_figures(SCHEDULE_FIGURES, reports)
+    for title, report in reports.items():
+        if report.problem:
+            print(f"{title}: {report.problem}")
+    print(f"\nPlot: {plot_schedule(reports, folder).relative_to(TOP)}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kernels", nargs="+", required=True)
     for kernel in parser.parse_args().kernels:
-        demonstrate(kernel)
+        show_incast(kernel, TOP / "build/demo" / kernel)
+        show_schedule(kernel, TOP / "build/demo" / kernel)
 
 
 if __name__ == "__main__":

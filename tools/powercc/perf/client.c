@@ -31,8 +31,6 @@ static int serve_until(struct client *client, u64 until_ns)
 	struct cm_event event;
 	int events = session_wait(session, client->start_ns + until_ns, &event);
 
-	if (session->control.peers_word.type && !session->control.said_last_word && !events)
-		return complain(&session->problem, "the server has stopped");
 	return events > 0 ? session_check_event(session, &event) : events;
 }
 
@@ -118,9 +116,7 @@ static int settle(struct client *client)
 		if (serve_until(client, until_ns))
 			return -1;
 	}
-	return control->peers_word.type == NOTE_DONE ?
-		       0 :
-		       complain(&session->problem, "the server has stopped");
+	return 0;
 }
 
 static int start_ring(struct client *client)

@@ -27,7 +27,7 @@ static const struct usage usage = {
 		"  --retries N          a QP's retry count; 6. Soft-RoCE takes 7 for endless\n"
 		"  --qp-timeout TIME    until it retries, rounded up to 4.096us * 2^n; 67ms\n"
 		"  --peer-timeout TIME  the silence after which a peer counts as dead; 5s\n"
-		"  --dscp N             for all packets; 0\n"
+		"  --dscp N             of all the QPs; 0\n"
 		"  --bind ADDRESS       the source address, and with it the device\n"
 		"  --port N             the server's; 18600\n"
 		"  --json               print one JSON object at the end\n"

@@ -218,9 +218,23 @@ static int sleep_until(const struct session *session, struct pollfd *fds, u64 un
 	return ppoll(fds, WAIT_COUNT, &wait, NULL) < 0 && errno != EINTR ? -1 : 0;
 }
 
+static int take_last_word(struct session *session)
+{
+	const struct control *control = &session->control;
+	const struct last_word *word = &control->peers_word;
+
+	/* Only a client that is done waits for an answer. */
+	session->watching = !session->is_client && word->type == NOTE_DONE;
+	if (word->type == NOTE_FAILED)
+		return complain(&session->problem, "the %s reports: %s", peer_name(session),
+				word->reason.text);
+	if (session->is_client && (word->type != NOTE_DONE || !control->said_last_word))
+		return complain(&session->problem, "the server has stopped");
+	return 0;
+}
+
 int session_wait(struct session *session, u64 until_ns, struct cm_event *event)
 {
-	const struct last_word *word = &session->control.peers_word;
 	struct latency *latency = &session->latency;
 	struct pollfd fds[WAIT_COUNT] = {
 		[WAIT_SIGNAL] = { session->signal_fd, POLLIN, 0 },
@@ -238,13 +252,8 @@ int session_wait(struct session *session, u64 until_ns, struct cm_event *event)
 	if ((fds[WAIT_CQ].revents && rearm_cq(session)) || (session->cq && drain_cq(session)))
 		return -1;
 
-	if (word->type == NOTE_FAILED) {
-		session->watching = false;
-		return complain(&session->problem, "the %s reports: %s", peer_name(session),
-				word->reason.text);
-	}
-	if (word->type)
-		return 0;
+	if (session->control.peers_word.type)
+		return take_last_word(session);
 	if (fds[WAIT_RING].revents && latency_stop(latency, &session->problem))
 		return -1;
 	if (watch_peer(session))

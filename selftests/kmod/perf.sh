@@ -1,0 +1,199 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# powercc perf between rxe1 and rxe0.
+# shellcheck source=selftests/kmod/lib.sh
+source "$(dirname "$0")/lib.sh"
+
+readonly client=(powercc perf client --bind 10.0.1.2 10.0.0.2)
+# For a run that only has to be under way: next to no work for the emulator.
+readonly quiet=(--qps 0 --gap 20ms --nap 5ms --interval 50ms --time 100s)
+
+start_server() {
+	remove_filters
+	powercc perf server "$@" >server.out 2>server.err &
+	server=$!
+	wait_until 20 grep -qs listening server.err
+}
+
+# Returns when the run has begun.
+start_client() {
+	rm -f client.out
+	"${client[@]}" "$@" >client.out 2>client.err &
+	running=$!
+	wait_until 20 grep -qs '^ *0\.[0-9]' client.out
+}
+
+# usage: expect_exit PID STATUS FILE MESSAGE
+expect_exit() {
+	local status=0
+
+	wait "$1" || status=$?
+	expect "the status" "$status" "$2"
+	grep -q "$4" "$3" || fail "$3 says '$(<"$3")', not '$4'"
+}
+
+# usage: field KEY FILE
+# Every value of KEY in a JSON report, on one line.
+field() {
+	grep -oP "^ *\"$1\": \\K[^,]+" "$2" | paste -sd ' '
+}
+
+# usage: filter_requests TC_FILTER_ARGUMENT...
+filter_requests() {
+	remove_filters
+	tc -n router qdisc add dev port1 ingress
+	tc -n router filter add dev port1 ingress protocol ip u32 "$@"
+}
+
+remove_filters() {
+	tc -n router qdisc del dev port1 ingress 2>/dev/null || true
+}
+
+test_perf_schedule_crosses_the_bottleneck() {
+	local bytes
+
+	net link 10mbit 2ms 64kb
+	load line_rate_bps=10M
+	start_server --once --json
+	# Whatever lacks the DSCP is lost, but for the connection manager's datagrams.
+	filter_requests match u8 0x64 0xff at 28 action pass
+	tc -n router filter add dev port1 ingress protocol ip u32 match ip dsfield 0 0xfc action drop
+	"${client[@]}" --qps 1 --qps 2@200ms-400ms --time 800ms --interval 200ms --size 4099 \
+		--depth 2 --small-size 0 --dscp 26 --json >report
+	wait $server
+
+	python3 -S - <<-EOF
+		import json
+		report, server = json.load(open("report")), json.load(open("server.out"))
+		rates = [interval["qp_goodput_bps"] for interval in report["intervals"]]
+		active = [[rate > 0 for rate in row] for row in rates]
+		assert active[0] == active[3] == [True, False, False] and all(active[1]), rates
+		assert [interval["sending"] for interval in report["intervals"]] == [1, 3, 1, 1]
+		assert abs(report["jain"] - sum(rates[1])**2 / 3 / sum(r * r for r in rates[1])) < 1e-4
+		assert report["bytes"] == server["bytes"] == 4099 * sum(q["messages"] for q in report["qps"])
+		# All but the first QP's last two messages came in time.
+		assert 0 <= report["bytes"] - report["goodput_bps"] * 0.8 / 8 <= 2 * 4099 + 1, report
+	EOF
+	# A message is five packets. A few more connect, and acknowledge the server's counts.
+	bytes=$(field bytes report)
+	expect_between "the bottleneck's packets" "$(bottleneck packets)" "bytes / 4099 * 5" \
+		"bytes / 4099 * 6 + 50"
+}
+
+test_perf_latency_agrees_with_the_delay() {
+	local delay_us key
+
+	start_server
+	# An idle guest's clock would show this machine's load.
+	chrt --idle 0 sh -c 'while :; do :; done' &
+	for delay_us in 1000 10000; do
+		net link 50mbit "${delay_us}us" 64kb
+		# More messages than slots, so credits have to come back.
+		"${client[@]}" --qps 0 --gap 250us --time 200ms --json >report
+		expect_between "the messages" "$(field messages report | cut -d ' ' -f 2)" 513 1600
+		# Each end naps for 50 us, and the stack takes as long.
+		for key in min_ns p50_ns p99_ns; do
+			expect_between "$key" "$(field $key report)" "delay_us * 1000" \
+				"delay_us * 1000 + 400000"
+		done
+	done
+}
+
+# usage: corrupt OPCODE OFFSET
+# Flips bits from OFFSET in the IP packet on, in the pattern of CRC-32's polynomial, which the
+# ICRC cannot see.
+corrupt() {
+	local offset=$2 mask edits=()
+
+	for mask in 0x41 0x06 0x71 0xdb 0x01; do
+		edits+=(munge offset $((offset++)) u8 invert retain "$mask")
+	done
+	filter_requests match u8 "$1" 0xff at 28 action pedit "${edits[@]}"
+}
+
+test_perf_finds_a_corrupt_byte() {
+	start_server
+	# The last packet of a SEND, whose payload starts at 40.
+	corrupt 0x02 $((40 + 100))
+	expect_failure 1 "server reports: QP 0: message 0: corrupt byte at offset $((3072 + 100)):" \
+		"${client[@]}" --size 4K --small-size 0 --json
+	expect "the bytes verified" "$(field bytes stdout)" 0
+	grep -q '"error": "the server reports' stdout
+
+	# A WRITE's payload starts at 56, with the ring's head.
+	corrupt 0x0a $((56 + 8 + 20))
+	expect_failure 1 "the latency QP: message 0: corrupt byte at offset 20:" "${client[@]}" --qps 0
+}
+
+test_perf_retries_are_finite() {
+	local retries
+
+	start_server --nap 5ms
+	for retries in 1 3; do
+		# Only the bulk QP's one packet is lost, so the peer is not dead.
+		filter_requests match u16 $((40 + 1000 + 4)) 0xffff at 2 action drop
+		expect_failure 1 "QP 0: retries exceeded" "${client[@]}" --size 1000 --depth 1 \
+			--small-size 0 --retries $retries --qp-timeout 16ms
+		expect "the tries" "$(tc -n router -s filter show dev port1 ingress |
+			grep -oP 'dropped \K[0-9]+')" $((1 + retries))
+	done
+	wait_until 5 grep -q "the client reports: QP 0: retries exceeded" server.err
+}
+
+test_perf_reports_a_dead_server() {
+	start_server --nap 5ms
+	start_client "${quiet[@]}" --peer-timeout 500ms
+	# Pings alone keep the run alive.
+	wait_until 20 grep -q '^ *0\.[7-9]' client.out
+	# Its device goes on acknowledging.
+	kill -STOP $server
+	wait_until 5 test -s client.err || true
+	kill -CONT $server
+	expect_exit $running 1 client.err "the server is dead: nothing from it for 500ms"
+	grep -q "^Round trips of [1-9]" client.out
+}
+
+test_perf_server_outlives_its_clients() {
+	start_server --nap 5ms --max-memory 1M --max-time 100s
+	start_client "${quiet[@]}" --peer-timeout 500ms
+	expect_failure 1 "refused: the server is busy" "${client[@]}"
+	kill -STOP $running
+	wait_until 5 grep -q "the client is dead: nothing from it for 500ms" server.err || true
+	kill -KILL $running
+	grep "the client is dead" server.err
+
+	start_client "${quiet[@]}"
+	kill -KILL $running
+	wait_until 3 grep -q "the client has closed the connection" server.err
+
+	expect_failure 1 "refused: the run needs 2M of memory" "${client[@]}" --qps 4 --small-size 0
+	expect_failure 1 "refused: the run is too long" "${client[@]}" --time 101s
+	"${client[@]}" --time 20ms --size 1 --gap 0 >client.out
+	grep -q "; [1-9][0-9]* messages verified" client.out
+}
+
+test_perf_interrupted() {
+	start_server --nap 5ms
+	start_client "${quiet[@]}" --qps 1 --size 100 --depth 1
+	kill -INT $running
+	expect_exit $running 0 client.out "; [1-9][0-9]* messages verified"
+	wait_until 5 grep -q "; interrupted" server.out
+
+	start_client "${quiet[@]}"
+	kill -INT $server
+	expect_exit $running 1 client.err "the server has stopped"
+	wait $server
+}
+
+test_perf_names_what_is_missing() {
+	remove_filters
+	expect_failure 1 "no server listens on port 18600" "${client[@]}"
+	expect_failure 1 "no RDMA device has the address 10.0.9.2" powercc perf server --bind 10.0.9.2
+	expect_failure 1 "cannot reach 10.0.9.2" powercc perf client 10.0.9.2
+	expect_failure 1 "no answer from 10.0.1.1 in 100ms" \
+		powercc perf client --peer-timeout 100ms 10.0.1.1
+	start_server
+	expect_failure 1 "port 18600 is in use" powercc perf server --bind 10.0.0.2
+}
+
+run_tests "$@"

@@ -1,0 +1,70 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""Runs of powercc perf in the VM, on the reference link with a deep buffer."""
+
+import json
+import shlex
+import shutil
+from dataclasses import dataclass, replace
+from math import nan
+from pathlib import Path
+
+from cases import REFERENCE, TOP, Scenario, module_parameters, run_vm
+
+DEEP = Scenario("latency", replace(REFERENCE.link, buffer_kb=1024))
+
+# Endless on Soft-RoCE, as perftest's are. With fewer, QPs fail without the module.
+_RETRIES = "--retries 7"
+
+
+@dataclass(frozen=True)
+class Run:
+    name: str
+    profile: str
+    options: str
+
+    def command(self) -> str:
+        return shlex.join([str(TOP / "tools/bench/perf-run"), self.name, DEEP.link.arguments(),
+                           f"{_RETRIES} {self.options}",
+                           *module_parameters(self.profile, DEEP.link)])
+
+
+@dataclass(frozen=True)
+class Interval:
+    end_s: float
+    qp_mbps: list[float]
+    worst_ms: float
+
+
+@dataclass(frozen=True)
+class Report:
+    """What was not measured is nan."""
+    goodput_mbps: float
+    jain: float
+    median_ms: float
+    p99_ms: float
+    p999_ms: float
+    problem: str
+    intervals: list[Interval]
+
+
+def read_report(path: Path) -> Report:
+    report = json.loads(path.read_text())
+    latency = report["latency"] or {}
+    return Report(
+        goodput_mbps=report["goodput_bps"] / 1e6,
+        jain=report["jain"] or nan,
+        median_ms=latency.get("p50_ns", nan) / 1e6,
+        p99_ms=latency.get("p99_ns", nan) / 1e6,
+        p999_ms=latency.get("p999_ns", nan) / 1e6,
+        problem=report["error"] or ("did not finish" if report["interrupted"] else ""),
+        intervals=[Interval(interval["to_ns"] / 1e9,
+                            [rate / 1e6 for rate in interval["qp_goodput_bps"]],
+                            (interval["latency_max_ns"] or nan) / 1e6)
+                   for interval in report["intervals"]])
+
+
+def run_perf(kernel: str, runs: list[Run], out: Path) -> list[Report]:
+    shutil.rmtree(out, ignore_errors=True)
+    if not run_vm(kernel, {run.name: run.command() for run in runs}, 1, out, lambda _: None):
+        raise SystemExit(f"the run on Linux {kernel} failed; its files are in {out}")
+    return [read_report(out / f"{run.name}.json") for run in runs]
