@@ -79,7 +79,7 @@ def main() -> None:
                     print(row(case, result))
 
     if DEEP.name in options.scenarios:
-        print("\nTiming small messages takes about three minutes", file=sys.stderr, flush=True)
+        print("\nTiming small messages takes a few minutes", file=sys.stderr, flush=True)
         with ThreadPoolExecutor() as pool:
             for kernel, table in zip(options.kernels, pool.map(latency_table, options.kernels)):
                 print(f"\nLinux {kernel}, {DEEP.name}: {DEEP.describe()}\n{table}")

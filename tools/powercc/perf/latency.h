@@ -35,7 +35,7 @@ struct latency {
 	bool held_up; /* the message that is due has had to wait for room */
 	u64 started_ns[POWERCC_PERF_RING_SLOTS];
 	struct histogram round_trips;
-	_Atomic u64 worst_ns; /* since a reader last zeroed it */
+	atomic_ullong worst_ns; /* since a reader last zeroed it */
 
 	bool running;
 	pthread_t thread;
