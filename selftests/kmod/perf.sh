@@ -49,6 +49,16 @@ remove_filters() {
 	tc -n router qdisc del dev port1 ingress 2>/dev/null || true
 }
 
+# Linux 6.12 logs each QP that runs out of retries.
+end_test() {
+	forgive "non-flush error status = 12"
+}
+
+# The end of the client's last interval.
+reported_ms() {
+	awk '$1 ~ /^[0-9]+\.[0-9]+$/ { time = $1 } END { printf "%.0f", 1000 * time }' client.out
+}
+
 test_perf_schedule_crosses_the_bottleneck() {
 	local bytes
 
@@ -141,15 +151,19 @@ test_perf_retries_are_finite() {
 }
 
 test_perf_reports_a_dead_server() {
+	local stopped_ms
+
 	start_server --nap 5ms
 	start_client "${quiet[@]}" --peer-timeout 500ms
 	# Pings alone keep the run alive.
 	wait_until 20 grep -q '^ *0\.[7-9]' client.out
 	# Its device goes on acknowledging.
 	kill -STOP $server
+	stopped_ms=$(reported_ms)
 	wait_until 5 test -s client.err || true
 	kill -CONT $server
 	expect_exit $running 1 client.err "the server is dead: nothing from it for 500ms"
+	expect_between "the end of the run" "$(reported_ms)" 700 "stopped_ms + 800"
 	grep -q "^Round trips of [1-9]" client.out
 }
 

@@ -128,7 +128,7 @@ def show_incast(kernel: str, folder: Path) -> None:
 def show_schedule(kernel: str, folder: Path) -> None:
     print(f"\npowercc perf client {SCHEDULE}\n"
           "Eight QPs join two for a second, and small messages are timed beside them\n"
-          f"{DEEP.describe()}\nThis takes another minute.\n", flush=True)
+          f"{DEEP.describe()}\nThis takes another minute or two.\n", flush=True)
 
     def run_profile(profile: str) -> Report:
         schedule = Run("schedule", profile, f"{SCHEDULE} {SCHEDULE_DETAIL}")
