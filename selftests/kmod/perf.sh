@@ -163,7 +163,7 @@ test_perf_reports_a_dead_server() {
 	wait_until 5 test -s client.err || true
 	kill -CONT $server
 	expect_exit $running 1 client.err "the server is dead: nothing from it for 500ms"
-	expect_between "the end of the run" "$(reported_ms)" 700 "stopped_ms + 800"
+	expect_between "the end of the run" "$(reported_ms)" 700 $((stopped_ms + 800))
 	grep -q "^Round trips of [1-9]" client.out
 }
 

@@ -120,6 +120,9 @@ int connection_completed(struct connection *connection, const struct ibv_wc *wc,
 		return connection_complain(
 			connection, problem,
 			"retries exceeded: the peer is gone, or the path loses or delays too much");
+	if (wc->status == IBV_WC_WR_FLUSH_ERR)
+		return connection_complain(connection, problem,
+					   "flushed: the device is gone, or the QP has failed");
 	if (wc->status)
 		return connection_complain(connection, problem, "%s",
 					   ibv_wc_status_str(wc->status));
