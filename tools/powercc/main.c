@@ -19,6 +19,7 @@ static const struct command commands[] = {
 	{ "metrics", "print metrics for Prometheus", metrics_main },
 	{ "record", "write a live QP's ACKs as a trace", record_main },
 	{ "fabric", "look at an InfiniBand fabric that the OpenSM plugin keeps", fabric_main },
+	{ "perf", "measure goodput, fairness and latency between two hosts", perf_main },
 	{ "replay", "run the rate law over a trace of ACKs", replay_main },
 	{},
 };
