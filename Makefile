@@ -30,6 +30,8 @@ PLUGIN_HEADERS := $(wildcard osm-plugin/*.h) $(HEADERS)
 PLAN_SOURCES := $(patsubst %,osm-plugin/%.c,config config_text plan rates settings table text values)
 IBSIM_PROGRAMS := build/powercc build/libosmpowercc.so build/libibsimcc.so build/opensm/opensm
 UNIT_TESTS := $(patsubst selftests/unit/%.c,build/selftests/%,$(wildcard selftests/unit/test_*.c))
+CHECK_PROGRAMS := build/xfer build/libnobind.so build/prometheus/promtool build/selftests/powercc \
+	build/selftests/libosmpowercc.so
 KERNEL_TOOLS := build/kernel-tools/scripts/checkpatch.pl
 
 NO_HEADERS = No kernel headers in $(KDIR); install them, or set KDIR
@@ -58,7 +60,8 @@ endef
 # Debian removes old kernels, so a download fails if apt's lists are old.
 fetch = $(1) || { tools/dev/apt update && $(1); }
 
-.PHONY: all modules vm ibsim check demo demo-host demo-fabric bench bench-host bench-fabric lint format docs clean
+.PHONY: all modules vm ibsim check demo demo-host demo-fabric bench bench-host bench-fabric \
+	lint format docs clean
 
 all: try-command try-plugin try-module try-man
 
@@ -88,9 +91,8 @@ ibsim:
 
 check:
 	@tools/dev/need $(CHECK_PACKAGES)
-	@$(MAKE) -s -j$(JOBS) vm build/xfer $(IBSIM_PROGRAMS) $(UNIT_TESTS) \
-		build/deb/.built $(GUEST_DEBS) \
-		$(KERNEL_TOOLS) build/prometheus/promtool build/libnobind.so build/selftests/powercc build/selftests/libosmpowercc.so
+	@$(MAKE) -s -j$(JOBS) vm $(IBSIM_PROGRAMS) $(UNIT_TESTS) $(CHECK_PROGRAMS) $(KERNEL_TOOLS) \
+		build/deb/.built $(GUEST_DEBS)
 	@KERNELS='$(KERNELS)' selftests/run '$(TEST)'
 
 # One half after the other, even under -j.
