@@ -72,8 +72,9 @@ static int edit_name(struct powercc_config *config, const void *name)
 /* sysfs comes last: its uevent has udev ask netlink for the new name. */
 int powercc_device_rename(struct powercc_device *dev, const char *name)
 {
-	return powercc_device_change(dev, edit_name, name, false) ?:
-								    kobject_rename(&dev->kobj, name);
+	int err = powercc_device_change(dev, edit_name, name, false);
+
+	return err ?: kobject_rename(&dev->kobj, name);
 }
 
 unsigned long powercc_device_counter(struct powercc_device *dev, enum powercc_counter_id id)
@@ -151,8 +152,9 @@ struct powercc_device *powercc_device_create(const char *name, u64 link_bps,
 
 	/* Under one lock, so that whoever hears sysfs's uevent finds the device in netlink too. */
 	mutex_lock(&powercc_devices_lock);
-	err = powercc_sysfs_add(dev, name) ?:
-		      xa_alloc(&powercc_devices, &dev->id, dev, xa_limit_31b, GFP_KERNEL);
+	err = powercc_sysfs_add(dev, name);
+	if (!err)
+		err = xa_alloc(&powercc_devices, &dev->id, dev, xa_limit_31b, GFP_KERNEL);
 	if (!err)
 		powercc_netlink_device_event(dev, POWERCC_CMD_DEV_ADD_NTF);
 	mutex_unlock(&powercc_devices_lock);

@@ -50,12 +50,13 @@ static int fill_device(struct sk_buff *skb, void *dev)
 	rcu_read_lock();
 	err = put_config(skb, powercc_device_config(dev));
 	rcu_read_unlock();
+	if (err)
+		return err;
 
 	for (int id = 0; id < POWERCC_COUNTER_COUNT; id++)
 		counters[id] = powercc_device_counter(dev, id);
-	return err   ?:
-		       powercc_nl_put_table(skb, POWERCC_A_DEV_COUNTERS, counters, NULL,
-					    POWERCC_COUNTER_COUNT);
+	return powercc_nl_put_table(skb, POWERCC_A_DEV_COUNTERS, counters, NULL,
+				    POWERCC_COUNTER_COUNT);
 }
 
 void powercc_netlink_device_event(struct powercc_device *dev, u8 cmd)
@@ -197,9 +198,10 @@ int powercc_nl_dev_set(struct sk_buff *skb, struct genl_info *info)
 
 	mutex_lock(&powercc_devices_lock);
 	dev = powercc_nl_find_device(info->attrs[POWERCC_A_DEV_NAME], info->extack);
-	err = PTR_ERR_OR_ZERO(dev) ?:
-				     powercc_device_change(dev, edit_device, info,
-							   info->attrs[POWERCC_A_DEV_CHECK_ONLY]);
+	err = PTR_ERR_OR_ZERO(dev);
+	if (!err)
+		err = powercc_device_change(dev, edit_device, info,
+					    info->attrs[POWERCC_A_DEV_CHECK_ONLY]);
 	mutex_unlock(&powercc_devices_lock);
 
 	if (err == -ERANGE)
