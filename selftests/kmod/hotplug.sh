@@ -8,13 +8,15 @@ paces_more() {
 	wait_until 60 counts packets_paced $(($(counter packets_paced) + 150))
 }
 
-# usage: transfers_start [XFER_OPTION...]
+# rxe must have no cause to retransmit, so there is room for every burst, and a long timeout. On
+# CPUs that take turns, its own retransmissions fail QPs within a minute, with no module loaded.
 transfers_start() {
 	local operation
 
+	net link 1gbit 2ms 10mb
 	transfers=()
 	for operation in send write; do
-		xfer "$@" -o $operation -u stop 1 30000 1025 &
+		xfer -t 22 -o $operation -u stop 1 30000 1025 &
 		transfers+=($!)
 	done
 	wait_until 60 sends_on_two_qps
@@ -53,11 +55,9 @@ test_load_disable_and_unload() {
 test_disabling_and_observing_keep_the_order() {
 	local round
 
-	# rxe must have no cause to retransmit: room for every burst, and a long timeout.
-	net link 1gbit 2ms 10mb
 	load line_rate_bps=5M min_rate_bps=5M
 	capture_start wire.pcap -i host1 -Q out
-	transfers_start -t 22
+	transfers_start
 	for ((round = 0; round < 8; round++)); do
 		paces_more
 		echo 0 >$sysfs/rxe1/enable
