@@ -5,6 +5,12 @@ html_show_copyright: bool = False
 man_pages: list[tuple[str, str, str, list[str], int]] = [
     ("powercc", "powercc", "show and change the congestion control of RDMA devices", [], 8),
     ("perf", "powercc-perf", "measure goodput, fairness and latency over RDMA", [], 8),
+    ("replay", "powercc-replay", "record a QP's ACKs, and run the rate law over them", [], 8),
+    ("guide", "powercc-guide", "roll out, read, tune and troubleshoot powercc", [], 7),
+    ("install", "powercc-install", "install, sign, upgrade and remove powercc", [], 7),
+    ("settings", "powercc-settings", "settings and counters of powercc.ko", [], 7),
+    ("how-it-works", "powercc-how-it-works", "what powercc.ko paces, and how", [], 7),
+    ("law", "powercc-law", "the rate law and its profiles", [], 7),
     ("config", "powercc.conf", "settings of the devices that powercc paces", [], 5),
     ("opensm", "osmpowercc", "OpenSM plugin for InfiniBand congestion control", [], 8),
     ("opensm-config", "osmpowercc.conf", "config file of the osmpowercc plugin", [], 5),

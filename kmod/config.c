@@ -27,9 +27,9 @@ int powercc_config_resolve(struct powercc_config *config, const struct powercc_c
 		return 0;
 
 	/* A link that has slowed below the minimum rate must not block the other settings. */
-	return is->min_rate_bps == was->min_rate_bps && is->line_rate_bps == was->line_rate_bps ?
-		       0 :
-		       -ERANGE;
+	if (is->min_rate_bps == was->min_rate_bps && is->line_rate_bps == was->line_rate_bps)
+		return 0;
+	return -ERANGE;
 }
 
 /* The index of the rule with @match, or the number of rules. */

@@ -6,8 +6,9 @@
 #include "netlink/netlink.h"
 #include "sysfs.h"
 
-DEFINE_XARRAY_ALLOC(powercc_devices);
+DEFINE_XARRAY(powercc_devices);
 DEFINE_MUTEX(powercc_devices_lock);
+static u32 next_id; /* guarded by powercc_devices_lock */
 
 static void publish(struct powercc_device *dev, struct powercc_config *config)
 {
@@ -152,9 +153,10 @@ struct powercc_device *powercc_device_create(const char *name, u64 link_bps,
 
 	/* Under one lock, so that whoever hears sysfs's uevent finds the device in netlink too. */
 	mutex_lock(&powercc_devices_lock);
+	dev->id = next_id++;
 	err = powercc_sysfs_add(dev, name);
 	if (!err)
-		err = xa_alloc(&powercc_devices, &dev->id, dev, xa_limit_31b, GFP_KERNEL);
+		err = xa_insert(&powercc_devices, dev->id, dev, GFP_KERNEL);
 	if (!err)
 		powercc_netlink_device_event(dev, POWERCC_CMD_DEV_ADD_NTF);
 	mutex_unlock(&powercc_devices_lock);

@@ -39,9 +39,10 @@ struct powercc_counters {
  * @provider: Their argument.
  * @config: Read under RCU, replaced under @lock.
  * @counters: One set for each CPU.
- * @flows: By id, which a flow keeps for life, so that a dump can pause. Read under RCU.
+ * @flows: By index, which a flow keeps for life, so that a dump can pause. Read under RCU.
+ * @last_flow_id: That of the newest flow.
  * @lock: Serialises changes. Nests inside powercc_devices_lock.
- * @id: Its index in powercc_devices.
+ * @id: Its index in powercc_devices, which is not used again.
  * @kobj: The sysfs directory, whose last reference frees the device.
  *
  * The provider owns the device, and removes every flow before it destroys it.
@@ -52,6 +53,7 @@ struct powercc_device {
 	struct powercc_config __rcu *config;
 	struct powercc_counters __percpu *counters;
 	struct xarray flows;
+	atomic64_t last_flow_id;
 
 	struct mutex lock; /* see above */
 	u32 id;

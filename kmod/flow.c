@@ -73,6 +73,9 @@ static enum powercc_limit present_limit(const struct powercc_flow *flow)
 {
 	const struct powercc_sender *sender = &flow->pacer.sender;
 
+	if (flow->state == POWERCC_FLOW_DROPPING &&
+	    flow->drop_cause == POWERCC_COUNTER_dropped_on_qp_end)
+		return POWERCC_LIMIT_APPLICATION;
 	if (sender->snd_una < flow->repaired_seq ||
 	    (flow->state == POWERCC_FLOW_DROPPING && !flow->not_ready))
 		return POWERCC_LIMIT_LOSS;
@@ -122,32 +125,32 @@ static enum hrtimer_restart flow_timer(struct hrtimer *timer)
 	return HRTIMER_NORESTART;
 }
 
+/* Whether all that the sender ever built has been acknowledged. */
+static bool flow_is_idle(const struct powercc_flow *flow)
+{
+	return flow->new_seq == flow->pacer.sender.snd_una;
+}
+
 /* The sender has gone back to @seq, and will build every later packet again. */
 static void flow_rewind(struct powercc_flow *flow, u64 seq, u64 now_ns)
 {
+	bool stuck = seq == flow->rewound_to && !flow->not_ready && !flow_is_idle(flow);
+
 	flow->stats.rewinds++;
 	powercc_count(flow->pacer.dev, POWERCC_COUNTER_rewinds);
 	powercc_pacer_drop(&flow->pacer, POWERCC_COUNTER_dropped_on_rewind);
 	powercc_sender_rewind(&flow->pacer.sender, seq);
 	if (!flow->nak_pending) {
 		powercc_law_loss(&flow->pacer.sender.law, &flow->params);
-		powercc_stats_blame_loss(&flow->stats);
 		note_loss(flow, POWERCC_EVENT_TIMEOUT, seq, powercc_flow_event_ns(flow, now_ns));
 	}
 
-	flow->rewinds_in_row =
-		seq == flow->rewound_to && !flow->not_ready ? flow->rewinds_in_row + 1 : 1;
+	flow->rewinds_in_row = stuck ? flow->rewinds_in_row + 1 : 1;
 	flow->rewound_to = seq;
 	flow->retrying = !flow->not_ready;
 	flow->nak_pending = false;
 	flow->not_ready = false;
 	flow->state = POWERCC_FLOW_PACING;
-}
-
-/* Whether all that the sender ever built has been acknowledged. */
-static bool flow_is_idle(const struct powercc_flow *flow)
-{
-	return flow->new_seq == flow->pacer.sender.snd_una;
 }
 
 /* Whether @seq belongs to the connection that the flow has been following. */
@@ -199,11 +202,15 @@ static enum powercc_verdict flow_take(struct powercc_flow *flow, struct sk_buff 
 	return POWERCC_TAKEN;
 }
 
-/* With nothing to retransmit, going back is starting over. */
-static bool flow_restarts(const struct powercc_flow *flow, u64 seq)
+/*
+ * With nothing to retransmit, going back is starting over. Not so for a READ or an atomic: later
+ * requests are acknowledged even if its response was lost.
+ */
+static bool flow_restarts(const struct powercc_flow *flow, const struct powercc_request *request,
+			  u64 seq)
 {
-	return seq < flow->next_seq && flow_is_idle(flow) && flow->state == POWERCC_FLOW_PACING &&
-	       skb_queue_empty(&flow->pacer.queue);
+	return request->bytes && seq < flow->next_seq && flow_is_idle(flow) &&
+	       flow->state == POWERCC_FLOW_PACING && skb_queue_empty(&flow->pacer.queue);
 }
 
 /* Hands over a QP's next request. */
@@ -216,7 +223,7 @@ enum powercc_verdict powercc_flow_send(struct powercc_flow *flow, struct sk_buff
 	powercc_flow_lock(flow);
 	seq = powercc_psn_to_seq(request->psn, flow->next_seq);
 	if (flow->state != POWERCC_FLOW_CLOSED && flow_follows(flow, seq) &&
-	    !flow_restarts(flow, seq))
+	    !flow_restarts(flow, request, seq))
 		verdict = flow_take(flow, skb, request, seq);
 	powercc_flow_unlock(flow);
 	return verdict;

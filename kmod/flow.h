@@ -78,7 +78,8 @@ struct powercc_owner {
  * @chosen: An operator chose them for this QP, and not a rule.
  * @recording: Its events go out as samples.
  * @samples: How many have.
- * @id: Its index in the device's flows. Constant.
+ * @index: Its place in the device's flows, which a later flow may get. Constant.
+ * @id: No other flow of the device has had it. Constant.
  * @path: Constant.
  * @owner: Known with @qpn.
  *
@@ -117,7 +118,8 @@ struct powercc_flow {
 	bool recording;
 	u32 samples;
 
-	u32 id;
+	u32 index;
+	u64 id;
 	struct powercc_path path;
 	struct powercc_owner owner;
 };

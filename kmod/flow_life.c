@@ -59,6 +59,7 @@ int powercc_flow_add(struct powercc_flow *flow, struct powercc_device *dev,
 							    path->remote.s6_addr, path->dscp);
 
 	memset(flow, 0, sizeof(*flow));
+	flow->id = atomic64_inc_return(&dev->last_flow_id);
 	flow->path = *path;
 	if (rule)
 		flow->choices = rule->choices;
@@ -67,7 +68,8 @@ int powercc_flow_add(struct powercc_flow *flow, struct powercc_device *dev,
 	resolve(flow, config);
 	powercc_flow_start(flow, dev, psn);
 
-	return xa_alloc_bh(&dev->flows, &flow->id, flow, xa_limit_31b, GFP_ATOMIC | __GFP_NOWARN);
+	return xa_alloc_bh(&dev->flows, &flow->index, flow, xa_limit_31b,
+			   GFP_ATOMIC | __GFP_NOWARN);
 }
 
 /* Names the flow's QP, once. */
@@ -84,7 +86,7 @@ void powercc_flow_pair(struct powercc_flow *flow, u32 qpn, const struct powercc_
 /* Once, for a flow that is closed or has had no packet. */
 void powercc_flow_remove(struct powercc_flow *flow)
 {
-	xa_erase_bh(&flow->pacer.dev->flows, flow->id);
+	xa_erase_bh(&flow->pacer.dev->flows, flow->index);
 
 	spin_lock_bh(&flow->lock);
 	if (flow->qpn)

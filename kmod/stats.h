@@ -55,11 +55,4 @@ static inline void powercc_stats_set_limit(struct powercc_stats *stats, u64 now_
 	stats->window_ns = window_ns;
 }
 
-/* A timeout shows only afterwards what the flow has been waiting for since its last event. */
-static inline void powercc_stats_blame_loss(struct powercc_stats *stats)
-{
-	stats->limit = POWERCC_LIMIT_LOSS;
-	stats->window_ns = U64_MAX;
-}
-
 #endif

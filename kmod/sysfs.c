@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* /sys/kernel/powercc/IBDEV/: a view of the tables of settings and counters. */
+#include <linux/capability.h>
 #include <linux/slab.h>
 #include <linux/sysfs.h>
 
@@ -49,10 +50,14 @@ static int edit_setting(struct powercc_config *config, const void *argument)
 static ssize_t setting_store(struct kobject *kobj, struct kobj_attribute *attr, const char *page,
 			     size_t count)
 {
-	char *text = kmemdup_nul(page, count, GFP_KERNEL);
 	struct written_setting written = { .id = to_id(attr) };
+	char *text;
 	int err;
 
+	if (!capable(CAP_NET_ADMIN))
+		return -EPERM;
+
+	text = kmemdup_nul(page, count, GFP_KERNEL);
 	if (!text)
 		return -ENOMEM;
 

@@ -217,10 +217,15 @@ static int parse(const char *text)
 	cfg = cfg_init(at_top, CFGF_NOCASE);
 	if (!cfg)
 		return -1;
+	reader->error->text[0] = '\0';
 	cfg_set_error_function(cfg, on_syntax_error);
 	cfg_set_validate_func(cfg, OVERRIDE, on_override_end);
 	failed = cfg_parse_buf(cfg, text) != CFG_SUCCESS || check_section(cfg, &reader->top) ||
 		 check_lease(&reader->top);
+	/* The library says nothing of an empty name. */
+	if (failed && !reader->error->text[0])
+		complain(reader->error, "%s:%d: a setting's name is expected", reader->path,
+			 cfg->line);
 	cfg_free(cfg);
 	return failed ? -1 : 0;
 }

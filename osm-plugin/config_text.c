@@ -2,7 +2,8 @@
 /*
  * libConfuse 3.3 counts a comment as three lines and rejects one inside a list. It also drops an
  * unquoted asterisk, and takes the end of the file for a closing quote or brace, so that a file
- * cut short would be half applied. This blanks the comments and refuses the rest.
+ * cut short would be half applied. It reads ${NAME} from the environment, and takes a|b for a path
+ * into another section. This blanks the comments and refuses the rest.
  */
 #include <fcntl.h>
 #include <stdlib.h>
@@ -15,39 +16,50 @@
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-/* From an opening quote to its closing one, or NULL. */
-static char *skip_quoted(char *at, int *line)
+#define NO_VARIABLES "${...} is not expanded; single quotes keep it as text"
+
+/* Moves @position from an opening quote to its closing one. Returns NULL, or what is wrong. */
+static const char *skip_quoted(char **position, int *line)
 {
+	char *at = *position;
 	const char quote = *at;
+	int lines = 0;
 
 	while (*++at != quote) {
+		if (quote == '"' && !strncmp(at, "${", 2))
+			return NO_VARIABLES;
 		if (*at == '\\' && at[1])
 			at++;
 		if (!*at)
-			return NULL;
-		*line += *at == '\n';
+			return "a quote is not closed";
+		lines += *at == '\n';
 	}
-	return at;
+	*position = at;
+	*line += lines;
+	return NULL;
 }
 
 /* Returns NULL, or what is wrong in @line. */
 static const char *prepare(char *text, int *line)
 {
 	int depth = 0, opened = 0;
+	bool after_quote = false;
+	const char *problem;
 
 	if (!strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
 		memset(text, ' ', strlen(BYTE_ORDER_MARK));
 
 	for (char *at = text; *at; at++) {
-		int lines = 0;
-
 		if (*at == '#' || !strncmp(at, "//", 2)) {
 			memset(at, ' ', strcspn(at, "\r\n"));
 		} else if (*at == '"' || *at == '\'') {
-			at = skip_quoted(at, &lines);
-			if (!at)
-				return "a quote is not closed";
-			*line += lines;
+			problem = skip_quoted(&at, line);
+			if (problem)
+				return problem;
+		} else if (!strncmp(at, "${", 2)) {
+			return NO_VARIABLES;
+		} else if (*at == '|' || (*at == '=' && after_quote)) {
+			return "a setting's name has no quotes, and a | needs them";
 		} else if (*at == '*') {
 			return "a pattern with * needs quotes, and a comment starts with #";
 		} else if (*at == ';') {
@@ -62,6 +74,8 @@ static const char *prepare(char *text, int *line)
 			*at = '\n';
 			++*line;
 		}
+		if (!isspace(*at) && *at != '+')
+			after_quote = *at == '"' || *at == '\'';
 	}
 	if (depth <= 0)
 		return NULL;

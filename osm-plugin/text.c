@@ -53,6 +53,13 @@ int parse_quantity(const char *text, enum powercc_unit unit, u64 min, u64 max, u
 	return 0;
 }
 
+int parse_time(const char *text, u64 min, u64 max, u64 *time_ns, struct message *problem)
+{
+	if (strpbrk(text, "123456789") && !text[strspn(text, "0123456789.")])
+		return complain(problem, "'%.40s' needs a unit, such as s or ms", text);
+	return parse_quantity(text, POWERCC_UNIT_TIME, min, max, time_ns, problem);
+}
+
 struct quantity format_quantity(u64 value, enum powercc_unit unit)
 {
 	static const char *const suffixes[][4] = {

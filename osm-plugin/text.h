@@ -29,6 +29,9 @@ void make_printable(char *text);
 int parse_quantity(const char *text, enum powercc_unit unit, u64 min, u64 max, u64 *value,
 		   struct message *problem);
 
+/* The same for a time that needs its unit, unless it is 0. */
+int parse_time(const char *text, u64 min, u64 max, u64 *time_ns, struct message *problem);
+
 /* As powercc_parse_number() reads it: 2.5G, 10us. */
 struct quantity format_quantity(u64 value, enum powercc_unit unit);
 

@@ -6,9 +6,9 @@ uapi-header: powercc_netlink.h
 
 doc: |
   Settings, rules and flows of the RDMA devices that powercc paces. The family
-  is in the first network namespace only. A message from the kernel has at most
-  32768 bytes. A value out of range gets ERANGE, with a message that names the
-  attribute and its range. An address is IPv6, or IPv4 mapped into it.
+  is in the first network namespace only. A device's message grows with its
+  rules, to several pages. A value out of range gets ERANGE, with a message that
+  names the attribute and its range. An address is IPv6, or IPv4 mapped into it.
 
 definitions:
   -
@@ -276,7 +276,11 @@ attribute-sets:
         name: name
         type: string
         checks: { max-len: device-name-max - 1 }
-        doc: The RDMA device's.
+        doc: The RDMA device's. What is set holds for all its ports.
+      -
+        name: id
+        type: u32
+        doc: It outlives a renaming, and the loaded module gives it out once.
       -
         name: link-bps
         type: u64
@@ -309,13 +313,12 @@ attribute-sets:
         type: nest
         nested-attributes: rule
         multi-attr: true
-        doc: The match of a rule to delete; ENOENT if there is none.
+        doc: The match of a rule to delete, without settings; ENOENT if none has it.
       -
         name: reset
         type: u32
-        doc: |
-          Settings to return to their defaults, a bit for each: bit 0 is enable,
-          and the others follow in their order.
+        multi-attr: true
+        doc: The number of an attribute of settings, to return to its default.
       -
         name: replace
         type: flag
@@ -337,8 +340,9 @@ attribute-sets:
         name: high-ns
         type: u32
       -
-        name: count
+        name: weight
         type: u32
+        doc: Only its share of all the weights has a meaning.
   -
     name: flow
     doc: |
@@ -353,9 +357,12 @@ attribute-sets:
         type: string
         checks: { max-len: device-name-max - 1 }
       -
-        name: id
+        name: dev-id
         type: u32
-        doc: Unique among the device's present flows.
+      -
+        name: id
+        type: u64
+        doc: Higher than that of any earlier flow of the device.
       -
         name: qpn
         type: u32
@@ -381,8 +388,8 @@ attribute-sets:
         name: pid
         type: u32
         doc: |
-          The process that made the QP, if the reader can see it. In a
-          notification, as the first PID namespace numbers it.
+          The process that made the QP, if the reader can see it. Every listener
+          gets it in a notification, as the first PID namespace numbers it.
       -
         name: command
         type: string
@@ -395,9 +402,10 @@ attribute-sets:
       -
         name: reset
         type: u32
+        multi-attr: true
         doc: |
-          Settings to take away, a bit for each: bit 0 is profile, and the
-          others follow in their order.
+          The number of an attribute of qp-settings to take away, even if a rule
+          gave it.
       -
         name: profile
         type: u32
@@ -449,17 +457,15 @@ attribute-sets:
         name: limited-ns
         type: nest
         nested-attributes: limited-ns
-        doc: |
-          Their sum is the flow's age. A timeout moves the wait before it to
-          loss.
+        doc: Each only grows, and their sum is the flow's age.
       -
         name: rtt-bucket
         type: nest
         nested-attributes: bucket
         multi-attr: true
         doc: |
-          Recent RTTs, lowest first. Empty buckets are left out, and all are
-          halved whenever they hold 1024 samples.
+          Recent RTTs, lowest first. Empty buckets are left out, and older
+          samples weigh less.
   -
     name: field
     doc: A part of the law's state. The names may change between versions.
@@ -481,11 +487,11 @@ attribute-sets:
         name: pad
         type: pad
       -
-        name: dev
-        type: string
-      -
-        name: qpn
+        name: dev-id
         type: u32
+      -
+        name: flow-id
+        type: u64
       -
         name: number
         type: u32
@@ -553,7 +559,7 @@ operations:
         request:
           attributes: [ name ]
         reply: &dev-all
-          attributes: [ name, link-bps, settings, chosen, counters, rule ]
+          attributes: [ name, id, link-bps, settings, chosen, counters, rule ]
       dump:
         reply: *dev-all
     -
@@ -591,11 +597,11 @@ operations:
         request: &flow-key
           attributes: [ dev, qpn ]
         reply: &flow-all
-          attributes: [ dev, id, qpn, remote-qpn, local-address, remote-address,
-                        dscp, pid, command, settings, profile, paced, rate-bps,
-                        rtt-ns, base-rtt-ns, power-permille, window-bytes,
-                        inflight-bytes, held-packets, sent-bytes, naks, rewinds,
-                        limit, limited-ns, rtt-bucket ]
+          attributes: [ dev, dev-id, id, qpn, remote-qpn, local-address,
+                        remote-address, dscp, pid, command, settings, profile,
+                        paced, rate-bps, rtt-ns, base-rtt-ns, power-permille,
+                        window-bytes, inflight-bytes, held-packets, sent-bytes,
+                        naks, rewinds, limit, limited-ns, rtt-bucket ]
       dump:
         request:
           attributes: [ dev ]
@@ -629,7 +635,7 @@ operations:
       name: flow-record
       doc: |
         Have a flow send a state, and then its events, for as long as anyone is
-        in the group samples. Join that first.
+        in the group samples. Join that first; it needs CAP_NET_ADMIN too.
       attribute-set: flow
       flags: [ admin-perm ]
       do:
@@ -639,8 +645,8 @@ operations:
       doc: An event of a flow that is being recorded.
       attribute-set: sample
       event:
-        attributes: [ dev, qpn, number, event, time-ns, rtt-ns, ack-seq, snd-nxt,
-                      ecn, app-limited, base-rtt-ns, power, rate-bps,
+        attributes: [ dev-id, flow-id, number, event, time-ns, rtt-ns, ack-seq,
+                      snd-nxt, ecn, app-limited, base-rtt-ns, power, rate-bps,
                       committed-bps, settings, field ]
       mcgrp: samples
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /*
  * A flow's recent RTTs. Buckets grow geometrically, and the first follows the lowest RTT, so a few
- * serve any path. Old samples fade: all counts are halved whenever the histogram is full.
+ * serve any path. Old samples fade: all weights are halved whenever the histogram is full.
  */
 #ifndef POWERCC_HISTOGRAM_H
 #define POWERCC_HISTOGRAM_H
@@ -13,18 +13,21 @@
 #define POWERCC_BUCKET_BITS 3
 #define POWERCC_BUCKET_STEPS (1U << POWERCC_BUCKET_BITS)
 
+/* Of a new sample. At 1, each halving would erase a tail, whose buckets hold one sample each. */
+#define POWERCC_SAMPLE_WEIGHT 32
+
 /* All zeroes is empty. */
 struct powercc_histogram {
-	u16 counts[POWERCC_HISTOGRAM_BUCKETS];
+	u16 weights[POWERCC_HISTOGRAM_BUCKETS];
 	u16 total;
-	u16 first_step; /* of counts[0] */
+	u16 first_step; /* of weights[0] */
 };
 
 static inline unsigned int powercc_histogram_step(u64 rtt_ns)
 {
 	unsigned int shift = 63 - __builtin_clzll(rtt_ns) - POWERCC_BUCKET_BITS;
 
-	return shift * POWERCC_BUCKET_STEPS + (rtt_ns >> shift) % POWERCC_BUCKET_STEPS;
+	return shift * POWERCC_BUCKET_STEPS + (u32)(rtt_ns >> shift) % POWERCC_BUCKET_STEPS;
 }
 
 /* Where @bucket begins, and the one before it ends. The last one takes all that is higher. */
@@ -43,8 +46,8 @@ static inline void powercc_histogram_lower(struct powercc_histogram *histogram, 
 	unsigned int by = histogram->first_step - step;
 
 	for (unsigned int bucket = last; bucket--;) {
-		histogram->counts[powercc_min(bucket + by, last)] += histogram->counts[bucket];
-		histogram->counts[bucket] = 0;
+		histogram->weights[powercc_min(bucket + by, last)] += histogram->weights[bucket];
+		histogram->weights[bucket] = 0;
 	}
 	histogram->first_step = step;
 }
@@ -54,16 +57,16 @@ static inline void powercc_histogram_halve(struct powercc_histogram *histogram)
 {
 	unsigned int by = 0;
 
-	while (histogram->counts[by] < 2)
+	while (histogram->weights[by] < 2)
 		by++;
 
 	histogram->first_step += by;
 	histogram->total = 0;
 	for (unsigned int from = by; from < by + POWERCC_HISTOGRAM_BUCKETS; from++) {
-		u16 count = from < POWERCC_HISTOGRAM_BUCKETS ? histogram->counts[from] / 2 : 0;
+		u16 weight = from < POWERCC_HISTOGRAM_BUCKETS ? histogram->weights[from] / 2 : 0;
 
-		histogram->counts[from - by] = count;
-		histogram->total += count;
+		histogram->weights[from - by] = weight;
+		histogram->total += weight;
 	}
 }
 
@@ -77,9 +80,10 @@ static inline void powercc_histogram_add(struct powercc_histogram *histogram, u6
 	else if (step < histogram->first_step)
 		powercc_histogram_lower(histogram, step);
 
-	histogram->counts[powercc_min(step - histogram->first_step,
-				      POWERCC_HISTOGRAM_BUCKETS - 1)]++;
-	if (++histogram->total == POWERCC_HISTOGRAM_SAMPLES)
+	histogram->weights[powercc_min(step - histogram->first_step,
+				       POWERCC_HISTOGRAM_BUCKETS - 1)] += POWERCC_SAMPLE_WEIGHT;
+	histogram->total += POWERCC_SAMPLE_WEIGHT;
+	if (histogram->total >= POWERCC_HISTOGRAM_SAMPLES * POWERCC_SAMPLE_WEIGHT)
 		powercc_histogram_halve(histogram);
 }
 

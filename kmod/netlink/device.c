@@ -1,9 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* dev-get, dev-set and their events. */
+#include <linux/sizes.h>
+
 #include "family.h"
 
 /* What is left after the headers, and after an skb's own needs. */
 #define DEVICE_BYTES (SKB_WITH_OVERHEAD(POWERCC_MESSAGE_BYTES_MAX) - NLMSG_HDRLEN - GENL_HDRLEN)
+
+/* Upper bounds: an attribute has a header, and a u64 may have padding too. */
+#define ROW_BYTES (2 * NLA_HDRLEN + sizeof(u64))
+#define MATCH_BYTES (NLA_HDRLEN + POWERCC_ADDRESS_BYTES + 2 * (NLA_HDRLEN + NLA_ALIGNTO))
+#define RULE_BYTES (2 * NLA_HDRLEN + MATCH_BYTES + POWERCC_QP_SETTING_COUNT * ROW_BYTES)
+
+/* If new settings outgrow this, raise POWERCC_MESSAGE_BYTES_MAX. A page is for all but the rules. */
+static_assert(POWERCC_RULES_MAX * RULE_BYTES + SZ_4K <= DEVICE_BYTES);
 
 static int put_rule(struct sk_buff *skb, const struct powercc_rule *rule)
 {
@@ -42,16 +52,17 @@ static int put_config(struct sk_buff *skb, const struct powercc_config *config)
 	return 0;
 }
 
-static int fill_device(struct sk_buff *skb, void *dev)
+static int fill_device(struct sk_buff *skb, void *object)
 {
+	struct powercc_device *dev = object;
 	u64 counters[POWERCC_COUNTER_COUNT];
 	int err;
 
 	rcu_read_lock();
 	err = put_config(skb, powercc_device_config(dev));
 	rcu_read_unlock();
-	if (err)
-		return err;
+	if (err || nla_put_u32(skb, POWERCC_A_DEV_ID, dev->id))
+		return -EMSGSIZE;
 
 	for (int id = 0; id < POWERCC_COUNTER_COUNT; id++)
 		counters[id] = powercc_device_counter(dev, id);
@@ -110,11 +121,21 @@ int powercc_nl_dev_dump(struct sk_buff *skb, struct netlink_callback *cb)
 static int get_rule(const struct nlattr *nest, struct powercc_rule *rule,
 		    struct netlink_ext_ack *extack)
 {
-	const struct nlattr *address = nla_find_nested(nest, POWERCC_A_RULE_ADDRESS);
-	const struct nlattr *prefix_len = nla_find_nested(nest, POWERCC_A_RULE_PREFIX_LEN);
-	const struct nlattr *dscp = nla_find_nested(nest, POWERCC_A_RULE_DSCP);
+	struct nlattr *attrs[POWERCC_A_RULE_MAX + 1], *address, *prefix_len;
 	struct powercc_match *match = &rule->match;
+	int err;
 
+	/* The request's policy has been through the nest already. */
+	err = nla_parse_nested(attrs, POWERCC_A_RULE_MAX, nest, NULL, extack);
+	if (err)
+		return err;
+
+	if (nla_type(nest) == POWERCC_A_DEV_DROP_RULE && attrs[POWERCC_A_RULE_SETTINGS]) {
+		NL_SET_ERR_MSG_ATTR(extack, nest, "drop_rule takes a match, and no settings");
+		return -EINVAL;
+	}
+	address = attrs[POWERCC_A_RULE_ADDRESS];
+	prefix_len = attrs[POWERCC_A_RULE_PREFIX_LEN];
 	if (!address != !prefix_len) {
 		NL_SET_ERR_MSG_ATTR(extack, nest, "address and prefix_len go together");
 		return -EINVAL;
@@ -131,12 +152,12 @@ static int get_rule(const struct nlattr *nest, struct powercc_rule *rule,
 			return -EINVAL;
 		}
 	}
-	if (dscp) {
+	if (attrs[POWERCC_A_RULE_DSCP]) {
 		match->has_dscp = true;
-		match->dscp = nla_get_u8(dscp);
+		match->dscp = nla_get_u8(attrs[POWERCC_A_RULE_DSCP]);
 	}
-	powercc_nl_get_table(nla_find_nested(nest, POWERCC_A_RULE_SETTINGS), NULL,
-			     rule->choices.values, rule->choices.given, POWERCC_QP_SETTING_COUNT);
+	powercc_nl_get_table(attrs[POWERCC_A_RULE_SETTINGS], rule->choices.values,
+			     rule->choices.given, POWERCC_QP_SETTING_COUNT);
 	return 0;
 }
 
@@ -165,15 +186,17 @@ static int edit_rule(struct powercc_config *config, const struct nlattr *nest,
 
 static int edit_device(struct powercc_config *config, const void *request)
 {
+	struct powercc_choices *choices = &config->choices;
 	const struct genl_info *info = request;
 	const struct nlattr *attr;
 	int left, err;
 
 	if (info->attrs[POWERCC_A_DEV_REPLACE])
 		powercc_config_reset(config);
-	powercc_nl_get_table(info->attrs[POWERCC_A_DEV_SETTINGS], info->attrs[POWERCC_A_DEV_RESET],
-			     config->choices.values.by_id, config->choices.given,
-			     POWERCC_SETTING_COUNT);
+	powercc_nl_reset_rows(info, POWERCC_A_DEV_RESET, choices->values.by_id, choices->given,
+			      POWERCC_SETTING_COUNT);
+	powercc_nl_get_table(info->attrs[POWERCC_A_DEV_SETTINGS], choices->values.by_id,
+			     choices->given, POWERCC_SETTING_COUNT);
 
 	nlmsg_for_each_attr(attr, info->nlhdr, GENL_HDRLEN, left) {
 		if (nla_type(attr) != POWERCC_A_DEV_RULE &&

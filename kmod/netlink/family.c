@@ -4,6 +4,11 @@
 
 #include "family.h"
 
+/* Its name until Linux 6.8, and in the early releases of 6.1. */
+#ifndef GENL_MCAST_CAP_NET_ADMIN
+#define GENL_MCAST_CAP_NET_ADMIN GENL_UNS_ADMIN_PERM
+#endif
+
 #define NAME_POLICY                                                        \
 	{                                                                  \
 		.type = NLA_NUL_STRING, .len = POWERCC_DEVICE_NAME_MAX - 1 \
@@ -51,7 +56,8 @@ static const struct nla_policy dev_set_policy[] = {
 	[POWERCC_A_DEV_SETTINGS] = NLA_POLICY_NESTED(powercc_nl_settings_policy),
 	[POWERCC_A_DEV_RULE] = NLA_POLICY_NESTED(rule_policy),
 	[POWERCC_A_DEV_DROP_RULE] = NLA_POLICY_NESTED(rule_policy),
-	[POWERCC_A_DEV_RESET] = NLA_POLICY_MASK(NLA_U32, BIT(POWERCC_SETTING_COUNT) - 1),
+	[POWERCC_A_DEV_RESET] =
+		NLA_POLICY_RANGE(NLA_U32, POWERCC_NL_FIRST_ROW, POWERCC_A_SETTINGS_MAX),
 	[POWERCC_A_DEV_REPLACE] = { .type = NLA_FLAG },
 	[POWERCC_A_DEV_CHECK_ONLY] = { .type = NLA_FLAG },
 };
@@ -65,7 +71,8 @@ static const struct nla_policy flow_set_policy[] = {
 	[POWERCC_A_FLOW_DEV] = NAME_POLICY,
 	[POWERCC_A_FLOW_QPN] = NLA_POLICY_VALIDATE_FN(NLA_U32, check_qpn),
 	[POWERCC_A_FLOW_SETTINGS] = NLA_POLICY_NESTED(powercc_nl_qp_settings_policy),
-	[POWERCC_A_FLOW_RESET] = NLA_POLICY_MASK(NLA_U32, BIT(POWERCC_QP_SETTING_COUNT) - 1),
+	[POWERCC_A_FLOW_RESET] =
+		NLA_POLICY_RANGE(NLA_U32, POWERCC_NL_FIRST_ROW, POWERCC_A_QP_SETTINGS_MAX),
 };
 
 #define POLICY(array) .policy = (array), .maxattr = ARRAY_SIZE(array) - 1
@@ -107,7 +114,7 @@ static const struct genl_ops ops[] = {
 
 static const struct genl_multicast_group groups[] = {
 	[POWERCC_NL_MONITOR] = { .name = POWERCC_MCGRP_MONITOR },
-	[POWERCC_NL_SAMPLES] = { .name = POWERCC_MCGRP_SAMPLES },
+	[POWERCC_NL_SAMPLES] = { .name = POWERCC_MCGRP_SAMPLES, .flags = GENL_MCAST_CAP_NET_ADMIN },
 };
 
 /* Like the devices, it is in the first network namespace only. */
@@ -133,12 +140,6 @@ struct powercc_device *powercc_nl_find_device(const struct nlattr *name,
 	NL_SET_ERR_MSG_ATTR(extack, name,
 			    "no such device, or an unsupported one: its driver reports no ACKs");
 	return ERR_PTR(-ENODEV);
-}
-
-/* Needs RCU. */
-int powercc_nl_put_name(struct sk_buff *skb, int type, const struct powercc_device *dev)
-{
-	return nla_put_string(skb, type, powercc_device_config(dev)->name);
 }
 
 static int finish(struct sk_buff *skb, void *header, powercc_nl_fill_fn *fill, void *object)

@@ -20,7 +20,6 @@ typedef int powercc_nl_fill_fn(struct sk_buff *skb, void *object);
 /* family.c */
 struct powercc_device *powercc_nl_find_device(const struct nlattr *name,
 					      struct netlink_ext_ack *extack);
-int powercc_nl_put_name(struct sk_buff *skb, int type, const struct powercc_device *dev);
 int powercc_nl_reply(struct genl_info *info, size_t size, powercc_nl_fill_fn *fill, void *object);
 int powercc_nl_dump_one(struct sk_buff *skb, struct netlink_callback *cb, powercc_nl_fill_fn *fill,
 			void *object);
@@ -28,14 +27,18 @@ bool powercc_nl_multicast(enum powercc_nl_group group, u8 cmd, size_t size, gfp_
 			  powercc_nl_fill_fn *fill, void *object);
 
 /* tables.c */
+#define POWERCC_NL_PAD 1
+#define POWERCC_NL_FIRST_ROW 2
+
 extern const struct nla_policy powercc_nl_settings_policy[POWERCC_A_SETTINGS_MAX + 1];
 extern const struct nla_policy powercc_nl_qp_settings_policy[POWERCC_A_QP_SETTINGS_MAX + 1];
 
 void powercc_nl_tables_init(void);
 int powercc_nl_put_table(struct sk_buff *skb, int type, const u64 *values, const bool *given,
 			 unsigned int count);
-void powercc_nl_get_table(const struct nlattr *nest, const struct nlattr *reset, u64 *values,
-			  bool *given, unsigned int count);
+void powercc_nl_get_table(const struct nlattr *nest, u64 *values, bool *given, unsigned int count);
+void powercc_nl_reset_rows(const struct genl_info *info, int type, u64 *values, bool *given,
+			   unsigned int count);
 
 /* device.c and flow.c */
 int powercc_nl_dev_get(struct sk_buff *skb, struct genl_info *info);

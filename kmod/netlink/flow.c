@@ -25,10 +25,12 @@ static int put_u64(struct sk_buff *skb, int type, u64 value)
 static bool put_identity(struct sk_buff *skb, const struct flow_view *view)
 {
 	const struct powercc_flow *flow = view->flow;
+	const struct powercc_device *dev = flow->pacer.dev;
 	pid_t pid = pid_nr_ns(flow->owner.pid, view->pids);
 
-	return powercc_nl_put_name(skb, POWERCC_A_FLOW_DEV, flow->pacer.dev) ||
-	       nla_put_u32(skb, POWERCC_A_FLOW_ID, flow->id) ||
+	return nla_put_string(skb, POWERCC_A_FLOW_DEV, powercc_device_config(dev)->name) ||
+	       nla_put_u32(skb, POWERCC_A_FLOW_DEV_ID, dev->id) ||
+	       put_u64(skb, POWERCC_A_FLOW_ID, flow->id) ||
 	       (flow->qpn && nla_put_u32(skb, POWERCC_A_FLOW_QPN, flow->qpn)) ||
 	       nla_put_u32(skb, POWERCC_A_FLOW_REMOTE_QPN, flow->path.remote_qpn) ||
 	       nla_put_in6_addr(skb, POWERCC_A_FLOW_LOCAL_ADDRESS, &flow->path.local) ||
@@ -36,7 +38,7 @@ static bool put_identity(struct sk_buff *skb, const struct flow_view *view)
 	       nla_put_u8(skb, POWERCC_A_FLOW_DSCP, flow->path.dscp) ||
 	       (pid && nla_put_u32(skb, POWERCC_A_FLOW_PID, pid)) ||
 	       /* Not that of a process that the reader cannot see. */
-	       (flow->qpn && (pid || !flow->owner.pid) &&
+	       (flow->owner.command[0] && (pid || !flow->owner.pid) &&
 		nla_put_string(skb, POWERCC_A_FLOW_COMMAND, flow->owner.command));
 }
 
@@ -70,7 +72,7 @@ static bool put_bucket(struct sk_buff *skb, const struct powercc_histogram *rtts
 	    nla_put_u32(skb, POWERCC_A_BUCKET_LOW_NS, powercc_histogram_bound_ns(rtts, bucket)) ||
 	    nla_put_u32(skb, POWERCC_A_BUCKET_HIGH_NS,
 			powercc_histogram_bound_ns(rtts, bucket + 1)) ||
-	    nla_put_u32(skb, POWERCC_A_BUCKET_COUNT, rtts->counts[bucket]))
+	    nla_put_u32(skb, POWERCC_A_BUCKET_WEIGHT, rtts->weights[bucket]))
 		return true;
 	nla_nest_end(skb, nest);
 	return false;
@@ -91,7 +93,7 @@ static bool put_stats(struct sk_buff *skb, const struct powercc_stats *stats)
 		return true;
 
 	for (unsigned int bucket = 0; bucket < POWERCC_HISTOGRAM_BUCKETS; bucket++) {
-		if (stats->rtts.counts[bucket] && put_bucket(skb, &stats->rtts, bucket))
+		if (stats->rtts.weights[bucket] && put_bucket(skb, &stats->rtts, bucket))
 			return true;
 	}
 	return false;
@@ -178,8 +180,9 @@ static int set_flow(struct powercc_flow *flow, void *request)
 	const struct genl_info *info = request;
 
 	powercc_flow_lock(flow);
-	powercc_nl_get_table(info->attrs[POWERCC_A_FLOW_SETTINGS],
-			     info->attrs[POWERCC_A_FLOW_RESET], flow->choices.values,
+	powercc_nl_reset_rows(info, POWERCC_A_FLOW_RESET, flow->choices.values, flow->choices.given,
+			      POWERCC_QP_SETTING_COUNT);
+	powercc_nl_get_table(info->attrs[POWERCC_A_FLOW_SETTINGS], flow->choices.values,
 			     flow->choices.given, POWERCC_QP_SETTING_COUNT);
 	flow->chosen = true;
 	powercc_flow_configure(flow);
@@ -237,15 +240,15 @@ static int dump_flows(struct sk_buff *skb, struct netlink_callback *cb, struct p
 		      unsigned long *next)
 {
 	struct powercc_flow *flow;
-	unsigned long id;
+	unsigned long index;
 	int err = 0;
 
 	rcu_read_lock();
-	xa_for_each_start(&dev->flows, id, flow, *next) {
+	xa_for_each_start(&dev->flows, index, flow, *next) {
 		err = powercc_nl_dump_one(skb, cb, fill_for_caller, flow);
 		if (err)
 			break;
-		*next = id + 1;
+		*next = index + 1;
 	}
 	rcu_read_unlock();
 	return err;

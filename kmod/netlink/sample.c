@@ -43,8 +43,8 @@ static int fill_sample(struct sk_buff *skb, void *object)
 	const struct powercc_law *law = &flow->pacer.sender.law;
 	const struct powercc_ack *ack = sample->ack;
 
-	if (powercc_nl_put_name(skb, POWERCC_A_SAMPLE_DEV, flow->pacer.dev) ||
-	    nla_put_u32(skb, POWERCC_A_SAMPLE_QPN, flow->qpn) ||
+	if (nla_put_u32(skb, POWERCC_A_SAMPLE_DEV_ID, flow->pacer.dev->id) ||
+	    put_u64(skb, POWERCC_A_SAMPLE_FLOW_ID, flow->id) ||
 	    nla_put_u32(skb, POWERCC_A_SAMPLE_NUMBER, flow->samples) ||
 	    nla_put_u32(skb, POWERCC_A_SAMPLE_EVENT, sample->event) ||
 	    put_u64(skb, POWERCC_A_SAMPLE_TIME_NS, ack->now_ns) ||

@@ -4,11 +4,9 @@
 
 #include "family.h"
 
-#define PAD 1
-#define FIRST 2
 #define RANGE_BYTES 80
 
-#define ASSERT_ROWS(last_type, count) static_assert((last_type) == PAD + (count))
+#define ASSERT_ROWS(last_type, count) static_assert((last_type) == POWERCC_NL_PAD + (count))
 
 ASSERT_ROWS(POWERCC_A_SETTINGS_MAX, POWERCC_SETTING_COUNT);
 ASSERT_ROWS(POWERCC_A_QP_SETTINGS_MAX, POWERCC_QP_SETTING_COUNT);
@@ -33,6 +31,11 @@ void __init powercc_nl_tables_init(void)
 		describe_range(qp_ranges[id], &powercc_qp_settings[id]);
 }
 
+static unsigned int row_id(unsigned int type, unsigned int count)
+{
+	return array_index_nospec(type - POWERCC_NL_FIRST_ROW, count);
+}
+
 static int check_range(const struct nlattr *attr, const struct powercc_setting *setting,
 		       const char *range, struct netlink_ext_ack *extack)
 {
@@ -49,24 +52,28 @@ static int check_range(const struct nlattr *attr, const struct powercc_setting *
 
 static int check_setting(const struct nlattr *attr, struct netlink_ext_ack *extack)
 {
-	unsigned int id = array_index_nospec(nla_type(attr) - FIRST, POWERCC_SETTING_COUNT);
+	unsigned int id = row_id(nla_type(attr), POWERCC_SETTING_COUNT);
 
 	return check_range(attr, &powercc_settings[id], ranges[id], extack);
 }
 
 static int check_qp_setting(const struct nlattr *attr, struct netlink_ext_ack *extack)
 {
-	unsigned int id = array_index_nospec(nla_type(attr) - FIRST, POWERCC_QP_SETTING_COUNT);
+	unsigned int id = row_id(nla_type(attr), POWERCC_QP_SETTING_COUNT);
 
 	return check_range(attr, &powercc_qp_settings[id], qp_ranges[id], extack);
 }
 
 const struct nla_policy powercc_nl_settings_policy[POWERCC_A_SETTINGS_MAX + 1] = {
-	[FIRST... POWERCC_A_SETTINGS_MAX] = NLA_POLICY_VALIDATE_FN(NLA_U64, check_setting),
+	[POWERCC_NL_PAD] = { .type = NLA_BINARY },
+	[POWERCC_NL_FIRST_ROW... POWERCC_A_SETTINGS_MAX] =
+		NLA_POLICY_VALIDATE_FN(NLA_U64, check_setting),
 };
 
 const struct nla_policy powercc_nl_qp_settings_policy[POWERCC_A_QP_SETTINGS_MAX + 1] = {
-	[FIRST... POWERCC_A_QP_SETTINGS_MAX] = NLA_POLICY_VALIDATE_FN(NLA_U64, check_qp_setting),
+	[POWERCC_NL_PAD] = { .type = NLA_BINARY },
+	[POWERCC_NL_FIRST_ROW... POWERCC_A_QP_SETTINGS_MAX] =
+		NLA_POLICY_VALIDATE_FN(NLA_U64, check_qp_setting),
 };
 
 /* Only the rows that are @given, or all if that is NULL. */
@@ -79,23 +86,46 @@ int powercc_nl_put_table(struct sk_buff *skb, int type, const u64 *values, const
 		return -EMSGSIZE;
 
 	for (unsigned int id = 0; id < count; id++) {
-		if ((!given || given[id]) && nla_put_u64_64bit(skb, FIRST + id, values[id], PAD))
+		if ((!given || given[id]) &&
+		    nla_put_u64_64bit(skb, POWERCC_NL_FIRST_ROW + id, values[id], POWERCC_NL_PAD))
 			return -EMSGSIZE;
 	}
 	nla_nest_end(skb, nest);
 	return 0;
 }
 
-/* Unsets the rows in the mask @reset, then sets those in @nest. Both are validated, or NULL. */
-void powercc_nl_get_table(const struct nlattr *nest, const struct nlattr *reset, u64 *values,
-			  bool *given, unsigned int count)
+/* Sets the rows in @nest, which is validated, or NULL. */
+void powercc_nl_get_table(const struct nlattr *nest, u64 *values, bool *given, unsigned int count)
 {
-	for (unsigned int id = 0; id < count; id++) {
-		const struct nlattr *attr = nest ? nla_find_nested(nest, FIRST + id) : NULL;
+	const struct nlattr *attr;
+	int left;
 
-		if (attr || (reset && nla_get_u32(reset) & BIT(id))) {
-			values[id] = attr ? nla_get_u64(attr) : 0;
-			given[id] = attr;
-		}
+	if (!nest)
+		return;
+
+	nla_for_each_nested(attr, nest, left) {
+		unsigned int id = row_id(nla_type(attr), count);
+
+		if (nla_type(attr) == POWERCC_NL_PAD)
+			continue;
+		values[id] = nla_get_u64(attr);
+		given[id] = true;
+	}
+}
+
+/* Unsets the row that each of a request's attributes of @type names. */
+void powercc_nl_reset_rows(const struct genl_info *info, int type, u64 *values, bool *given,
+			   unsigned int count)
+{
+	const struct nlattr *attr;
+	unsigned int id;
+	int left;
+
+	nlmsg_for_each_attr(attr, info->nlhdr, GENL_HDRLEN, left) {
+		if (nla_type(attr) != type)
+			continue;
+		id = row_id(nla_get_u32(attr), count);
+		values[id] = 0;
+		given[id] = false;
 	}
 }

@@ -39,7 +39,8 @@ static enum powercc_verdict send_first(struct softroce_port *port, struct softro
 	if (!powercc_device_config(port->dev)->params.enable || READ_ONCE(port->closing))
 		return POWERCC_PASSED;
 
-	qp = request->bytes ? softroce_qp_add(port, skb, address, request->psn, old) : NULL;
+	/* A READ starts no flow, unless that has to carry on the QP's own settings. */
+	qp = request->bytes || old ? softroce_qp_add(port, skb, address, request->psn, old) : NULL;
 	if (qp)
 		verdict = powercc_flow_send(&qp->flow, skb, request);
 	if (verdict == POWERCC_REFUSED)

@@ -46,8 +46,9 @@ static void pair_and_deliver(struct softroce_port *port,
 {
 	struct softroce_address address = packet->address;
 	struct softroce_qp_facts facts;
+	struct powercc_owner owner;
 
-	if (softroce_query(port->ibdev, address.qpn, &facts)) {
+	if (softroce_query(port->ibdev, address.qpn, &facts, &owner)) {
 		powercc_count(port->dev, POWERCC_COUNTER_acks_ignored);
 		return;
 	}
@@ -55,13 +56,14 @@ static void pair_and_deliver(struct softroce_port *port,
 	if (facts.remote == address.remote) {
 		address.qpn = facts.remote_qpn;
 		rcu_read_lock();
-		softroce_qp_pair(port, &address, packet->response.psn, packet->address.qpn, &facts);
+		softroce_qp_pair(port, &address, packet->response.psn, packet->address.qpn,
+				 facts.timeout_ns, &owner);
 		deliver_paired(port, packet);
 		rcu_read_unlock();
 	} else {
 		powercc_count(port->dev, POWERCC_COUNTER_acks_ignored);
 	}
-	put_pid(facts.owner.pid);
+	put_pid(owner.pid);
 }
 
 static void pairing_work(struct work_struct *work)

@@ -104,7 +104,7 @@ struct softroce_qp *softroce_qp_add(struct softroce_port *port, const struct sk_
  * share that address with its successor; @psn, from a response, tells them apart.
  */
 void softroce_qp_pair(struct softroce_port *port, const struct softroce_address *address, u32 psn,
-		      u32 local_qpn, const struct softroce_qp_facts *facts)
+		      u32 local_qpn, u64 timeout_ns, const struct powercc_owner *owner)
 {
 	struct softroce_qp *qp;
 
@@ -117,8 +117,8 @@ void softroce_qp_pair(struct softroce_port *port, const struct softroce_address 
 		if (!xa_is_err(
 			    xa_store_bh(&port->by_qpn, local_qpn, qp, GFP_ATOMIC | __GFP_NOWARN))) {
 			leave_unpaired(port, qp);
-			powercc_flow_set_timeout(&qp->flow, facts->timeout_ns);
-			powercc_flow_pair(&qp->flow, local_qpn, &facts->owner);
+			powercc_flow_set_timeout(&qp->flow, timeout_ns);
+			powercc_flow_pair(&qp->flow, local_qpn, owner);
 			powercc_count(port->dev, POWERCC_COUNTER_flows_paired);
 		}
 		break;

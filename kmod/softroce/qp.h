@@ -4,7 +4,6 @@
 
 #include "flow.h"
 #include "port.h"
-#include "query.h"
 
 /**
  * struct softroce_qp - one connection of a QP that has sent
@@ -40,7 +39,7 @@ struct softroce_qp *softroce_qp_add(struct softroce_port *port, const struct sk_
 				    const struct softroce_address *address, u32 psn,
 				    struct softroce_qp *predecessor);
 void softroce_qp_pair(struct softroce_port *port, const struct softroce_address *address, u32 psn,
-		      u32 local_qpn, const struct softroce_qp_facts *facts);
+		      u32 local_qpn, u64 timeout_ns, const struct powercc_owner *owner);
 void softroce_qp_remove(struct softroce_port *port, struct softroce_qp *qp);
 
 #endif

@@ -11,23 +11,30 @@
 
 #define ATTRIBUTES (IB_QP_STATE | IB_QP_AV | IB_QP_DEST_QPN | IB_QP_TIMEOUT)
 
-/* The entry holds its task, which may have exited. */
+/* The entry holds the thread that made the QP. That may have exited, and its process too. */
 static void find_owner(const struct rdma_restrack_entry *res, struct powercc_owner *owner)
 {
+	struct task_struct *process;
+
 	*owner = (struct powercc_owner){};
 	if (rdma_is_kernel_res(res)) {
 		strscpy(owner->command, res->kern_name ?: "", sizeof(owner->command));
 	} else if (res->task) {
 		owner->pid = get_task_pid(res->task, PIDTYPE_TGID);
-		get_task_comm(owner->command, res->task);
+		rcu_read_lock();
+		process = pid_task(owner->pid, PIDTYPE_TGID);
+		if (process)
+			get_task_comm(owner->command, process);
+		rcu_read_unlock();
 	}
 }
 
 /*
- * Returns -ENOENT if there is no such QP, or if it is being destroyed. After a success, the caller
- * puts the owner's pid. May sleep.
+ * Returns -ENOENT if there is no such QP, or if it is being destroyed. @owner may be NULL; after a
+ * success, the caller puts its pid. May sleep.
  */
-int softroce_query(struct ib_device *ibdev, u32 qpn, struct softroce_qp_facts *facts)
+int softroce_query(struct ib_device *ibdev, u32 qpn, struct softroce_qp_facts *facts,
+		   struct powercc_owner *owner)
 {
 	struct rdma_restrack_entry *res = rdma_restrack_get_byid(ibdev, RDMA_RESTRACK_QP, qpn);
 	struct ib_qp_init_attr init_attr;
@@ -41,8 +48,8 @@ int softroce_query(struct ib_device *ibdev, u32 qpn, struct softroce_qp_facts *f
 
 	qp = container_of(res, struct ib_qp, res);
 	err = qp->qp_type == IB_QPT_RC ? ib_query_qp(qp, &attr, ATTRIBUTES, &init_attr) : -EINVAL;
-	if (!err)
-		find_owner(res, &facts->owner);
+	if (!err && owner)
+		find_owner(res, owner);
 	/* At once: the reference keeps the QP from being destroyed. */
 	rdma_restrack_put(res);
 	if (err)

@@ -11,9 +11,9 @@ struct softroce_qp_facts {
 	__be32 remote; /* 0 unless the peer has an IPv4 address */
 	u32 remote_qpn;
 	u64 timeout_ns; /* 0 if it never retransmits by timer */
-	struct powercc_owner owner;
 };
 
-int softroce_query(struct ib_device *ibdev, u32 qpn, struct softroce_qp_facts *facts);
+int softroce_query(struct ib_device *ibdev, u32 qpn, struct softroce_qp_facts *facts,
+		   struct powercc_owner *owner);
 
 #endif

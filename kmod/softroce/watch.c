@@ -37,7 +37,7 @@ static void look_at(struct softroce_port *port, u32 qpn)
 	if (!qp)
 		return;
 
-	err = softroce_query(port->ibdev, qpn, &facts);
+	err = softroce_query(port->ibdev, qpn, &facts, NULL);
 
 	rcu_read_lock();
 	/* It may have been freed meanwhile, and is only compared until it is found again. */
@@ -48,8 +48,6 @@ static void look_at(struct softroce_port *port, u32 qpn)
 			powercc_flow_set_timeout(&qp->flow, facts.timeout_ns);
 	}
 	rcu_read_unlock();
-	if (!err)
-		put_pid(facts.owner.pid);
 }
 
 static void watch_work(struct work_struct *work)

@@ -29,7 +29,7 @@ test_apply_replaces_what_the_file_covers() {
 	load gamma_permille=500 target_permille=1100
 	powercc set rxe1 beta=1M
 	powercc rule add rxe1 dscp=1 exempt=1
-	powercc apply "$top/Documentation/powercc.conf"
+	expect_failure 0 "rxe1 keeps its settings" powercc apply "$top/Documentation/powercc.conf"
 	expect "the beta" "$(<$sysfs/rxe1/beta_bps)" 1000000
 
 	cat >config <<-'EOF'
@@ -51,6 +51,8 @@ test_apply_replaces_what_the_file_covers() {
 	powercc apply config 2>stderr
 	expect "the warning" "$(<stderr)" "powercc: rxe9 is skipped: not found: no RDMA device has this name"
 	expect "rxe2" "$(chosen rxe2 | jq -c '[.[0].profile, .[1].settings]')" '["evolved",{"cap_bps":1000000}]'
+	powercc apply --all "$top/Documentation/powercc.conf"
+	expect "rxe1" "$(chosen rxe1)" '[{"gamma_permille":500,"target_permille":1100}]'
 }
 
 test_config_as_people_save_it_applies_the_same() {
@@ -105,13 +107,16 @@ test_shown_config_restores_everything() {
 	powercc set rxe1 beta=default start_rate=20G observe_only=1
 	powercc rule add rxe1 to=10.0.0.2 dscp=0 profile=adaptive cap=1234567 exempt=0
 	powercc rule add rxe1 to=::/0 cap=default
-	before=$(powercc show --json)
+	before=$(powercc show --json | jq 'del(.devices[].id)')
 	powercc show --config >config
 
 	rmmod powercc
 	load beta_bps=1M
 	powercc apply config
-	expect "the devices" "$(powercc show --json)" "$before"
+	expect "the devices" "$(powercc show --json | jq 'del(.devices[].id)')" "$before"
+	sed -i '1i observe_only = 1' config
+	powercc apply config
+	expect "a line put at the top" "$(<$sysfs/rxe2/observe_only)" 1
 	odd_device_del
 }
 
@@ -128,6 +133,13 @@ test_odd_names_stay_text() {
 	expect "the command" "$(flows '.[0].command')" 'x"\\x0a\x1b\xff'
 	{ powercc show && powercc flows && powercc top --count 1 && { powercc doctor || true; }; } >text
 	expect "the control characters" "$(LC_ALL=C tr -d '[:print:]\n' <text)" ""
+
+	powercc perf server --once >/dev/null 2>server.err &
+	wait_until 20 grep -qs listening server.err
+	rdma dev set rxe2 name $'\e\xff'
+	powercc perf client --bind 10.0.2.2 10.0.0.2 --qps 0 --duration 20ms --json >report
+	rdma dev set $'\e\xff' name rxe2
+	expect "perf's device" "$(jq -r .device report)" '\x1b\xff'
 
 	powercc metrics --flows --output /run/out/odd.prom
 	"$top/build/prometheus/promtool" check metrics </run/out/odd.prom
@@ -158,6 +170,7 @@ test_monitor_tells_of_each_change() {
 	rmmod powercc
 	wait "$monitor"
 
+	expect "the renamed device's ids" "$(jq -sc 'map(.device | select(.name == "rxe3" or .name == "other").id)' events)" "[3,3,3]"
 	jq -r '[.event, .device.name, .device.chosen.profile, .flow.command, .flow.settings.cap_bps | values] | join(" ")' events | diff - <(
 		cat <<-EOF
 			device_changed rxe2 evolved

@@ -145,6 +145,19 @@ test_own_settings_outlive_a_reconnection() {
 	until powercc set rxe1 --qp "$(flows '.[0].qpn')" cap=1M; do :; done
 	wait_until 10 counts flows_paired $(($(counter flows_paired) + 2))
 	expect "the settings" "$(flows '.[0].settings')" '{"cap_bps":1000000}'
+	expect_between "the id" "$(flows '.[0].id')" 3 1000
+}
+
+test_retried_read_keeps_the_flow() {
+	load line_rate_bps=2M
+	# Loses the READ's response, and not the ACK of the SEND after it.
+	tc -n router qdisc add dev port0 ingress
+	tc -n router filter add dev port0 ingress protocol ip u32 match u8 0x10 0xff at 28 action drop
+	xfer -o mixed -s 1000 -n 4 1024 &
+	wait_until 10 counts rewinds 2
+	tc -n router qdisc del dev port0 ingress
+	wait $!
+	expect_counter flows_created 1 1
 }
 
 test_most_specific_rule_applies_to_new_qps() {
@@ -254,7 +267,7 @@ test_top_on_a_terminal() {
 	load line_rate_bps=1M min_rate_bps=1M
 	bulk_start
 	top_until echo q
-	grep -E "rxe1.*$qpn.*1M.*rate" screen
+	grep -E "rxe1.*$qpn.*xfer.*1M.*rate" screen
 	[[ $(<screen) != *LOCAL* ]] || fail "a line went past the edge"
 
 	expect_failure 1 "" top_until unload

@@ -75,7 +75,7 @@ def agreement():
     names = {file_of(attr.name) for attr in rows("settings")}
     assert names == {path.name for path in SYSFS.iterdir() if path.is_file()}
 
-    for bit, attr in enumerate(rows("settings")):
+    for attr in rows("settings"):
         path = SYSFS / file_of(attr.name)
         loaded = path.read_text()
         path.write_text("default")
@@ -88,7 +88,7 @@ def agreement():
             assert device["settings"][attr.name] == value, (attr.name, value)
             assert device["chosen"][attr.name] == value
 
-            ynl.do("dev-set", {**DEV, "reset": 1 << bit})
+            ynl.do("dev-set", {**DEV, "reset": [attr.value]})
             assert path.read_text() == default, attr.name
             ynl.do("dev-set", {**DEV, "settings": {attr.name: value}})
             assert path.read_text() == f"{value}\n", (attr.name, value)
@@ -121,7 +121,9 @@ def ranges(qpn):
         (errno.EINVAL, "bits set past", {"rule": [{"address": address, "prefix-len": 120}]}),
         (errno.EINVAL, "go together", {"rule": [{"address": address}]}),
         (errno.ENOENT, "no rule", {"rule": [{"dscp": 1}], "drop-rule": [{"dscp": 2}]}),
-        (errno.EINVAL, "", {"reset": 1 << len(rows("settings"))}),
+        (errno.EINVAL, "no settings", {"rule": [{"dscp": 1}], "drop-rule": [{"dscp": 1, "settings": {"exempt": 1}}]}),
+        (errno.ERANGE, "", {"reset": [2, 1]}),
+        (errno.ERANGE, "", {"reset": [rows("settings")[-1].value + 1]}),
         (errno.EINVAL, "", {"link-bps": 1}),
         (errno.EINVAL, "", {"name": "x" * 64}),
         (errno.ENODEV, "unsupported", {"name": "rxe"}),
@@ -190,6 +192,11 @@ def malformed():
     assert send(whole) == 0
     assert state()[0]["chosen"] == {"gamma-permille": 123, "beta-bps": 0}
 
+    # A nest as the kernel pads it, in which the last of two values counts.
+    twice = attribute(beta, struct.pack("Q", 1)) + attribute(beta, struct.pack("Q", 2))
+    assert send(header + name + nest(attribute(settings["pad"].value, b"") + twice)) == 0
+    assert state()[0]["chosen"] == {"gamma-permille": 123, "beta-bps": 2}
+
 
 def most_rules():
     def rule(number):
@@ -203,7 +210,8 @@ def most_rules():
     assert [len(event["msg"]["rule"]) for event in events()] == [256]
 
     refused(errno.ENOSPC, "at most 256", "dev-set", {**DEV, "rule": [rule(256)]})
-    ynl.do("dev-set", {**DEV, "drop-rule": [rule(0)], "rule": [rule(256), rule(1)]})
+    first = {key: value for key, value in rule(0).items() if key != "settings"}
+    ynl.do("dev-set", {**DEV, "drop-rule": [first], "rule": [rule(256), rule(1)]})
     assert [kept["settings"]["cap-bps"] for kept in state()[0]["rule"]] == list(range(100001, 100257))
 
 
@@ -214,6 +222,12 @@ def without_privilege(qpn):
     refused(errno.EPERM, "", "dev-set", {**DEV, "settings": {"enable": 0}})
     refused(errno.EPERM, "", "flow-set", {**flow, "settings": {"exempt": 1}})
     refused(errno.EPERM, "", "flow-record", flow)
+    listen("monitor")
+    try:
+        listen("samples")
+    except PermissionError:
+        return
+    raise AssertionError("the samples are open to all")
 
 
 def messages(qpn):
@@ -225,7 +239,7 @@ def messages(qpn):
     assert set(flow) == set(ynl.ops["flow-get"]["do"]["reply"]["attributes"])
 
     shown = json.loads(subprocess.check_output(["powercc", "flows", "--json"]))["flows"][0]
-    for name in "qpn", "remote-qpn", "pid", "command", "dscp", "profile", "naks", "rewinds":
+    for name in "id", "qpn", "remote-qpn", "pid", "command", "dscp", "profile", "naks", "rewinds":
         assert shown[file_of(name)] == flow[name], name
 
     ynl.do("flow-record", key)
@@ -234,6 +248,7 @@ def messages(qpn):
     assert (change["name"], change["msg"]["settings"]) == ("flow-change-ntf", {"cap-bps": 1000000})
     assert first["msg"]["event"] == "state" and first["msg"]["settings"]["line-rate-bps"] == 1000000
     assert second["msg"]["event"] == "ack" and second["msg"]["number"] == first["msg"]["number"] + 1
+    assert (first["msg"]["dev-id"], first["msg"]["flow-id"]) == (flow["dev-id"], flow["id"])
     assert set(first["msg"]) <= set(ynl.msgs["sample-ntf"]["event"]["attributes"])
 
 

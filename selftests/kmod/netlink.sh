@@ -49,6 +49,8 @@ test_user_without_privilege_reads_and_cannot_write() {
 	expect "the profile" "$(unprivileged cat $sysfs/rxe1/profile)" adaptive
 	expect_failure 1 "needs CAP_NET_ADMIN" unprivileged powercc set rxe1 enable=0
 	expect_failure 1 "Permission denied" unprivileged tee $sysfs/rxe1/enable <<<0
+	expect_failure 1 "not permitted" setpriv --bounding-set -net_admin tee $sysfs/rxe1/enable <<<0
+	expect_failure 1 "needs CAP_NET_ADMIN" unprivileged powercc record rxe1 --qp "$qpn"
 	expect_failure 1 "needs CAP_NET_ADMIN" unshare --user --map-root-user powercc set rxe1 enable=0
 	expect "another namespace's view of the owner" \
 		"$(unshare --pid --fork powercc flows --json | jq -c '.flows[] | [.pid, .command]')" "[null,null]"
@@ -66,7 +68,7 @@ test_dump_of_4096_flows_is_whole_while_others_come_and_go() {
 
 	net link 1gbit 0ms 10mb
 	load
-	# These have the lowest ids, so a dump that counted places would slip when they go.
+	# These have the lowest indices, so a dump that counted places would slip when they go.
 	for ((leaver = 0; leaver < 4; leaver++)); do
 		idle_qp_start
 		leavers+=("$bulk_pid")

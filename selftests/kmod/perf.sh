@@ -6,7 +6,7 @@ source "$(dirname "$0")/lib.sh"
 
 readonly client=(powercc perf client --bind 10.0.1.2 10.0.0.2)
 # For a run that only has to be under way: next to no work for the emulator.
-readonly quiet=(--qps 0 --gap 20ms --nap 5ms --interval 50ms --time 100s)
+readonly quiet=(--qps 0 --gap 20ms --nap 5ms --interval 50ms --duration 100s)
 
 start_server() {
 	remove_filters
@@ -68,7 +68,7 @@ test_perf_schedule_crosses_the_bottleneck() {
 	# Whatever lacks the DSCP is lost, but for the connection manager's datagrams.
 	filter_requests match u8 0x64 0xff at 28 action pass
 	tc -n router filter add dev port1 ingress protocol ip u32 match ip dsfield 0 0xfc action drop
-	"${client[@]}" --qps 1 --qps 2@200ms-400ms --time 800ms --interval 200ms --size 4099 \
+	"${client[@]}" --qps 1 --qps 2@200ms-400ms --duration 800ms --interval 200ms --size 4099 \
 		--depth 2 --small-size 0 --dscp 26 --json >report
 	wait $server
 
@@ -99,7 +99,7 @@ test_perf_latency_agrees_with_the_delay() {
 	for delay_us in 1000 10000; do
 		net link 50mbit "${delay_us}us" 64kb
 		# More messages than slots, so credits have to come back.
-		"${client[@]}" --qps 0 --gap 250us --time 200ms --json >report
+		"${client[@]}" --qps 0 --gap 250us --duration 200ms --json >report
 		expect_between "the messages" "$(field messages report | cut -d ' ' -f 2)" 513 1600
 		# Each end naps for 50 us, and the stack takes as long.
 		for key in min_ns p50_ns p99_ns; do
@@ -168,7 +168,7 @@ test_perf_reports_a_dead_server() {
 }
 
 test_perf_server_outlives_its_clients() {
-	start_server --nap 5ms --max-memory 1M --max-time 100s
+	start_server --nap 5ms --max-memory 1M --max-duration 100s
 	start_client "${quiet[@]}" --peer-timeout 500ms
 	expect_failure 1 "refused: the server is busy" "${client[@]}"
 	kill -STOP $running
@@ -181,8 +181,8 @@ test_perf_server_outlives_its_clients() {
 	wait_until 3 grep -q "the client has closed the connection" server.err
 
 	expect_failure 1 "refused: the run needs 2M of memory" "${client[@]}" --qps 4 --small-size 0
-	expect_failure 1 "refused: the run is too long" "${client[@]}" --time 101s
-	"${client[@]}" --time 20ms --size 1 --gap 0 >client.out
+	expect_failure 1 "refused: the run is too long" "${client[@]}" --duration 101s
+	"${client[@]}" --duration 20ms --size 1 --gap 0 >client.out
 	grep -q "; [1-9][0-9]* messages verified" client.out
 }
 

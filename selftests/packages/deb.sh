@@ -167,6 +167,9 @@ test_deb_unit_applies_the_config() {
 	echo 'line_rate_bps = 20M' >$config
 	in_systemd systemctl reload powercc
 	has rxe1 line_rate_bps 20000000
+	: >$config
+	in_systemd systemctl reload powercc
+	has rxe1 line_rate_bps 10000000000
 
 	modprobe -r powercc
 	in_systemd systemctl restart powercc

@@ -82,6 +82,9 @@ test_config_errors_name_line_and_key() {
 		override { guid = {} node_type = ca }|3: guid: an empty list
 		override { guid = 1234 }|3: guid: '1234' is not a GUID
 		override { node_type = ca key = 0x1 }|3: key: it is for the whole fabric
+		override { node_type = ca }\noverride\0174threshold = 5|4: a setting's name has no quotes
+		""|3: a setting's name is expected
+		key = ${KEY}|3: ${...} is not expanded
 		override { description = node* }|3: a pattern with * needs quotes
 		override { description = "node }\n|3: a quote is not closed
 		override {\nnode_type = ca\n|3: a brace is not closed

@@ -15,7 +15,7 @@ test_every_command_has_help_with_an_example() {
 	for command in $(powercc --help | awk '/^  [a-z]/ { print $1 }'); do
 		powercc "$command" --help >help
 		grep -qE "^usage: powercc $command " help
-		grep -qE "^Examples?:|^usage: .* COMMAND" help || fail "$command has no example"
+		grep -qE "^Examples?:" help || fail "$command has no example"
 		grep -qE "\`\`$command\b" "$top/Documentation/powercc.rst" || fail "$command is not in the manual"
 		expect_failure 2 "--help" powercc "$command" --nonsense
 		count=$((count + 1))
@@ -48,6 +48,7 @@ test_bad_words_are_named() {
 		rule add rxe0 to=10.0.0.0/33 cap=1G|is not an address or a prefix
 		rule add rxe0 to=10.0.0.0/ cap=1G|is not an address or a prefix
 		rule add rxe0 to=node7 cap=1G|is not an address or a prefix
+		rule del rxe0 exempt=1|deleted by its match alone
 		flows --qp 17|--qp needs a DEVICE
 		top --interval 2|'2' needs a unit
 		record rxe0|record needs --qp
@@ -80,10 +81,19 @@ test_bad_configs_are_named_by_line() {
 		rule { dscp = 1 }\nrule { dscp = 1 }|4: rule: an earlier one has the same match
 		rule { to = 10.0.0.1/8 }|3: to: '10.0.0.1/8' has bits set
 		rule { enable = 0 }|3: no such option 'enable'
+		profile = ${PROFILE}|3: ${...} is not expanded
+		device "${NONE}rxe0" {}|3: ${...} is not expanded
+		device a {}\n"device=a\0174profile" # note\n= evolved|5: a setting's name has no quotes
+		device a {}\ndevice\0174profile = evolved|4: a setting's name has no quotes, and a
+		""|3: a setting's name is expected
 		line_rate = 1M\ndevice a { min_rate = 2M }| a: min_rate_bps must be at most
 	EOF
 	seq 0 256 | awk '{ print "rule { to = 10.0." int($1 / 256) "." $1 % 256 " }" }' >config
 	expect_failure 1 "config:257: rule: a device has at most 256" powercc apply --check config
+	sed -i '$s/.*/device a { rule { to = 10.0.0.0 } }/' config
+	powercc apply --check config
+	echo 'device b { rule { dscp = 1 } }' >>config
+	expect_failure 1 "config: b: 257 rules with those at the top" powercc apply --check config
 	seq 100000 | sed 's/.*/device d& {}/' >config
 	expect_failure 1 "config:1025: device: a file has at most 1024" powercc apply --check config
 	expect_failure 1 "not a regular file" powercc apply --check /dev/zero
@@ -132,8 +142,11 @@ test_metrics_file_is_replaced_whole_or_not_at_all() {
 	mkdir cache
 	echo '{' >cache/powercc-1.json
 	echo old >out.prom
-	expect_failure 1 "not a status file" powercc metrics --output out.prom
+	expect_failure 1 "not a status file" powercc metrics --output out.prom --status-file cache/powercc-1.json
 	expect "the files" "$(echo out*) $(<out.prom)" "out.prom old"
+	# A file that nobody named must not silence the host's metrics.
+	expect_failure 0 "not a status file" powercc metrics --output out.prom
+	expect "the metrics" "$(grep -cx -e 'powercc_module_loaded [01]' -e 'powercc_fabric_unreadable_files 1' out.prom)" 2
 	expect_failure 1 "not a regular file" powercc metrics --output /dev/null
 }
 

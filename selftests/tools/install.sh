@@ -62,7 +62,7 @@ test_install_from_a_clone() {
 		usr/local/share/powercc/powercc.yaml
 	EOF
 	)"
-	for page in 8/powercc.8 5/powercc.conf.5 8/osmpowercc.8 5/osmpowercc.conf.5; do
+	for page in 8/powercc.8 8/powercc-perf.8 7/powercc-guide.7 5/powercc.conf.5 8/osmpowercc.8 5/osmpowercc.conf.5; do
 		grep -q '^\.TH' "stage/usr/local/share/man/man$page"
 	done
 	expect "what others cannot read" "$(files stage ! -perm -o=r)" ""
@@ -119,12 +119,13 @@ test_install_keeps_an_edited_config() {
 }
 
 test_uninstall_leaves_what_is_not_its_own() {
-	mkdir -p stage/usr/local/include
+	mkdir -p stage/usr/local/include stage/etc
+	cp "$top/Documentation/powercc.conf" stage/etc
 	in_clone install DESTDIR="$PWD/stage" PARTS=command
 	in_clone install DESTDIR="$PWD/stage" PARTS='module dkms'
 	touch stage/usr/local/bin/other
 	in_clone uninstall DESTDIR="$PWD/stage" KDIR=/nonexistent
-	expect "what is left" "$(files stage)" "usr usr/local usr/local/bin usr/local/bin/other usr/local/include"
+	expect "what is left" "$(files stage)" "etc etc/powercc.conf usr usr/local usr/local/bin usr/local/bin/other usr/local/include"
 	expect_failure 2 "Nothing is installed there" in_clone uninstall DESTDIR="$PWD/stage"
 }
 

@@ -36,18 +36,19 @@ test_perf_usage_errors() {
 	expect_failure 2 "--max-memory: 'lots' is not a size" perf server --bind 127.0.0.1 --max-memory lots
 	refuses "see 'powercc perf client --help'" --fast
 	refuses "nothing to measure" --qps 0 --small-size 0
-	refuses "raise --interval" --json --qps 1000 --time 1000s --interval 10ms
+	refuses "raise --interval" --json --qps 1000 --duration 1000s --interval 10ms
 }
 
 test_perf_values_out_of_range() {
-	refuses "--time: '10' is not between 10ms and 86400s" --time 10
+	refuses "--duration: '10' needs a unit" --duration 10
 	refuses "--interval: 'often' is not a time" --interval often
 	refuses "--size: '17M' is not between 1 and 16M" --size 17M
 	refuses "--small-size: '5k' is not between 0 and 4K" --small-size 5k
 	refuses "--depth: '0' is not between 1 and 1024" --depth 0
 	refuses "--retries: '8' is not between 0 and 7" --retries 8
 	refuses "--dscp: '64' is not between 0 and 63" --dscp 64
-	refuses "--qp-timeout: '14' is not between 8.192us and 30s" --qp-timeout 14
+	refuses "--qp-timeout: '1us' is not between 8.192us and 30s" --qp-timeout 1us
+	refuses "--gap: '1' needs a unit" --gap 1
 	refuses "--peer-timeout: '1ms' is not between 100ms and 60s" --peer-timeout 1ms
 	refuses "--port: '65536' is not between 1 and 65535" --port 65536
 	refuses "--nap: '1s' is not between" --nap 1s
@@ -59,7 +60,7 @@ test_perf_bad_schedules() {
 	refuses "'2' needs a unit" --qps 4@2-6s
 	refuses "does not leave after it joins" --qps 4@2s-2s
 	refuses "QP 1 does not fit in a run of 10s" --qps 1 --qps 1@10s
-	refuses "QP 0 does not fit in a run of 1s" --qps 1@0-2s --time 1s
+	refuses "QP 0 does not fit in a run of 1s" --qps 1@0-2s --duration 1s
 	refuses "more than 1024 QPs" --qps 1000 --qps 25@1s
 	refuses "too long" --qps "$(printf '%070d' 1)"
 }

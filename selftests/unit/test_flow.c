@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* What a flow has beside its law: its own settings, rules, the histogram and the saved state. */
 #include <arpa/inet.h>
+#include <math.h>
 
 #include <powercc/histogram.h>
 #include <powercc/law_state.h>
@@ -88,7 +89,7 @@ TEST(histogram_has_each_sample_in_its_bucket)
 
 			for (size_t i = 0; i < ARRAY_SIZE(rtts_ns); i++)
 				count += rtts_ns[i] >= low_ns && (last || rtts_ns[i] < high_ns);
-			assert_int_equal(histogram.counts[bucket], count);
+			assert_int_equal(histogram.weights[bucket], count * POWERCC_SAMPLE_WEIGHT);
 			assert_between(high_ns, low_ns + 1, 1.125 * low_ns);
 		}
 	}
@@ -100,15 +101,33 @@ TEST(histogram_forgets_an_old_path)
 
 	for (int i = 0; i < 100000; i++)
 		powercc_histogram_add(&histogram, 10 * US);
-	for (int i = 0; i < 12000; i++)
+	for (int i = 0; i < 20000; i++)
 		powercc_histogram_add(&histogram, 500 * MS);
 
 	for (int bucket = 0; bucket < POWERCC_HISTOGRAM_BUCKETS; bucket++) {
-		if (histogram.counts[bucket])
+		if (histogram.weights[bucket])
 			assert_between(powercc_histogram_bound_ns(&histogram, bucket), 440 * MS,
 				       500 * MS);
 	}
-	assert_between(histogram.total, POWERCC_HISTOGRAM_SAMPLES / 2, POWERCC_HISTOGRAM_SAMPLES);
+	assert_between(histogram.total / POWERCC_SAMPLE_WEIGHT, POWERCC_HISTOGRAM_SAMPLES / 2,
+		       POWERCC_HISTOGRAM_SAMPLES);
+}
+
+/* One RTT in 50 is late, each by another amount. */
+TEST(histogram_keeps_a_thin_tail)
+{
+	struct powercc_histogram histogram = {};
+
+	for (int i = 0; i < 20000; i++) {
+		u64 late = 0;
+
+		powercc_histogram_add(&histogram,
+				      i % 50 ? 2 * MS : (u64)(3 * MS * pow(1.1, i / 50 % 32)));
+		for (int bucket = 1; bucket < POWERCC_HISTOGRAM_BUCKETS; bucket++)
+			late += histogram.weights[bucket];
+		if (i >= 2000)
+			assert_between(1000 * late / histogram.total, 17, 23);
+	}
 }
 
 /* This fails if the law gains a field that the table lacks, or outgrows a field's range. */
@@ -147,6 +166,7 @@ int main(int argc, char **argv)
 		CASE(a_cap_wins_over_every_other_rate),
 		CASE(histogram_has_each_sample_in_its_bucket),
 		CASE(histogram_forgets_an_old_path),
+		CASE(histogram_keeps_a_thin_tail),
 		CASE(saved_state_is_all_that_the_law_remembers),
 	};
 

@@ -26,7 +26,7 @@ FIGURES: dict[str, Callable[[Result], str]] = {
     "fairness (Jain's index)": lambda result: f"{result.jain:.3f}",
 }
 
-SCHEDULE = "--qps 2 --qps 8@1s-2s --time 3s"
+SCHEDULE = "--qps 2 --qps 8@1s-2s --duration 3s"
 SCHEDULE_DETAIL = "--size 16K --interval 200ms"
 SCHEDULE_FIGURES: dict[str, Callable[[Report], str]] = {
     "goodput, Mbit/s": lambda report: f"{report.goodput_mbps:.1f}",

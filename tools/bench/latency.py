@@ -24,7 +24,7 @@ def _row(qps: int, profile: str, report: Report, idle: Report) -> str:
 
 
 def latency_table(kernel: str) -> str:
-    runs = [Run(f"{qps}-{profile}", profile, f"--qps {qps} --time {_SECONDS}s")
+    runs = [Run(f"{qps}-{profile}", profile, f"--qps {qps} --duration {_SECONDS}s")
             for qps, profile in _CASES]
     reports = run_perf(kernel, runs, TOP / "build/bench" / f"{kernel}-latency")
     return "\n".join(["QPs  profile    Mbit/s  median, ms      99%    99.9%  99% / idle",

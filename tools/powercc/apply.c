@@ -9,19 +9,21 @@
 
 static const struct usage usage = {
 	.name = "apply",
-	.help = "[--check] [--device DEVICE] FILE\n"
+	.help = "[--check] [--all] [--device DEVICE] FILE\n"
 		"\n"
 		"Gives each device the settings and rules that FILE has for it, in place of all\n"
 		"that it has now. If any device would refuse, none is changed. powercc.conf(5) has\n"
 		"the format, and 'powercc show --config' prints such a file.\n"
 		"\n"
 		"  --check       only validate the file, which needs no module and no privilege\n"
+		"  --all         also reset the devices for which FILE has nothing\n"
 		"  --device DEVICE  change only this one\n"
 		"\n"
 		"Example:\n"
 		"  powercc apply /etc/powercc.conf\n",
 	.options = (const struct option[]){ HELP_OPTION,
 					    { "check", no_argument, NULL, 'c' },
+					    { "all", no_argument, NULL, 'a' },
 					    { "device", required_argument, NULL, 'd' },
 					    {} },
 	.operands = "one FILE",
@@ -55,10 +57,19 @@ static struct edits merge(const struct host_config *config, const struct section
 	return edits;
 }
 
-static void check_rates(const char *path, const struct host_config *config,
-			const struct section *section)
+/* What only shows when a section and the top are put together. */
+static void check_merged(const char *path, const struct host_config *config,
+			 const struct section *section)
 {
 	const struct edits edits = merge(config, section);
+	size_t rule_count = section->rule_count;
+
+	for (size_t i = 0; i < config->top.rule_count; i++)
+		rule_count += !section_has_match(section, &config->top.rules[i].match);
+	if (rule_count > POWERCC_RULES_MAX)
+		errx(EXIT_FAILURE,
+		     "%s: %s: %zu rules with those at the top; a device has at most %d", path,
+		     shown(section->device).text, rule_count, POWERCC_RULES_MAX);
 
 	if (edits.given[POWERCC_SETTING_line_rate_bps] &&
 	    edits.values[POWERCC_SETTING_min_rate_bps] >
@@ -73,18 +84,17 @@ static void apply_to(const struct host_config *config, const char *device, bool 
 	const struct edits edits = merge(config, section);
 	struct nlmsghdr *request;
 
-	if (section == &no_section && !edits_named(&top->edits) && !top->rule_count)
-		return;
-
 	request = device_request(POWERCC_CMD_DEV_SET, 0, POWERCC_A_DEV_NAME, device);
 	mnl_attr_put(request, POWERCC_A_DEV_REPLACE, 0, "");
 	if (check_only)
 		mnl_attr_put(request, POWERCC_A_DEV_CHECK_ONLY, 0, "");
 	put_table(request, POWERCC_A_DEV_SETTINGS, edits.values, edits.given,
 		  POWERCC_SETTING_COUNT);
-	mnl_attr_put_u32(request, POWERCC_A_DEV_RESET, edits.reset);
-	for (size_t i = 0; i < top->rule_count; i++)
-		put_rule(request, POWERCC_A_DEV_RULE, &top->rules[i]);
+	put_resets(request, POWERCC_A_DEV_RESET, edits.reset);
+	for (size_t i = 0; i < top->rule_count; i++) {
+		if (!section_has_match(section, &top->rules[i].match))
+			put_rule(request, POWERCC_A_DEV_RULE, &top->rules[i]);
+	}
 	for (size_t i = 0; i < section->rule_count; i++)
 		put_rule(request, POWERCC_A_DEV_RULE, &section->rules[i]);
 	device_talk(device, request, NULL, NULL);
@@ -105,15 +115,34 @@ static void warn_of_absent(const struct section *section, const struct device *d
 	      diagnosis.reason.text);
 }
 
-static void apply(const struct host_config *config, const char *only)
+static bool covers(const struct host_config *config, const char *device)
+{
+	return edits_named(&config->top.edits) || config->top.rule_count ||
+	       section_for(config, device) != &no_section;
+}
+
+static bool has_choices(const struct device *device)
+{
+	return device->rule_count ||
+	       memchr(device->choices.given, true, sizeof(device->choices.given));
+}
+
+static void apply(const struct host_config *config, const char *only, bool all)
 {
 	size_t count;
 	struct device *devices = devices_get(only, &count);
 
-	for (size_t i = 0; i < count; i++)
-		apply_to(config, devices[i].name, true);
-	for (size_t i = 0; i < count; i++)
-		apply_to(config, devices[i].name, false);
+	for (size_t i = 0; i < count; i++) {
+		if (all || covers(config, devices[i].name))
+			apply_to(config, devices[i].name, true);
+	}
+	for (size_t i = 0; i < count; i++) {
+		if (all || covers(config, devices[i].name))
+			apply_to(config, devices[i].name, false);
+		else if (!only && has_choices(&devices[i]))
+			warnx("%s keeps its settings, as the file has nothing for it; see --all",
+			      shown(devices[i].name).text);
+	}
 	for (size_t i = 0; i < config->device_count && !only; i++)
 		warn_of_absent(&config->devices[i], devices, count);
 	free(devices);
@@ -123,22 +152,24 @@ int apply_main(int argc, char **argv)
 {
 	struct host_config config;
 	const char *only = NULL;
-	bool check = false;
+	bool check = false, all = false;
 	int option;
 
 	while ((option = next_option(&usage, argc, argv, NULL)) != -1) {
 		if (option == 'c')
 			check = true;
+		else if (option == 'a')
+			all = true;
 		else
 			only = optarg;
 	}
 
 	host_config_read(&config, argv[optind]);
-	check_rates(argv[optind], &config, &no_section);
+	check_merged(argv[optind], &config, &no_section);
 	for (size_t i = 0; i < config.device_count; i++)
-		check_rates(argv[optind], &config, &config.devices[i]);
+		check_merged(argv[optind], &config, &config.devices[i]);
 	if (!check)
-		apply(&config, only);
+		apply(&config, only, all);
 	host_config_free(&config);
 	return EXIT_SUCCESS;
 }

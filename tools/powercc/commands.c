@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include <err.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/signalfd.h>
 
 #include <osm-plugin/text.h>
 #include <powercc/limits.h>
@@ -10,22 +12,24 @@
 
 #define HELP_COLUMN 28
 
-static void print_help(FILE *out, const char *parent, const struct command *commands)
+static void print_help(FILE *out, const char *parent, const char *example,
+		       const struct command *commands)
 {
 	fprintf(out, "usage: %s COMMAND [ARGUMENT...]\n\n", parent);
 	for (; commands->name; commands++)
 		fprintf(out, "  %-10s%s\n", commands->name, commands->summary);
-	fputs("\nEach command has its own --help.\n", out);
+	fprintf(out, "\nEach command has its own --help.\n\nExample:\n  %s %s\n", parent, example);
 }
 
-int run_command(const char *parent, const struct command *commands, int argc, char **argv)
+int run_command(const char *parent, const char *example, const struct command *commands, int argc,
+		char **argv)
 {
 	if (argc < 2) {
-		print_help(stderr, parent, commands);
+		print_help(stderr, parent, example, commands);
 		return EXIT_USAGE;
 	}
 	if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help")) {
-		print_help(stdout, parent, commands);
+		print_help(stdout, parent, example, commands);
 		return EXIT_SUCCESS;
 	}
 	for (; commands->name; commands++) {
@@ -64,15 +68,14 @@ u64 option_number(const char *option, const char *text, enum powercc_unit unit, 
 	struct message problem;
 	u64 value;
 
-	if (parse_quantity(text, unit, min, max, &value, &problem))
+	if (unit == POWERCC_UNIT_TIME ? parse_time(text, min, max, &value, &problem) :
+					parse_quantity(text, unit, min, max, &value, &problem))
 		errx(EXIT_USAGE, "%s: %s", option, problem.text);
 	return value;
 }
 
 u64 option_time(const char *option, const char *text)
 {
-	if (*text && !text[strspn(text, "0123456789.")])
-		errx(EXIT_USAGE, "%s: '%.40s' needs a unit, such as s or ms", option, text);
 	return option_number(option, text, POWERCC_UNIT_TIME, POWERCC_WAIT_MIN_NS,
 			     POWERCC_WAIT_MAX_NS);
 }
@@ -86,6 +89,20 @@ void print_help_item(const char *item, const char *description)
 		width = 0;
 	}
 	printf("%*s%s\n", HELP_COLUMN - width, "", description);
+}
+
+int open_signal_fd(void)
+{
+	sigset_t signals;
+	int fd;
+
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGINT);
+	sigaddset(&signals, SIGTERM);
+	fd = signalfd(-1, &signals, SFD_CLOEXEC);
+	if (fd < 0 || sigprocmask(SIG_BLOCK, &signals, NULL))
+		err(EXIT_FAILURE, "signals");
+	return fd;
 }
 
 void *grow_array(void *array, size_t count, size_t item_size)

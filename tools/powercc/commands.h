@@ -17,7 +17,8 @@ struct command {
 };
 
 /* Runs the one of @commands that argv[1] names. They end with an empty one. */
-int run_command(const char *parent, const struct command *commands, int argc, char **argv);
+int run_command(const char *parent, const char *example, const struct command *commands, int argc,
+		char **argv);
 
 #define HELP_OPTION                            \
 	{                                      \
@@ -55,6 +56,9 @@ u64 option_number(const char *option, const char *text, enum powercc_unit unit, 
 u64 option_time(const char *option, const char *text);
 
 void print_help_item(const char *item, const char *description);
+
+/* From now on SIGINT and SIGTERM only make the result readable. Exits on failure. */
+int open_signal_fd(void);
 
 /* Makes room for one more item after @count, in an array that only this has allocated; or exits. */
 void *grow_array(void *array, size_t count, size_t item_size);

@@ -37,6 +37,7 @@ void device_from_message(struct device *device, const struct nlmsghdr *message)
 	memset(device, 0, sizeof(*device));
 	index_message(message, attrs, POWERCC_A_DEV_MAX);
 	attr_text(attrs[POWERCC_A_DEV_NAME], device->name, sizeof(device->name));
+	device->id = attr_number(attrs[POWERCC_A_DEV_ID]);
 	device->link_bps = attr_number(attrs[POWERCC_A_DEV_LINK_BPS]);
 	attr_table(attrs[POWERCC_A_DEV_SETTINGS], device->params.by_id, NULL,
 		   POWERCC_SETTING_COUNT);
@@ -107,8 +108,9 @@ json_t *device_json(const struct device *device)
 				    json_integer((json_int_t)device->counters[id]));
 
 	return json_pack(
-		"{s:o, s:s, s:I, s:o, s:o, s:o, s:o}", "name", name_json(device->name), "mode",
-		device_mode(device), "link_bps", (json_int_t)device->link_bps, "settings",
+		"{s:o, s:I, s:s, s:I, s:o, s:o, s:o, s:o}", "name", name_json(device->name), "id",
+		(json_int_t)device->id, "mode", device_mode(device), "link_bps",
+		(json_int_t)device->link_bps, "settings",
 		table_json(&device_table, device->params.by_id, NULL), "chosen",
 		table_json(&device_table, device->choices.values.by_id, device->choices.given),
 		"rules", rules, "counters", counts);
@@ -155,8 +157,9 @@ void put_rule(struct nlmsghdr *request, u16 type, const struct powercc_rule *rul
 	}
 	if (match->has_dscp)
 		mnl_attr_put_u8(request, POWERCC_A_RULE_DSCP, match->dscp);
-	put_table(request, POWERCC_A_RULE_SETTINGS, rule->choices.values, rule->choices.given,
-		  POWERCC_QP_SETTING_COUNT);
+	if (type == POWERCC_A_DEV_RULE)
+		put_table(request, POWERCC_A_RULE_SETTINGS, rule->choices.values,
+			  rule->choices.given, POWERCC_QP_SETTING_COUNT);
 	mnl_attr_nest_end(request, nest);
 }
 

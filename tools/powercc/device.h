@@ -10,6 +10,7 @@
 
 struct device {
 	char name[POWERCC_DEVICE_NAME_MAX];
+	u32 id;
 	u64 link_bps;
 	struct powercc_params params;
 	struct powercc_choices choices;

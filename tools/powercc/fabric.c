@@ -12,5 +12,5 @@ static const struct command commands[] = {
 
 int fabric_main(int argc, char **argv)
 {
-	return run_command("powercc fabric", commands, argc, argv);
+	return run_command("powercc fabric", "status", commands, argc, argv);
 }

@@ -10,7 +10,7 @@ static const u64 percents[PERCENTILE_COUNT] = { [P50] = 50, [P90] = 90, [P99] = 
 struct bucket {
 	u64 low_ns;
 	u64 high_ns;
-	u64 count;
+	u64 weight;
 };
 
 /* Empty unless @attr is a bucket. */
@@ -23,7 +23,7 @@ static struct bucket bucket_from_attr(const struct nlattr *attr)
 	return (struct bucket){
 		.low_ns = attr_number(attrs[POWERCC_A_BUCKET_LOW_NS]),
 		.high_ns = attr_number(attrs[POWERCC_A_BUCKET_HIGH_NS]),
-		.count = attr_number(attrs[POWERCC_A_BUCKET_COUNT]),
+		.weight = attr_number(attrs[POWERCC_A_BUCKET_WEIGHT]),
 	};
 }
 
@@ -35,18 +35,18 @@ static void find_percentiles(struct flow *flow, const struct nlmsghdr *message)
 	int next = 0;
 
 	mnl_attr_for_each(attr, message, NETLINK_ATTRS)
-		total += bucket_from_attr(attr).count;
+		total += bucket_from_attr(attr).weight;
 
 	mnl_attr_for_each(attr, message, NETLINK_ATTRS) {
 		const struct bucket bucket = bucket_from_attr(attr);
 
-		for (; bucket.count && next < PERCENTILE_COUNT &&
-		       percents[next] * total <= 100 * (below + bucket.count);
+		for (; bucket.weight && next < PERCENTILE_COUNT &&
+		       percents[next] * total <= 100 * (below + bucket.weight);
 		     next++)
 			flow->percentiles_ns[next] = powercc_blend(
 				bucket.low_ns, bucket.high_ns, percents[next] * total - 100 * below,
-				100 * bucket.count);
-		below += bucket.count;
+				100 * bucket.weight);
+		below += bucket.weight;
 	}
 }
 
@@ -56,6 +56,7 @@ void flow_from_message(struct flow *flow, const struct nlmsghdr *message)
 
 	index_message(message, attrs, POWERCC_A_FLOW_MAX);
 	*flow = (struct flow){
+		.device_id = attr_number(attrs[POWERCC_A_FLOW_DEV_ID]),
 		.id = attr_number(attrs[POWERCC_A_FLOW_ID]),
 		.qpn = attr_number(attrs[POWERCC_A_FLOW_QPN]),
 		.remote_qpn = attr_number(attrs[POWERCC_A_FLOW_REMOTE_QPN]),
@@ -96,8 +97,9 @@ static void add_flow(const struct nlmsghdr *message, void *data)
 int compare_flows(const void *left, const void *right)
 {
 	const struct flow *a = left, *b = right;
+	int order = strverscmp(a->device, b->device) ?: (int)(a->qpn - b->qpn);
 
-	return strverscmp(a->device, b->device) ?: (int)(a->qpn - b->qpn) ?: (int)(a->id - b->id);
+	return order ?: (a->id > b->id) - (a->id < b->id);
 }
 
 struct nlmsghdr *flow_request(u8 cmd, const char *device, u32 qpn)

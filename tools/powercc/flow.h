@@ -23,7 +23,8 @@ enum percentile {
 /* What is not known yet is 0, or empty. */
 struct flow {
 	char device[POWERCC_DEVICE_NAME_MAX];
-	u32 id;
+	u32 device_id;
+	u64 id;
 	u32 qpn;
 	u32 remote_qpn;
 	u8 local[POWERCC_ADDRESS_BYTES];

@@ -72,6 +72,7 @@ json_t *flow_json(const struct flow *flow)
 {
 	json_t *object = json_pack("{s:o}", "device", name_json(flow->device));
 
+	set_number(object, "id", flow->id);
 	set_if_known(object, "qpn", flow->qpn);
 	set_number(object, "remote_qpn", flow->remote_qpn);
 	json_object_set_new(object, "local_address", json_string(format_address(flow->local).text));

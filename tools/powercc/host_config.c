@@ -64,16 +64,22 @@ static int on_value(cfg_t *cfg, cfg_opt_t *option, const char *text, void *resul
 	return error ? fail(cfg, option->name, problem.text) : 0;
 }
 
+bool section_has_match(const struct section *section, const struct powercc_match *match)
+{
+	for (size_t i = 0; i < section->rule_count; i++) {
+		if (!memcmp(&section->rules[i].match, match, sizeof(*match)))
+			return true;
+	}
+	return false;
+}
+
 static int on_rule_end(cfg_t *cfg, cfg_opt_t *option __attribute__((unused)))
 {
 	struct section *section = section_of(cfg);
 	struct message problem;
 
-	for (size_t i = 0; i < section->rule_count; i++) {
-		if (!memcmp(&section->rules[i].match, &reader.rule_match,
-			    sizeof(reader.rule_match)))
-			return fail(cfg, RULE, "an earlier one has the same match");
-	}
+	if (section_has_match(section, &reader.rule_match))
+		return fail(cfg, RULE, "an earlier one has the same match");
 	if (section->rule_count == POWERCC_RULES_MAX) {
 		complain(&problem, "a device has at most %d", POWERCC_RULES_MAX);
 		return fail(cfg, RULE, problem.text);
@@ -158,6 +164,10 @@ static bool parse(const char *text)
 		err(EXIT_FAILURE, NULL);
 	cfg_set_error_function(cfg, on_error);
 	parsed = cfg_parse_buf(cfg, text) == CFG_SUCCESS;
+	/* The library says nothing of an empty name. */
+	if (!parsed && !reader.error.text[0])
+		complain(&reader.error, "%s:%d: a setting's name is expected", reader.path,
+			 cfg->line);
 	cfg_free(cfg);
 	return parsed;
 }
@@ -170,8 +180,6 @@ void host_config_read(struct host_config *config, const char *path)
 	*config = (struct host_config){};
 	reader.path = path;
 	reader.config = config;
-	/* For the failures that bring no message of their own. */
-	complain(&reader.error, "%s: cannot be read", path);
 
 	text = config_text_read(path, &reader.error);
 	parsed = text && parse(text);

@@ -23,4 +23,6 @@ struct host_config {
 void host_config_read(struct host_config *config, const char *path);
 void host_config_free(struct host_config *config);
 
+bool section_has_match(const struct section *section, const struct powercc_match *match);
+
 #endif

@@ -19,6 +19,12 @@ void print_json_inline(json_t *json)
 	json_decref(json);
 }
 
+void print_json_line(json_t *json)
+{
+	print_json_inline(json);
+	putchar('\n');
+}
+
 json_int_t integer_at(const json_t *object, const char *key)
 {
 	return json_integer_value(json_object_get(object, key));

@@ -12,6 +12,9 @@ void print_json(json_t *json);
 /* The same, with no line break in it or after it. */
 void print_json_inline(json_t *json);
 
+/* The same, as one line. */
+void print_json_line(json_t *json);
+
 /* An object's members. A missing one reads as 0 or "", and text is made printable. */
 json_int_t integer_at(const json_t *object, const char *key);
 double number_at(const json_t *object, const char *key);

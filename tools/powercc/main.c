@@ -31,7 +31,7 @@ int main(int argc, char **argv)
 	if (argc == 2 && (!strcmp(argv[1], "--version") || !strcmp(argv[1], "-V")))
 		puts("powercc " POWERCC_VERSION);
 	else
-		status = run_command("powercc", commands, argc, argv);
+		status = run_command("powercc", "flows rxe0", commands, argc, argv);
 
 	if (fflush(stdout) || ferror(stdout))
 		err(EXIT_FAILURE, "standard output");

@@ -8,17 +8,19 @@
 
 static const struct usage usage = {
 	.name = "metrics",
-	.help = "[--output FILE] [--flows] [--file FILE]\n"
+	.help = "[--output FILE] [--flows] [--status-file FILE]\n"
 		"\n"
 		"Prints Prometheus metrics for the module's devices, and for the fabric if the\n"
 		"OpenSM plugin runs here.\n"
 		"\n"
 		"  --output FILE  replace this file in one step, as the textfile collector needs\n"
-		"  --flows       add series for each QP\n" STATUS_FILE_HELP "\n"
+		"  --flows       add series for each QP\n"
+		"  --status-file FILE  the plugin's, if it is not in OpenSM's cache directory\n"
+		"\n"
 		"Example:\n"
 		"  powercc metrics --output /var/lib/prometheus/node-exporter/powercc.prom\n",
 	.options = (const struct option[]){ HELP_OPTION,
-					    STATUS_FILE_OPTION,
+					    { "status-file", required_argument, NULL, 'f' },
 					    { "output", required_argument, NULL, 'o' },
 					    { "flows", no_argument, NULL, 'q' },
 					    {} },

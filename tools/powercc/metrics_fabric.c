@@ -122,9 +122,16 @@ static void write_ports(FILE *out, const json_t *statuses)
 
 void write_fabric_metrics(FILE *out, const char *status_path)
 {
-	json_t *statuses =
-		status_path ? json_pack("[o]", status_file_load(status_path)) : status_files_load();
+	size_t unreadable = 0;
+	json_t *statuses = status_path ? json_pack("[o]", status_file_load(status_path)) :
+					 status_files_load(&unreadable);
 
+	if (json_array_size(statuses) || unreadable) {
+		const struct metric metric = metric_begin(out, "fabric_unreadable_files",
+							  "Status files that could not be read");
+
+		metric_sample(&metric, NULL, (double)unreadable);
+	}
 	if (json_array_size(statuses)) {
 		write_managers(out, statuses);
 		write_ports(out, statuses);

@@ -37,13 +37,16 @@ static const char *const event_names[POWERCC_CMD_MAX + 1] = {
 	[POWERCC_CMD_FLOW_DEL_NTF] = "flow_removed",
 };
 
-static struct quantity format_now(void)
+static struct message format_now(void)
 {
-	struct quantity now;
-	time_t seconds = time(NULL);
+	struct quantity seconds;
+	struct message text;
+	struct timespec now;
 
-	strftime(now.text, sizeof(now.text), "%FT%TZ", gmtime(&seconds));
-	return now;
+	clock_gettime(CLOCK_REALTIME, &now);
+	strftime(seconds.text, sizeof(seconds.text), "%FT%T", gmtime(&now.tv_sec));
+	complain(&text, "%s.%03dZ", seconds.text, (int)(now.tv_nsec / NSEC_PER_MSEC));
+	return text;
 }
 
 /* @key and @object are NULL for an event that is about nothing in particular. */
@@ -53,8 +56,7 @@ static void print_event_json(const char *event, const char *key, json_t *object)
 
 	if (key)
 		json_object_set_new(line, key, object);
-	print_json_inline(line);
-	putchar('\n');
+	print_json_line(line);
 }
 
 static bool is_watched(const struct monitor *monitor, const char *device)

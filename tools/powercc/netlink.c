@@ -1,25 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include <err.h>
 #include <poll.h>
-#include <signal.h>
 #include <stdlib.h>
-#include <sys/signalfd.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
 
 #include <powercc/fixed.h>
 #include <powercc/limits.h>
 
+#include "commands.h"
 #include "netlink.h"
 
 /* Each table's nest has its padding first. */
 #define FIRST_ROW POWERCC_A_SETTINGS_ENABLE
 
+#define NEEDS_PRIVILEGE "; this needs CAP_NET_ADMIN, as root has"
+
 static struct mnl_socket *requests, *events;
 static u16 family;
 static u32 monitor_group, samples_group;
 
-/* What netlink_wait() waits for. The others come first, as events may never pause. */
+/* What netlink_wait() waits for. */
 static struct pollfd waits[] = { { .events = POLLIN }, { .events = POLLIN }, { .events = POLLIN } };
 enum {
 	WAIT_SIGNAL,
@@ -113,6 +114,12 @@ void put_table(struct nlmsghdr *request, u16 type, const u64 *values, const bool
 	mnl_attr_nest_end(request, nest);
 }
 
+void put_resets(struct nlmsghdr *request, u16 type, u32 rows)
+{
+	for (; rows; rows &= rows - 1)
+		mnl_attr_put_u32(request, type, FIRST_ROW + __builtin_ctz(rows));
+}
+
 static struct mnl_socket *open_socket(void)
 {
 	struct mnl_socket *socket = mnl_socket_open2(NETLINK_GENERIC, SOCK_CLOEXEC);
@@ -127,8 +134,7 @@ static struct mnl_socket *open_socket(void)
 
 static struct nlmsghdr *begin(u16 type, u8 cmd, u16 flags)
 {
-	/* Room for the rules of two sections, so that the module can refuse them. */
-	static u64 buffer[2ULL * POWERCC_MESSAGE_BYTES_MAX / sizeof(u64)];
+	static u64 buffer[POWERCC_MESSAGE_BYTES_MAX / sizeof(u64)];
 	struct nlmsghdr *request = mnl_nlmsg_put_header(buffer);
 	struct genlmsghdr *header = mnl_nlmsg_put_extra_header(request, sizeof(*header));
 
@@ -146,8 +152,7 @@ static int take_result(const struct nlmsghdr *message, struct message *problem)
 	int result = *(const int *)mnl_nlmsg_get_payload(message);
 	const struct nlattr *attr;
 
-	complain(problem, "%s%s", strerror(-result),
-		 result == -EPERM ? "; this needs CAP_NET_ADMIN, as root has" : "");
+	complain(problem, "%s%s", strerror(-result), result == -EPERM ? NEEDS_PRIVILEGE : "");
 	/* The second is for a dump while it is going. The family's own ENOENT has a message. */
 	if (result == -ENOENT || result == -EPROTONOSUPPORT)
 		complain(problem, "the module was unloaded");
@@ -244,10 +249,10 @@ struct nlmsghdr *netlink_request(u8 cmd, u16 flags)
 	return begin(family, cmd, flags);
 }
 
-static void join(u32 group)
+static void set_membership(int change, u32 group)
 {
-	if (mnl_socket_setsockopt(events, NETLINK_ADD_MEMBERSHIP, &group, sizeof(group)))
-		err(EXIT_FAILURE, "netlink");
+	if (mnl_socket_setsockopt(events, change, &group, sizeof(group)))
+		errx(EXIT_FAILURE, "%s%s", strerror(errno), errno == EPERM ? NEEDS_PRIVILEGE : "");
 }
 
 void netlink_listen(bool samples_too, u64 duration_ns)
@@ -257,7 +262,6 @@ void netlink_listen(bool samples_too, u64 duration_ns)
 			      (long)(duration_ns % NSEC_PER_SEC) },
 	};
 	const int backlog = POWERCC_EVENT_BACKLOG_BYTES;
-	sigset_t signals;
 	int fd;
 
 	need_module();
@@ -267,21 +271,17 @@ void netlink_listen(bool samples_too, u64 duration_ns)
 	if (setsockopt(fd, SOL_SOCKET, SO_RCVBUFFORCE, &backlog, sizeof(backlog)))
 		setsockopt(fd, SOL_SOCKET, SO_RCVBUF, &backlog, sizeof(backlog));
 
-	sigemptyset(&signals);
-	sigaddset(&signals, SIGINT);
-	sigaddset(&signals, SIGTERM);
-	sigprocmask(SIG_BLOCK, &signals, NULL);
-	waits[WAIT_SIGNAL].fd = signalfd(-1, &signals, SFD_CLOEXEC);
+	waits[WAIT_SIGNAL].fd = open_signal_fd();
 	waits[WAIT_TIME].fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
 	waits[WAIT_EVENTS].fd = fd;
-	if (waits[WAIT_SIGNAL].fd < 0 || timerfd_settime(waits[WAIT_TIME].fd, 0, &time, NULL))
+	if (timerfd_settime(waits[WAIT_TIME].fd, 0, &time, NULL))
 		err(EXIT_FAILURE, "cannot wait for events");
 
 	/* The controller's own group has its id, and tells when the family goes. */
-	join(GENL_ID_CTRL);
+	set_membership(NETLINK_ADD_MEMBERSHIP, GENL_ID_CTRL);
 	if (samples_too)
-		join(samples_group);
-	join(monitor_group);
+		set_membership(NETLINK_ADD_MEMBERSHIP, samples_group);
+	set_membership(NETLINK_ADD_MEMBERSHIP, monitor_group);
 }
 
 static bool tells_of_unloading(const struct nlmsghdr *message)
@@ -294,14 +294,27 @@ static bool tells_of_unloading(const struct nlmsghdr *message)
 	return attr_number(attrs[CTRL_ATTR_FAMILY_ID]) == family;
 }
 
+/* After a signal or the end of the time, no new event comes. Those that have are still read. */
+static bool has_stopped(void)
+{
+	static bool stopping;
+
+	if (!stopping && poll(waits, ARRAY_SIZE(waits), -1) < 0)
+		err(EXIT_FAILURE, "cannot wait for events");
+	if (!stopping && (waits[WAIT_SIGNAL].revents || waits[WAIT_TIME].revents)) {
+		stopping = true;
+		set_membership(NETLINK_DROP_MEMBERSHIP, samples_group);
+		set_membership(NETLINK_DROP_MEMBERSHIP, monitor_group);
+	}
+	return stopping && netlink_is_quiet();
+}
+
 enum netlink_news netlink_wait(netlink_message_fn *on_event, void *data)
 {
 	u64 buffer[POWERCC_MESSAGE_BYTES_MAX / sizeof(u64)];
 	int left;
 
-	if (poll(waits, ARRAY_SIZE(waits), -1) < 0)
-		err(EXIT_FAILURE, "cannot wait for events");
-	if (waits[WAIT_SIGNAL].revents || waits[WAIT_TIME].revents)
+	if (has_stopped())
 		return NETLINK_STOP;
 
 	left = (int)mnl_socket_recvfrom(events, buffer, sizeof(buffer));

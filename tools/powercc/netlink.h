@@ -57,4 +57,7 @@ void attr_table(const struct nlattr *nest, u64 *values, bool *given, int count);
 
 void put_table(struct nlmsghdr *request, u16 type, const u64 *values, const bool *given, int count);
 
+/* @rows has a bit for each row of a table. */
+void put_resets(struct nlmsghdr *request, u16 type, u32 rows);
+
 #endif

@@ -30,9 +30,9 @@ static const struct usage usage = {
 };
 
 struct recorder {
-	const char *device;
-	u32 qpn;
+	struct flow flow;
 	u64 rows_left;
+	bool overrun; /* since the last state */
 	bool started;
 	u32 next_number;
 	u64 missed;
@@ -84,22 +84,26 @@ static void write_sample(const struct nlmsghdr *message, const struct nlattr **a
 	trace_write_row(stdout, &row, &law);
 }
 
+static bool is_recorded(const struct recorder *recorder, u32 device_id, u64 flow_id)
+{
+	return device_id == recorder->flow.device_id && flow_id == recorder->flow.id;
+}
+
 static void take_sample(struct recorder *recorder, const struct nlmsghdr *message)
 {
 	const struct nlattr *attrs[POWERCC_A_SAMPLE_MAX + 1] = {};
-	char device[POWERCC_DEVICE_NAME_MAX];
 	u32 number;
 
 	index_message(message, attrs, POWERCC_A_SAMPLE_MAX);
-	attr_text(attrs[POWERCC_A_SAMPLE_DEV], device, sizeof(device));
-	if (attr_number(attrs[POWERCC_A_SAMPLE_QPN]) != recorder->qpn ||
-	    strcmp(device, recorder->device) != 0)
+	if (!is_recorded(recorder, attr_number(attrs[POWERCC_A_SAMPLE_DEV_ID]),
+			 attr_number(attrs[POWERCC_A_SAMPLE_FLOW_ID])))
 		return;
 
 	number = attr_number(attrs[POWERCC_A_SAMPLE_NUMBER]);
 	if (attr_number(attrs[POWERCC_A_SAMPLE_EVENT]) == POWERCC_EVENT_STATE) {
 		recorder->missed += recorder->started ? number - recorder->next_number : 0;
 		recorder->started = true;
+		recorder->overrun = false;
 	} else if (!recorder->started || number != recorder->next_number) {
 		return;
 	}
@@ -118,7 +122,7 @@ static void on_event(const struct nlmsghdr *message, void *data)
 		take_sample(recorder, message);
 	} else if (netlink_command(message) == POWERCC_CMD_FLOW_DEL_NTF) {
 		flow_from_message(&flow, message);
-		if (flow.qpn == recorder->qpn && !strcmp(flow.device, recorder->device)) {
+		if (is_recorded(recorder, flow.device_id, flow.id)) {
 			warnx("the QP's flow has ended");
 			recorder->rows_left = 0;
 		}
@@ -127,7 +131,7 @@ static void on_event(const struct nlmsghdr *message, void *data)
 
 static struct nlmsghdr *record_request(const struct recorder *recorder)
 {
-	return flow_request(POWERCC_CMD_FLOW_RECORD, recorder->device, recorder->qpn);
+	return flow_request(POWERCC_CMD_FLOW_RECORD, recorder->flow.device, recorder->flow.qpn);
 }
 
 /* After an overrun, the kernel drops all until the socket is empty. Only then can a state come. */
@@ -135,49 +139,57 @@ static void follow(struct recorder *recorder)
 {
 	enum netlink_news news = NETLINK_EVENTS;
 	struct message problem;
-	bool overrun = false;
+	bool needs_state = false;
 
 	while (recorder->rows_left && !ferror(stdout) &&
 	       (news == NETLINK_EVENTS || news == NETLINK_OVERRUN)) {
 		if (netlink_is_quiet()) {
 			fflush(stdout);
-			if (overrun &&
-			    netlink_talk(record_request(recorder), NULL, NULL, &problem)) {
-				warnx("events were lost, and then the QP's flow ended");
+			if (needs_state &&
+			    netlink_talk(record_request(recorder), NULL, NULL, &problem))
 				return;
-			}
-			overrun = false;
+			needs_state = false;
 		}
 		news = netlink_wait(on_event, recorder);
-		overrun |= news == NETLINK_OVERRUN;
+		if (news == NETLINK_OVERRUN) {
+			needs_state = true;
+			recorder->overrun = true;
+		}
 	}
 }
 
 int record_main(int argc, char **argv)
 {
 	struct recorder recorder = { .rows_left = U64_MAX };
+	struct flow_list found;
 	u64 duration_ns = 0;
+	u32 qpn = 0;
 	int option;
 
 	while ((option = next_option(&usage, argc, argv, NULL)) != -1) {
 		if (option == 'q')
-			recorder.qpn = parse_qpn(optarg);
+			qpn = parse_qpn(optarg);
 		else if (option == 'c')
 			recorder.rows_left =
 				option_number("--count", optarg, POWERCC_UNIT_NONE, 1, INT_MAX);
 		else
 			duration_ns = option_time("--duration", optarg);
 	}
-	if (!recorder.qpn)
+	if (!qpn)
 		errx(EXIT_USAGE, "record needs --qp; 'powercc flows' lists the QPs");
-	recorder.device = argv[optind];
 
+	/* First, so that the flow cannot end unheard. */
 	netlink_listen(true, duration_ns);
-	device_talk(recorder.device, record_request(&recorder), NULL, NULL);
+	found = flows_get(argv[optind], qpn);
+	recorder.flow = *found.flows;
+	free(found.flows);
+	device_talk(recorder.flow.device, record_request(&recorder), NULL, NULL);
 	trace_write_header(stdout, true);
 	follow(&recorder);
 	if (recorder.missed)
 		warnx("%llu events came too fast to be recorded; a state row follows each gap",
 		      recorder.missed);
+	if (recorder.overrun && recorder.rows_left)
+		warnx("the last events came too fast to be recorded");
 	return EXIT_SUCCESS;
 }

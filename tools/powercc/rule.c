@@ -53,6 +53,8 @@ static int change_rule(const struct usage *usage, u16 type, int argc, char **arg
 	edits_from_words(&edits, &qp_table, &match, argv + optind + 1);
 	if (type == POWERCC_A_DEV_RULE && !edits_named(&edits))
 		errx(EXIT_USAGE, "a rule needs a setting; see 'powercc rule add --help'");
+	if (type == POWERCC_A_DEV_DROP_RULE && edits_named(&edits))
+		errx(EXIT_USAGE, "a rule is deleted by its match alone: to=PREFIX, dscp=N or both");
 
 	rule = edits_as_rule(&edits, &match);
 	request = device_request(POWERCC_CMD_DEV_SET, 0, POWERCC_A_DEV_NAME, argv[optind]);
@@ -79,5 +81,5 @@ static const struct command commands[] = {
 
 int rule_main(int argc, char **argv)
 {
-	return run_command("powercc rule", commands, argc, argv);
+	return run_command("powercc rule", "add rxe0 dscp=46 exempt=1", commands, argc, argv);
 }

@@ -48,12 +48,12 @@ int set_main(int argc, char **argv)
 		request = flow_request(POWERCC_CMD_FLOW_SET, name, qpn);
 		put_table(request, POWERCC_A_FLOW_SETTINGS, edits.values, edits.given,
 			  qp_table.count);
-		mnl_attr_put_u32(request, POWERCC_A_FLOW_RESET, edits.reset);
+		put_resets(request, POWERCC_A_FLOW_RESET, edits.reset);
 	} else {
 		request = device_request(POWERCC_CMD_DEV_SET, 0, POWERCC_A_DEV_NAME, name);
 		put_table(request, POWERCC_A_DEV_SETTINGS, edits.values, edits.given,
 			  device_table.count);
-		mnl_attr_put_u32(request, POWERCC_A_DEV_RESET, edits.reset);
+		put_resets(request, POWERCC_A_DEV_RESET, edits.reset);
 	}
 	device_talk(name, request, NULL, NULL);
 	return EXIT_SUCCESS;

@@ -48,6 +48,20 @@ static void print_device(const struct device *device)
 		printf("    %-20s%llu\n", counters[id].name, counts[id]);
 }
 
+static bool is_module_parameter(const struct powercc_setting *setting)
+{
+	char path[PATH_MAX], word[sizeof("default")] = "";
+	FILE *file;
+
+	snprintf(path, sizeof(path), "/sys/module/powercc/parameters/%s", setting->name);
+	file = fopen(path, "r");
+	if (!file || !fgets(word, sizeof(word), file))
+		err(EXIT_FAILURE, "%s", path);
+	fclose(file);
+	return strcmp(word, "default") != 0;
+}
+
+/* What is not chosen is a comment, or it would defeat a line that is later put at the top. */
 static void print_config(const struct device *device)
 {
 	printf("device \"%s\" {\n", escape_name(device->name, "\"\\$").text);
@@ -57,8 +71,10 @@ static void print_config(const struct device *device)
 		if (device->choices.given[id])
 			printf("\t%s = %s\n", setting->name,
 			       format_value(setting, device->choices.values.by_id[id]).text);
+		else if (is_module_parameter(setting))
+			printf("\t%s = default\n", setting->name);
 		else
-			printf("\t%s = default  # %s\n", setting->name,
+			printf("\t# %s = %s\n", setting->name,
 			       format_value(setting, device->params.by_id[id]).text);
 	}
 	for (size_t i = 0; i < device->rule_count; i++) {

@@ -59,41 +59,49 @@ static const char *find_status_file(void)
 	return path;
 }
 
-static json_t *read_json(const char *path)
+/* Returns NULL after a warning. */
+static json_t *parse_file(FILE *file, const char *path)
 {
-	FILE *file = fopen(path, "r");
 	struct stat status;
 	json_error_t error;
 	json_t *json;
 
-	if (!file || fstat(fileno(file), &status))
-		err(EXIT_FAILURE, "%s", path);
-	if (status.st_size > POWERCC_STATUS_BYTES_MAX)
-		errx(EXIT_FAILURE, "%s: too large for a status file", path);
+	if (!fstat(fileno(file), &status) && status.st_size > POWERCC_STATUS_BYTES_MAX) {
+		warnx("%s: too large for a status file", path);
+		return NULL;
+	}
 
 	json = json_loadf(file, 0, &error);
-	if (ferror(file))
-		err(EXIT_FAILURE, "%s", path);
-	fclose(file);
 	/* The library's message would quote the file, which may be the config with its key. */
-	if (!json)
-		errx(EXIT_FAILURE, "%s:%d: not a status file: it is not JSON", path, error.line);
-	return json;
+	if (ferror(file))
+		warn("%s", path);
+	else if (!json)
+		warnx("%s:%d: not a status file: it is not JSON", path, error.line);
+	else if (integer_at(json, "version") != STATUS_VERSION ||
+		 !json_is_array(json_object_get(json, "ports")))
+		warnx("%s: not a status file of version %d", path, STATUS_VERSION);
+	else
+		return json;
+	json_decref(json);
+	return NULL;
 }
 
-json_t *status_file_load(const char *path)
+/* Returns NULL after a warning. */
+static json_t *read_status(const char *path)
 {
+	FILE *file = fopen(path, "r");
 	json_t *status;
 	double age_s;
 	bool stale;
 
-	path = path ?: find_status_file();
-	status = read_json(path);
-	if (integer_at(status, "version") != STATUS_VERSION ||
-	    !json_is_array(json_object_get(status, "ports"))) {
-		json_decref(status);
-		errx(EXIT_FAILURE, "%s: not a status file of version %d", path, STATUS_VERSION);
+	if (!file) {
+		warn("%s", path);
+		return NULL;
 	}
+	status = parse_file(file, path);
+	fclose(file);
+	if (!status)
+		return NULL;
 
 	age_s = (double)time(NULL) - number_at(status, "written");
 	stale = age_s > (int)STALE_AFTER_S;
@@ -103,12 +111,25 @@ json_t *status_file_load(const char *path)
 	return status;
 }
 
-json_t *status_files_load(void)
+json_t *status_file_load(const char *path)
 {
-	json_t *files = list_status_files();
+	json_t *status = read_status(path ?: find_status_file());
 
-	for (size_t i = 0; i < json_array_size(files); i++)
-		json_array_set_new(files, i,
-				   status_file_load(json_string_value(json_array_get(files, i))));
-	return files;
+	if (!status)
+		exit(EXIT_FAILURE);
+	return status;
+}
+
+json_t *status_files_load(size_t *unreadable)
+{
+	json_t *paths = list_status_files(), *statuses = json_array(), *path;
+	size_t i;
+
+	*unreadable = 0;
+	json_array_foreach(paths, i, path) {
+		if (json_array_append_new(statuses, read_status(json_string_value(path))))
+			++*unreadable;
+	}
+	json_decref(paths);
+	return statuses;
 }

@@ -18,7 +18,7 @@
  */
 json_t *status_file_load(const char *path);
 
-/* An array of all those in the usual place, one for each OpenSM. It may be empty. */
-json_t *status_files_load(void);
+/* An array of all those in the usual place, one for each OpenSM. Bad ones get a warning. */
+json_t *status_files_load(size_t *unreadable);
 
 #endif

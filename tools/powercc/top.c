@@ -7,7 +7,7 @@
 #include "json.h"
 #include "screen.h"
 
-#define ROW "%-8s %6s %6s %6s %-16s %7s %7s %7s %7s %5s %7s %4s %5s %5s %-20s %-22s %s"
+#define ROW "%-6s %5s %-16s %6s %6s %-16s %6s %6s %6s %6s %-20s %5s %7s %4s %5s %5s %s"
 
 static const struct usage usage = {
 	.name = "top",
@@ -52,13 +52,11 @@ static struct row make_row(const struct flow *flow, const struct flow_list *earl
 	if (earlier->count)
 		before =
 			bsearch(flow, earlier->flows, earlier->count, sizeof(*flow), compare_flows);
-	if (!before || before->sent_bytes > flow->sent_bytes)
+	if (!before || before->device_id != flow->device_id)
 		before = &none;
 
 	for (int limit = 0; limit < LIMIT_COUNT; limit++) {
-		/* A timeout moves the time before it to loss. */
-		row.limited_ns[limit] =
-			powercc_excess(flow->limited_ns[limit], before->limited_ns[limit]);
+		row.limited_ns[limit] = flow->limited_ns[limit] - before->limited_ns[limit];
 		row.interval_ns += row.limited_ns[limit];
 		if (row.limited_ns[limit] > row.limited_ns[row.main_limit])
 			row.main_limit = limit;
@@ -72,8 +70,9 @@ static int compare_rows(const void *left, const void *right)
 {
 	const struct row *a = left, *b = right;
 
-	return (a->sent_bps < b->sent_bps) - (a->sent_bps > b->sent_bps) ?:
-		       compare_flows(a->flow, b->flow);
+	if (a->sent_bps != b->sent_bps)
+		return a->sent_bps < b->sent_bps ? 1 : -1;
+	return compare_flows(a->flow, b->flow);
 }
 
 static void show_row(const struct row *row)
@@ -86,17 +85,17 @@ static void show_row(const struct row *row)
 	complain(&power, "%.2f", (double)flow->power_permille / POWERCC_PERMILLE);
 	complain(&remote, "%s qp %u", format_address(flow->remote).text, flow->remote_qpn);
 	screen_line(ROW, shown(flow->device).text, format_qpn(flow->qpn).text,
-		    format_rounded(row->sent_bps, POWERCC_UNIT_RATE).text,
+		    format_owner(flow).text, format_rounded(row->sent_bps, POWERCC_UNIT_RATE).text,
 		    format_rounded(flow->paced ? flow->rate_bps : 0, POWERCC_UNIT_RATE).text,
-		    limit.text, format_rounded(flow->base_rtt_ns, POWERCC_UNIT_TIME).text,
-		    format_rounded(flow->percentiles_ns[P50], POWERCC_UNIT_TIME).text,
+		    limit.text, format_rounded(flow->percentiles_ns[P50], POWERCC_UNIT_TIME).text,
 		    format_rounded(flow->percentiles_ns[P90], POWERCC_UNIT_TIME).text,
-		    format_rounded(flow->percentiles_ns[P99], POWERCC_UNIT_TIME).text, power.text,
-		    format_quantity(flow->window_bytes, POWERCC_UNIT_NONE).text,
+		    format_rounded(flow->percentiles_ns[P99], POWERCC_UNIT_TIME).text,
+		    format_rounded(flow->base_rtt_ns, POWERCC_UNIT_TIME).text, remote.text,
+		    power.text, format_quantity(flow->window_bytes, POWERCC_UNIT_NONE).text,
 		    format_quantity(flow->held_packets, POWERCC_UNIT_NONE).text,
 		    format_quantity(flow->naks, POWERCC_UNIT_NONE).text,
-		    format_quantity(flow->rewinds, POWERCC_UNIT_NONE).text, format_owner(flow).text,
-		    remote.text, format_address(flow->local).text);
+		    format_quantity(flow->rewinds, POWERCC_UNIT_NONE).text,
+		    format_address(flow->local).text);
 }
 
 static void show_rows(const struct row *rows, size_t count)
@@ -107,8 +106,8 @@ static void show_rows(const struct row *rows, size_t count)
 		sent_bps += rows[i].sent_bps;
 
 	screen_line("flows %zu, sent %s", count, format_rounded(sent_bps, POWERCC_UNIT_RATE).text);
-	screen_line(ROW, "DEVICE", "QPN", "SENT", "RATE", "LIMIT", "BASE", "P50", "P90", "P99",
-		    "POWER", "WINDOW", "HELD", "NAKS", "REWND", "OWNER", "REMOTE", "LOCAL");
+	screen_line(ROW, "DEVICE", "QPN", "OWNER", "SENT", "RATE", "LIMIT", "P50", "P90", "P99",
+		    "BASE", "REMOTE", "POWER", "WINDOW", "HELD", "NAKS", "REWND", "LOCAL");
 	for (size_t i = 0; i < count && !screen_is_full(); i++)
 		show_row(&rows[i]);
 	screen_line("%s", "");

@@ -8,6 +8,7 @@
 
 #include <osm-plugin/clock.h>
 
+#include "../commands.h"
 #include "dial.h"
 #include "perf.h"
 #include "report.h"

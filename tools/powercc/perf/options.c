@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include <err.h>
 
+#include <powercc/qp_settings.h>
+
 #include "../commands.h"
 #include "latency.h"
 #include "options.h"
 #include "size.h"
-
-#define DSCP_MAX 63
 
 static const struct usage usage = {
 	.name = "perf client",
@@ -17,7 +17,7 @@ static const struct usage usage = {
 		"\n"
 		"  --qps N[@FROM[-TO]]  N bulk QPs that send from FROM to TO, or throughout;\n"
 		"                       repeat it for more. 1 by default, 0 for latency alone\n"
-		"  --time TIME          how long to run; 10s\n"
+		"  --duration TIME      how long to run; 10s\n"
 		"  --interval TIME      how often to report goodput; 1s\n"
 		"  --size SIZE          of a bulk message; 64K\n"
 		"  --depth N            bulk messages under way on a QP; 8\n"
@@ -35,7 +35,7 @@ static const struct usage usage = {
 		"Example, in which four QPs are joined by four more for three seconds:\n"
 		"  powercc perf client --qps 4 --qps 4@3s-6s 192.0.2.1\n",
 	.options = (const struct option[]){ { "qps", required_argument, NULL, 'q' },
-					    { "time", required_argument, NULL, 't' },
+					    { "duration", required_argument, NULL, 't' },
 					    { "interval", required_argument, NULL, 'i' },
 					    { "size", required_argument, NULL, 's' },
 					    { "depth", required_argument, NULL, 'd' },
@@ -97,7 +97,7 @@ static void take_option(struct client_options *options, int option)
 			errx(EXIT_USAGE, "--qps: %s", problem.text);
 		break;
 	case 't':
-		plan->duration_ns = time_argument("--time", POWERCC_PERF_INTERVAL_MIN_NS,
+		plan->duration_ns = time_argument("--duration", POWERCC_PERF_INTERVAL_MIN_NS,
 						  POWERCC_PERF_DURATION_MAX_NS);
 		break;
 	case 'i':
@@ -133,7 +133,7 @@ static void take_option(struct client_options *options, int option)
 				      POWERCC_PERF_PEER_TIMEOUT_MAX_NS);
 		break;
 	case 'D':
-		options->dscp = count_argument("--dscp", 0, DSCP_MAX);
+		options->dscp = count_argument("--dscp", 0, POWERCC_DSCP_MAX);
 		break;
 	case 'b':
 		options->source = optarg;
@@ -184,7 +184,7 @@ void parse_client_options(struct client_options *options, int argc, char **argv)
 
 	if ((!scheduled && schedule_add(schedule, "1", &problem)) ||
 	    schedule_close(schedule, options->plan.duration_ns, &problem))
-		errx(EXIT_USAGE, "--qps: %s; see --time", problem.text);
+		errx(EXIT_USAGE, "--qps: %s; see --duration", problem.text);
 	options->plan.qps = schedule->qps;
 	check_together(options);
 }

@@ -11,5 +11,5 @@ static const struct command commands[] = {
 
 int perf_main(int argc, char **argv)
 {
-	return run_command("powercc perf", commands, argc, argv);
+	return run_command("powercc perf", "client --qps 4 192.0.2.1", commands, argc, argv);
 }

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "../json.h"
+#include "../names.h"
 #include "report.h"
 
 /* With more QPs, a line of text has only the range of their rates. */
@@ -208,12 +209,13 @@ static json_t *run_json(json_t *intervals, const struct meter *meter, const stru
 	bool failed = session->problem.text[0] && !session->interrupted;
 	u64 messages = session_verified(session);
 
-	return json_pack("{ss, ss?, sb, sI, sI, sI, sI, so, so, so, so}", "device",
-			 device_of(session), "error", failed ? session->problem.text : NULL,
-			 "interrupted", session->interrupted, "duration_ns", meter->interval.to_ns,
-			 "messages", messages, "bytes", messages * session->plan.bulk_bytes,
-			 "goodput_bps", total_bps(meter), "jain", figure_json(meter_jain(meter)),
-			 "latency", latency_json(&session->latency.round_trips), "qps",
+	return json_pack("{so, ss?, sb, sI, sI, sI, sI, so, so, so, so}", "device",
+			 name_json(device_of(session)), "error",
+			 failed ? session->problem.text : NULL, "interrupted", session->interrupted,
+			 "duration_ns", meter->interval.to_ns, "messages", messages, "bytes",
+			 messages * session->plan.bulk_bytes, "goodput_bps", total_bps(meter),
+			 "jain", figure_json(meter_jain(meter)), "latency",
+			 latency_json(&session->latency.round_trips), "qps",
 			 qps_json(meter, session), "intervals", intervals);
 }
 
@@ -223,7 +225,8 @@ void report_begin(struct report *report, const struct client_options *options,
 	*report = (struct report){ options, options->json ? json_array() : NULL };
 	if (options->json)
 		return;
-	printf("From %s to %s port %u\n\n", device_of(session), options->host, options->port);
+	printf("From %s to %s port %u\n\n", shown(device_of(session)).text,
+	       shown(options->host).text, options->port);
 	printf(" TIME, s  QPS    Mbit/s   JAIN  WORST, us%s\n",
 	       session->plan.qps ? "    Mbit/s OF EACH QP" : "");
 	fflush(stdout);

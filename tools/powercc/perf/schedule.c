@@ -6,17 +6,6 @@
 
 #define OPEN_END U64_MAX
 
-static int parse_time(const char *text, u64 *time_ns, struct message *problem)
-{
-	if (parse_quantity(text, POWERCC_UNIT_TIME, 0, POWERCC_PERF_DURATION_MAX_NS, time_ns,
-			   problem))
-		return -1;
-	/* "2-6" would be nanoseconds, which nobody means. */
-	if (*time_ns && !isalpha((unsigned char)text[strlen(text) - 1]))
-		return complain(problem, "'%s' needs a unit, such as s or ms", text);
-	return 0;
-}
-
 int schedule_add(struct schedule *schedule, const char *text, struct message *problem)
 {
 	struct span span = { 0, OPEN_END };
@@ -28,9 +17,10 @@ int schedule_add(struct schedule *schedule, const char *text, struct message *pr
 	if (parse_quantity(strsep(&rest, "@"), POWERCC_UNIT_NONE, 0, POWERCC_PERF_QPS_MAX, &count,
 			   problem))
 		return -1;
-	if (rest && parse_time(strsep(&rest, "-"), &span.from_ns, problem))
+	if (rest &&
+	    parse_time(strsep(&rest, "-"), 0, POWERCC_PERF_DURATION_MAX_NS, &span.from_ns, problem))
 		return -1;
-	if (rest && parse_time(rest, &span.to_ns, problem))
+	if (rest && parse_time(rest, 0, POWERCC_PERF_DURATION_MAX_NS, &span.to_ns, problem))
 		return -1;
 	if (span.to_ns <= span.from_ns)
 		return complain(problem, "'%s' does not leave after it joins", text);

@@ -24,16 +24,16 @@ static const struct usage usage = {
 		"  --bind ADDRESS       listen only there\n"
 		"  --port N             18600 by default\n"
 		"  --max-memory SIZE    refuse a client whose messages need more; 1G\n"
-		"  --max-time TIME      refuse a client that wants to run longer; 3600s\n" NAP_HELP
+		"  --max-duration TIME  refuse a client that wants to run longer; 3600s\n" NAP_HELP
 		"  --once               exit after one client, with 1 if its run failed\n"
-		"  --json               print a JSON object for each client\n"
+		"  --json               print a line of JSON for each client\n"
 		"\n"
 		"Example:\n"
 		"  powercc perf server --bind 192.0.2.1\n",
 	.options = (const struct option[]){ { "bind", required_argument, NULL, 'b' },
 					    { "port", required_argument, NULL, 'p' },
 					    { "max-memory", required_argument, NULL, 'm' },
-					    { "max-time", required_argument, NULL, 't' },
+					    { "max-duration", required_argument, NULL, 't' },
 					    { "nap", required_argument, NULL, 'n' },
 					    { "once", no_argument, NULL, '1' },
 					    JSON_OPTION,
@@ -70,7 +70,7 @@ static void parse_options(struct server *server, int argc, char **argv)
 				option_size("--max-memory", optarg, 1, POWERCC_PERF_MEMORY_MAX);
 		else if (option == 't')
 			server->duration_max_ns = option_number(
-				"--max-time", optarg, POWERCC_UNIT_TIME,
+				"--max-duration", optarg, POWERCC_UNIT_TIME,
 				POWERCC_PERF_INTERVAL_MIN_NS, POWERCC_PERF_DURATION_MAX_NS);
 		else if (option == 'n')
 			server->nap_ns = option_nap_ns(optarg);
@@ -222,10 +222,11 @@ static void report_run(const struct server *server, const struct session *sessio
 	u64 messages = session_verified(session), bytes = messages * session->plan.bulk_bytes;
 
 	if (server->json)
-		print_json(json_pack("{ss, ss?, sb, si, sI, sI, sI}", "client", client.text,
-				     "error", failed ? session->problem.text : NULL, "interrupted",
-				     interrupted, "qps", session->plan.qps, "messages", messages,
-				     "bytes", bytes, "small_messages", session->latency.received));
+		print_json_line(json_pack("{ss, ss?, sb, si, sI, sI, sI}", "client", client.text,
+					  "error", failed ? session->problem.text : NULL,
+					  "interrupted", interrupted, "qp_count", session->plan.qps,
+					  "messages", messages, "bytes", bytes, "small_messages",
+					  session->latency.received));
 	else
 		printf("%s: verified %llu bytes in %llu bulk messages, and %llu small ones%s\n",
 		       client.text, bytes, messages, session->latency.received,
@@ -261,7 +262,7 @@ static int check_newcomer(const struct server *server, const struct hello *hello
 		return complain(problem, "the run needs %s of memory, and --max-memory is %s",
 				format_size(memory).text, format_size(server->memory_max).text);
 	if (hello->plan.duration_ns > server->duration_max_ns)
-		return complain(problem, "the run is too long: --max-time is %s",
+		return complain(problem, "the run is too long: --max-duration is %s",
 				format_quantity(server->duration_max_ns, POWERCC_UNIT_TIME).text);
 	return 0;
 }

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include <err.h>
 #include <poll.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <sys/param.h>
 #include <sys/signalfd.h>
@@ -18,20 +17,6 @@ enum {
 	WAIT_RING,
 	WAIT_COUNT
 };
-
-int open_signal_fd(void)
-{
-	sigset_t signals;
-	int fd;
-
-	sigemptyset(&signals);
-	sigaddset(&signals, SIGINT);
-	sigaddset(&signals, SIGTERM);
-	fd = signalfd(-1, &signals, SFD_CLOEXEC);
-	if (fd < 0 || sigprocmask(SIG_BLOCK, &signals, NULL))
-		err(EXIT_FAILURE, "signals");
-	return fd;
-}
 
 struct session *session_new(struct rdma_event_channel *cm, int signal_fd,
 			    const struct run_plan *plan, bool is_client)
@@ -107,7 +92,8 @@ static int open_device(struct session *session, struct ibv_context *device)
 	if (session->wakeups)
 		session->cq = ibv_create_cq(device, entries, NULL, session->wakeups, 0);
 	if (!session->cq || ibv_req_notify_cq(session->cq, 0))
-		return complain(&session->problem, "%s: cannot create a CQ of %d entries: %m",
+		return complain(&session->problem,
+				"%s: cannot create a CQ of %d entries: %m; lower --qps or --depth",
 				ibv_get_device_name(device->device), entries);
 	return 0;
 }
@@ -117,9 +103,11 @@ int session_equip(struct session *session, u32 number)
 	struct connection *connection = session_connection(session, number);
 	struct message *problem = &session->problem;
 
-	if (number == CONNECTION_CONTROL)
-		return open_device(session, connection->id->verbs) ?:
-			       control_equip(&session->control, session->pd, session->cq, problem);
+	if (number == CONNECTION_CONTROL) {
+		if (open_device(session, connection->id->verbs))
+			return -1;
+		return control_equip(&session->control, session->pd, session->cq, problem);
+	}
 	if (connection->id->verbs != session->pd->context)
 		return connection_complain(connection, problem, "it is on another device");
 	if (number == CONNECTION_RING)

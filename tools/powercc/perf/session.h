@@ -35,9 +35,6 @@ struct session {
 	struct bulk bulk[];
 };
 
-/* Blocks SIGINT and SIGTERM, and returns a descriptor that is readable after either, or exits. */
-int open_signal_fd(void);
-
 /* Returns NULL if memory is short. */
 struct session *session_new(struct rdma_event_channel *cm, int signal_fd,
 			    const struct run_plan *plan, bool is_client);
