@@ -46,7 +46,7 @@ test_apply_replaces_what_the_file_covers() {
 		device rxe9 { enable = 0 }
 	EOF
 	powercc apply --device rxe1 config
-	expect "rxe1" "$(chosen rxe1)" '[{"line_rate_bps":2000000000,"gamma_permille":500},{"to":"10.0.0.0/8","dscp":null,"settings":{"cap_bps":2000000}},{"to":"fd00::/8","dscp":null,"settings":{"exempt":true}}]'
+	expect "rxe1" "$(chosen rxe1)" '[{"line_rate_bps":2000000000,"gamma_permille":500},{"to":"fd00::/8","dscp":null,"settings":{"exempt":true}},{"to":"10.0.0.0/8","dscp":null,"settings":{"cap_bps":2000000}}]'
 	expect "rxe2" "$(<$sysfs/rxe2/profile)" adaptive
 	powercc apply config 2>stderr
 	expect "the warning" "$(<stderr)" "powercc: rxe9 is skipped: not found: no RDMA device has this name"

@@ -12,7 +12,7 @@ powercc() {
 test_every_command_has_help_with_an_example() {
 	local command count=0
 
-	for command in $(powercc --help | awk '/^  [a-z]/ { print $1 }'); do
+	for command in $(powercc --help | awk '/^Example/ { exit } /^  [a-z]/ { print $1 }'); do
 		powercc "$command" --help >help
 		grep -qE "^usage: powercc $command " help
 		grep -qE "^Examples?:" help || fail "$command has no example"
