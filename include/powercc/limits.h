@@ -66,6 +66,9 @@
 /* A shut window lets a probe through after this many RTTs, to find out about a lost tail. */
 #define POWERCC_PROBE_RTTS 4
 
+/* After this long, or as many RTTs as a probe waits, a packet is no longer in any queue. */
+#define POWERCC_PACKET_LIFETIME_NS (250ULL * NSEC_PER_MSEC)
+
 /* The longest that packets are held with no word from the peer. */
 #define POWERCC_SILENCE_MAX_NS (1ULL * NSEC_PER_SEC)
 

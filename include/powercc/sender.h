@@ -28,6 +28,7 @@ struct powercc_sender {
 
 	u64 last_sent_ns;
 	u64 last_sent_bytes;
+	u64 rewound_ns; /* when the last packet before the last rewind left */
 
 	u64 asked_until; /* an ACK is on its way for everything before this */
 	u64 asked_ns;
@@ -80,14 +81,27 @@ static inline bool powercc_sender_wants_ack(const struct powercc_sender *sender,
 	       sender->inflight_bytes + bytes >= powercc_law_window_bytes(&sender->law, params);
 }
 
+/*
+ * An ACK for a packet sent twice may answer either copy (Karn's rule), unless the first is long
+ * gone and no other packet is in flight. Without that exception, a flow that has much to send again
+ * and a low rate would have no sample to raise it by.
+ */
+static inline bool powercc_sender_can_time(const struct powercc_sender *sender, u64 seq, u64 now_ns)
+{
+	u64 lifetime_ns = powercc_max(POWERCC_PACKET_LIFETIME_NS,
+				      POWERCC_PROBE_RTTS * sender->law.last_rtt_ns);
+
+	return seq >= sender->snd_max ||
+	       (seq == sender->snd_una && now_ns >= sender->rewound_ns + lifetime_ns);
+}
+
 /* The packet about to be passed to powercc_sender_sent() asks for an ACK. */
 static inline void powercc_sender_asked(struct powercc_sender *sender, u64 seq, u64 now_ns)
 {
 	sender->asked_until = seq + 1;
 	sender->asked_ns = now_ns;
 
-	/* An ACK for a packet sent twice may answer either copy (Karn's rule). */
-	if (seq >= sender->snd_max &&
+	if (powercc_sender_can_time(sender, seq, now_ns) &&
 	    sender->timed_tail - sender->timed_head < POWERCC_TIMED_PACKETS) {
 		sender->timed[sender->timed_tail++ % POWERCC_TIMED_PACKETS] =
 			(struct powercc_timed_packet){ .seq = seq, .sent_ns = now_ns };
@@ -116,6 +130,7 @@ static inline void powercc_sender_rewind(struct powercc_sender *sender, u64 seq)
 	sender->snd_una = seq;
 	sender->snd_nxt = seq;
 	sender->asked_until = seq;
+	sender->rewound_ns = sender->last_sent_ns;
 	sender->inflight_bytes = 0;
 	sender->timed_head = sender->timed_tail;
 }

@@ -198,6 +198,20 @@ test_observing_measures_and_touches_no_packet() {
 	wait "$bulk_pid"
 }
 
+test_pacing_that_begins_amid_losses_gets_going() {
+	local before
+
+	net link 20mbit 2ms 32kb
+	load observe_only=1 line_rate_bps=20M
+	bulk_start 1048576
+	wait_until 30 counts rewinds 3
+	powercc set rxe1 observe_only=0
+	sleep 1.5
+	before=$(counter packets_paced)
+	sleep 0.2
+	expect_counter packets_paced "before + 200"
+}
+
 test_recording_is_reproduced_by_replay() {
 	local recorder
 

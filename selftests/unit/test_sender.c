@@ -99,6 +99,25 @@ TEST(a_packet_sent_twice_gives_no_sample)
 	assert_true(ack(102, 21 * US));
 }
 
+TEST(a_lone_packet_sent_long_after_its_first_copy_gives_a_sample)
+{
+	start(10 * US);
+	for (int i = 0; i < 4; i++)
+		send_next(i * US, true);
+	powercc_sender_rewind(&sender, 100);
+	send_next(200 * MS, true);
+	assert_false(ack(101, 200 * MS + 10 * US));
+
+	/* The receiver may have had both, so the first one's ACK may cover the second. */
+	send_next(300 * MS, true);
+	send_next(300 * MS + 9 * US, true);
+	assert_false(ack(103, 300 * MS + 10 * US));
+
+	send_next(400 * MS, true);
+	assert_true(ack(104, 400 * MS + 10 * US));
+	assert_int_equal(sender.law.last_rtt_ns, 10 * US);
+}
+
 TEST(stray_acks_are_not_expected)
 {
 	start(10 * US);
@@ -117,6 +136,7 @@ int main(int argc, char **argv)
 		CASE(sparse_acks_time_the_right_packet),
 		CASE(a_nak_rewinds_and_is_an_ack_event),
 		CASE(a_packet_sent_twice_gives_no_sample),
+		CASE(a_lone_packet_sent_long_after_its_first_copy_gives_a_sample),
 		CASE(stray_acks_are_not_expected),
 	};
 
