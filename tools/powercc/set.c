@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* powercc set: the settings of a device, or of one QP. */
+#include <err.h>
 #include <stdlib.h>
 
 #include "commands.h"
@@ -32,6 +33,30 @@ static const struct usage usage = {
 	.most = INT_MAX,
 };
 
+/* The published profiles' minimum is 100M, which a slow link turns into a fixed rate. */
+static void warn_of_fixed_rate(const char *name, u32 qpn, const struct edits *edits)
+{
+	struct powercc_qp_choices own = {};
+	struct powercc_params params;
+	struct device *device;
+	size_t count;
+
+	if (qpn ? !edits->given[POWERCC_QP_profile] :
+		  !edits->given[POWERCC_SETTING_profile] &&
+			    !edits->given[POWERCC_SETTING_line_rate_bps])
+		return;
+
+	own.given[POWERCC_QP_profile] = qpn;
+	own.values[POWERCC_QP_profile] = edits->values[POWERCC_QP_profile];
+	device = devices_get(name, &count);
+	powercc_qp_resolve(&params, &device->choices, &own, device->link_bps);
+	if (params.min_rate_bps == params.line_rate_bps &&
+	    !device->choices.given[POWERCC_SETTING_min_rate_bps])
+		warnx("%s: the profile's minimum rate leaves the rate no room to move; set min_rate_bps",
+		      shown(name).text);
+	free(device);
+}
+
 int set_main(int argc, char **argv)
 {
 	struct edits edits = {};
@@ -56,5 +81,6 @@ int set_main(int argc, char **argv)
 		put_resets(request, POWERCC_A_DEV_RESET, edits.reset);
 	}
 	device_talk(name, request, NULL, NULL);
+	warn_of_fixed_rate(name, qpn, &edits);
 	return EXIT_SUCCESS;
 }

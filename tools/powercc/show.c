@@ -16,7 +16,7 @@ static const struct usage usage = {
 		"\n"
 		"  --config      print them as a file for 'powercc apply'\n" JSON_HELP "\n"
 		"Example:\n"
-		"  powercc show --config > /etc/powercc.conf\n",
+		"  powercc show --config > powercc.conf\n",
 	.options =
 		(const struct option[]){
 			HELP_OPTION, JSON_OPTION, { "config", no_argument, NULL, 'c' }, {} },
