@@ -42,6 +42,16 @@ after_test() {
 	:
 }
 
+# A stopped job takes the signal only once it goes on.
+end_jobs() {
+	local signal
+
+	for signal in TERM CONT; do
+		jobs -p | xargs -r kill -s $signal 2>/dev/null || true
+	done
+	wait
+}
+
 # usage: run_tests [GLOB]
 run_tests() {
 	local name scratch status
@@ -54,7 +64,7 @@ run_tests() {
 			set -eEuo pipefail
 			shopt -s inherit_errexit
 			trap 'echo "${BASH_SOURCE[0]##*/}:$LINENO: failed: $BASH_COMMAND" >&2' ERR
-			trap 'jobs -p | xargs -r kill 2>/dev/null || true; wait' EXIT
+			trap end_jobs EXIT
 			cd "$scratch"
 			"$name"
 			end_test
