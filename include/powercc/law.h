@@ -173,6 +173,22 @@ static inline void powercc_adaptive_steer(struct powercc_law *law,
 	}
 }
 
+/*
+ * A queue shows a round late, so a start that has ended took a step too many. A flow that sends
+ * less than a packet an RTT had each answer before its next step. Returns whether the rate fell.
+ */
+static inline bool powercc_adaptive_step_back(struct powercc_law *law,
+					      const struct powercc_params *params)
+{
+	u64 step_permille = POWERCC_PERMILLE + params->gamma_permille / POWERCC_START_BETA_PART;
+	u64 rate_bps = powercc_mul_div(law->committed_bps, POWERCC_PERMILLE, step_permille);
+
+	if (powercc_interval_ns(law->committed_bps) > law->base_rtt_ns)
+		return false;
+	powercc_law_commit(law, params, powercc_min(law->rate_bps, rate_bps));
+	return true;
+}
+
 static inline bool powercc_adaptive_ack(struct powercc_law *law,
 					const struct powercc_params *params,
 					struct powercc_ack *ack, bool ends_round)
@@ -210,18 +226,24 @@ static inline bool powercc_law_ack(struct powercc_law *law, const struct powercc
 				   struct powercc_ack ack)
 {
 	bool ends_round = !law->last_rtt_ns || ack.ack_seq > law->round_end;
+	bool was_starting = law->adaptive.starting;
 	bool sampled = ack.rtt_ns;
+	bool steered;
 
 	if (!ends_round && !params->fast_react)
 		return false;
 
 	ack.rtt_ns = powercc_clamp(sampled ? ack.rtt_ns : law->base_rtt_ns, POWERCC_RTT_MIN_NS,
 				   POWERCC_RTT_MAX_NS);
-	if (powercc_is_adaptive(params))
-		return sampled && powercc_adaptive_ack(law, params, &ack, ends_round);
+	if (!powercc_is_adaptive(params)) {
+		powercc_published_ack(law, params, &ack, ends_round);
+		return true;
+	}
 
-	powercc_published_ack(law, params, &ack, ends_round);
-	return true;
+	steered = sampled && powercc_adaptive_ack(law, params, &ack, ends_round);
+	if (was_starting && !law->adaptive.starting && powercc_adaptive_step_back(law, params))
+		return true;
+	return steered;
 }
 
 /* A NAK or a timeout. The published profiles assume a lossless fabric, and take no notice. */

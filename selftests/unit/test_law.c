@@ -32,6 +32,7 @@ static void settle_adaptive(void)
 	start();
 	rounds(30, 2 * MS);
 	assert_int_equal(law.rate_bps, 50 * MBIT);
+	powercc_adaptive_congested(&law.adaptive);
 }
 
 static void random_params(enum powercc_profile profile)
@@ -196,6 +197,22 @@ TEST(adaptive_tells_a_stall_from_a_queue)
 	assert_between(law.rate_bps, 35 * MBIT, 37 * MBIT);
 }
 
+TEST(adaptive_takes_back_the_last_step_of_its_start)
+{
+	params = defaults(POWERCC_PROFILE_ADAPTIVE, 52 * MBIT);
+	start();
+	rounds(40, 2 * MS);
+	rounds(1, 3 * MS);
+	assert_int_equal(law.rate_bps, 40 * MBIT);
+
+	/* Not so under a packet an RTT, where small messages would wait for it. */
+	params = defaults(POWERCC_PROFILE_ADAPTIVE, 4 * MBIT);
+	start();
+	rounds(40, 2 * MS);
+	rounds(1, 3 * MS);
+	assert_int_equal(law.rate_bps, 4 * MBIT);
+}
+
 TEST(adaptive_believes_ecn_at_once)
 {
 	settle_adaptive();
@@ -225,6 +242,7 @@ int main(int argc, char **argv)
 		CASE(adaptive_survives_a_bad_first_sample),
 		CASE(adaptive_follows_a_shorter_route),
 		CASE(adaptive_tells_a_stall_from_a_queue),
+		CASE(adaptive_takes_back_the_last_step_of_its_start),
 		CASE(adaptive_believes_ecn_at_once),
 		CASE(adaptive_gains_no_rate_that_it_does_not_use),
 	};
