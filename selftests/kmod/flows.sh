@@ -209,7 +209,7 @@ test_pacing_that_begins_amid_losses_gets_going() {
 	sleep 1.5
 	before=$(counter packets_paced)
 	sleep 0.2
-	expect_counter packets_paced "before + 200"
+	expect_counter packets_paced $((before + 200))
 }
 
 test_recording_is_reproduced_by_replay() {
