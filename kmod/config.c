@@ -13,6 +13,7 @@ void powercc_config_reset(struct powercc_config *config)
 bool powercc_config_differs(const struct powercc_config *a, const struct powercc_config *b)
 {
 	return strcmp(a->name, b->name) || a->link_bps != b->link_bps ||
+	       a->path_changes != b->path_changes ||
 	       memcmp(&a->choices, &b->choices, sizeof(a->choices)) ||
 	       a->rule_count != b->rule_count ||
 	       memcmp(a->rules, b->rules, a->rule_count * sizeof(*a->rules));

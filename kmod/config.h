@@ -9,6 +9,7 @@
 /**
  * struct powercc_config - all that is set for a device
  * @generation: Differs from that of the config before.
+ * @path_changes: Counts the times that all flows were to start anew.
  * @params: The settings in force, which follow from the rest.
  * @rcu: Frees it.
  * @name: The device's.
@@ -21,6 +22,7 @@
  */
 struct powercc_config {
 	u32 generation;
+	u8 path_changes;
 	struct powercc_params params;
 	struct rcu_head rcu;
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* A device's life, and the one path by which its settings change. */
+#include <linux/export.h>
 #include <linux/slab.h>
 
 #include "device.h"
@@ -16,8 +17,10 @@ static void publish(struct powercc_device *dev, struct powercc_config *config)
 
 	config->generation++;
 	old = rcu_replace_pointer(dev->config, config, lockdep_is_held(&dev->lock));
-	if (old->params.enable && !config->params.enable)
-		dev->ops->close_flows(dev->provider);
+	if (!dev->provider.packets)
+		powercc_rates_reconfigure(&dev->rates);
+	else if (old->params.enable && !config->params.enable)
+		dev->provider.packets->close_flows(dev->context);
 	kvfree_rcu(old, rcu);
 	powercc_netlink_device_event(dev, POWERCC_CMD_DEV_CHANGE_NTF);
 }
@@ -53,16 +56,36 @@ int powercc_device_change(struct powercc_device *dev, powercc_edit_fn *edit, con
 	return err;
 }
 
-static int edit_link(struct powercc_config *config, const void *link_bps)
+struct link {
+	u64 bps;
+	bool new_path;
+};
+
+static int edit_link(struct powercc_config *config, const void *argument)
 {
-	config->link_bps = *(const u64 *)link_bps;
+	const struct link *link = argument;
+
+	config->link_bps = link->bps;
+	config->path_changes += link->new_path;
 	return 0;
 }
 
-int powercc_device_set_link(struct powercc_device *dev, u64 link_bps)
+/**
+ * powercc_set_link() - tell of a change to a device's link
+ * @dev: The device.
+ * @link_bps: Its speed now.
+ * @new_path: The carrier is back, or a bond has failed over. Every QP's law starts anew.
+ *
+ * Context: May sleep.
+ * Return: 0 or -ENOMEM.
+ */
+int powercc_set_link(struct powercc_device *dev, u64 link_bps, bool new_path)
 {
-	return powercc_device_change(dev, edit_link, &link_bps, false);
+	const struct link link = { .bps = link_bps, .new_path = new_path };
+
+	return powercc_device_change(dev, edit_link, &link, false);
 }
+EXPORT_SYMBOL_GPL(powercc_set_link);
 
 static int edit_name(struct powercc_config *config, const void *name)
 {
@@ -70,12 +93,29 @@ static int edit_name(struct powercc_config *config, const void *name)
 	return 0;
 }
 
-/* sysfs comes last: its uevent has udev ask netlink for the new name. */
-int powercc_device_rename(struct powercc_device *dev, const char *name)
+/**
+ * powercc_rename_device() - follow the RDMA device to a new name
+ * @dev: The device.
+ * @name: As for powercc_register_device().
+ *
+ * Context: May sleep.
+ * Return: 0 or a negative errno.
+ */
+int powercc_rename_device(struct powercc_device *dev, const char *name)
 {
 	int err = powercc_device_change(dev, edit_name, name, false);
 
+	/* sysfs comes last: its uevent has udev ask netlink for the new name. */
 	return err ?: kobject_rename(&dev->kobj, name);
+}
+EXPORT_SYMBOL_GPL(powercc_rename_device);
+
+/* The flow of a local QP, or NULL. Needs RCU. */
+struct powercc_flow *powercc_device_flow(struct powercc_device *dev, u32 qpn)
+{
+	if (dev->provider.packets)
+		return dev->provider.packets->find_flow(dev->context, qpn);
+	return powercc_rates_find(&dev->rates, qpn);
 }
 
 unsigned long powercc_device_counter(struct powercc_device *dev, enum powercc_counter_id id)
@@ -139,17 +179,34 @@ static struct powercc_device *device_alloc(const char *name, u64 link_bps)
 	return dev;
 }
 
-struct powercc_device *powercc_device_create(const char *name, u64 link_bps,
-					     const struct powercc_provider_ops *ops, void *provider)
+/**
+ * powercc_register_device() - give an RDMA device its settings and counters
+ * @name: The RDMA device's.
+ * @link_bps: Its link's speed.
+ * @provider: It is copied.
+ * @context: The argument of @provider->packets, or NULL.
+ *
+ * Context: May sleep.
+ * Return: The device; or -EEXIST, -EINVAL or -ENOMEM.
+ */
+struct powercc_device *powercc_register_device(const char *name, u64 link_bps,
+					       const struct powercc_provider *provider,
+					       void *context)
 {
-	struct powercc_device *dev = device_alloc(name, link_bps);
+	struct powercc_device *dev;
 	int err;
 
+	if (!provider->set_rate == !provider->packets || !*name ||
+	    strlen(name) >= POWERCC_DEVICE_NAME_MAX)
+		return ERR_PTR(-EINVAL);
+
+	dev = device_alloc(name, link_bps);
 	if (!dev)
 		return ERR_PTR(-ENOMEM);
 
-	dev->ops = ops;
-	dev->provider = provider;
+	dev->provider = *provider;
+	dev->context = context;
+	powercc_rates_init(&dev->rates);
 
 	/* Under one lock, so that whoever hears sysfs's uevent finds the device in netlink too. */
 	mutex_lock(&powercc_devices_lock);
@@ -167,9 +224,15 @@ struct powercc_device *powercc_device_create(const char *name, u64 link_bps,
 	}
 	return dev;
 }
+EXPORT_SYMBOL_GPL(powercc_register_device);
 
-/* No callback runs after this returns. */
-void powercc_device_destroy(struct powercc_device *dev)
+/**
+ * powercc_unregister_device() - undo powercc_register_device()
+ * @dev: The device, all of whose QPs have been removed.
+ *
+ * Context: May sleep. No callback runs after this returns.
+ */
+void powercc_unregister_device(struct powercc_device *dev)
 {
 	kobject_del(&dev->kobj);
 
@@ -178,5 +241,7 @@ void powercc_device_destroy(struct powercc_device *dev)
 	powercc_netlink_device_event(dev, POWERCC_CMD_DEV_DEL_NTF);
 	mutex_unlock(&powercc_devices_lock);
 
+	powercc_rates_stop(&dev->rates);
 	kobject_put(&dev->kobj);
 }
+EXPORT_SYMBOL_GPL(powercc_unregister_device);

@@ -11,8 +11,6 @@
 #include <powercc/psn.h>
 
 #include "flow.h"
-#include "netlink/netlink.h"
-#include "trace.h"
 
 /* The sender's timer counts in ticks, and may fire this much after its timeout. */
 #define TIMEOUT_SLACK_NS (2 * TICK_NSEC)
@@ -63,10 +61,8 @@ static void release_packets(struct powercc_flow *flow, u64 now_ns)
 		return;
 
 	next_ns = min(next_ns, silence_deadline_ns(flow));
-	if (next_ns != flow->timer_ns) {
-		flow->timer_ns = next_ns;
+	if (next_ns != ktime_to_ns(hrtimer_get_expires(&flow->timer)))
 		hrtimer_start(&flow->timer, ns_to_ktime((s64)next_ns), HRTIMER_MODE_ABS_SOFT);
-	}
 }
 
 static enum powercc_limit present_limit(const struct powercc_flow *flow)
@@ -81,9 +77,7 @@ static enum powercc_limit present_limit(const struct powercc_flow *flow)
 		return POWERCC_LIMIT_LOSS;
 	if (skb_queue_empty(&flow->pacer.queue))
 		return POWERCC_LIMIT_APPLICATION;
-	if (sender->law.rate_bps == flow->choices.values[POWERCC_QP_cap_bps])
-		return POWERCC_LIMIT_CAP;
-	return POWERCC_LIMIT_RATE;
+	return powercc_flow_is_capped(flow) ? POWERCC_LIMIT_CAP : POWERCC_LIMIT_RATE;
 }
 
 /* Ends every event: sends what may leave, and notes what holds back the rest. Needs the lock. */
@@ -102,15 +96,10 @@ void powercc_flow_run(struct powercc_flow *flow, u64 now_ns)
 	powercc_stats_set_limit(&flow->stats, now_ns, limit, window_ns);
 }
 
-/* The law has just been told that the packet @seq is lost. */
 static void note_loss(struct powercc_flow *flow, enum powercc_event event, u64 seq, u64 now_ns)
 {
 	flow->repaired_seq = flow->pacer.sender.snd_max;
-	trace_powercc_rate(flow, true);
-	if (unlikely(flow->recording))
-		powercc_netlink_sample(
-			flow, event,
-			&(struct powercc_ack){ .now_ns = now_ns, .ack_seq = seq, .snd_nxt = seq });
+	powercc_flow_note_loss(flow, event, seq, now_ns);
 }
 
 static enum hrtimer_restart flow_timer(struct hrtimer *timer)
@@ -128,13 +117,13 @@ static enum hrtimer_restart flow_timer(struct hrtimer *timer)
 /* Whether all that the sender ever built has been acknowledged. */
 static bool flow_is_idle(const struct powercc_flow *flow)
 {
-	return flow->new_seq == flow->pacer.sender.snd_una;
+	return flow->new_seq <= flow->pacer.sender.snd_una;
 }
 
 /* The sender has gone back to @seq, and will build every later packet again. */
 static void flow_rewind(struct powercc_flow *flow, u64 seq, u64 now_ns)
 {
-	bool stuck = seq == flow->rewound_to && !flow->not_ready && !flow_is_idle(flow);
+	bool stuck = (u32)seq == flow->rewound_to && !flow->not_ready && !flow_is_idle(flow);
 
 	flow->stats.rewinds++;
 	powercc_count(flow->pacer.dev, POWERCC_COUNTER_rewinds);
@@ -145,7 +134,7 @@ static void flow_rewind(struct powercc_flow *flow, u64 seq, u64 now_ns)
 		note_loss(flow, POWERCC_EVENT_TIMEOUT, seq, powercc_flow_event_ns(flow, now_ns));
 	}
 
-	flow->rewinds_in_row = stuck ? flow->rewinds_in_row + 1 : 1;
+	flow->rewinds_in_row = stuck ? min(flow->rewinds_in_row + 1, POWERCC_REWINDS_MAX) : 1;
 	flow->rewound_to = seq;
 	flow->retrying = !flow->not_ready;
 	flow->nak_pending = false;
@@ -156,16 +145,19 @@ static void flow_rewind(struct powercc_flow *flow, u64 seq, u64 now_ns)
 /* Whether @seq belongs to the connection that the flow has been following. */
 static bool flow_follows(const struct powercc_flow *flow, u64 seq)
 {
-	if (seq > flow->next_seq)
-		return flow->may_skip;
-	return flow->next_seq - seq <= POWERCC_REWIND_PACKETS_MAX;
+	/* A READ may take any number of PSNs, and be asked for again from any of them. */
+	if (flow->may_skip)
+		return seq + POWERCC_REWIND_PACKETS_MAX >= flow->pacer.sender.snd_una;
+	return seq <= flow->next_seq &&
+	       seq + POWERCC_REWIND_PACKETS_MAX >= min(flow->next_seq, flow->pacer.sender.snd_una);
 }
 
 static enum powercc_verdict flow_take(struct powercc_flow *flow, struct sk_buff *skb,
 				      const struct powercc_request *request, u64 seq)
 {
 	struct powercc_pacer *pacer = &flow->pacer;
-	bool rewound = seq < flow->next_seq;
+	/* Nothing can be retried from the middle of a READ that has not left. */
+	bool rewound = seq < flow->next_seq && !powercc_pacer_holds_before(pacer, seq);
 	u64 now_ns = ktime_get_ns();
 
 	if (rewound)
@@ -176,9 +168,9 @@ static enum powercc_verdict flow_take(struct powercc_flow *flow, struct sk_buff 
 		flow->heard_ns = now_ns;
 
 	WRITE_ONCE(flow->requests, flow->requests + 1);
-	flow->next_seq = seq + 1;
-	flow->new_seq = max(flow->new_seq, seq + 1);
-	flow->may_skip = !request->bytes;
+	flow->next_seq = seq + powercc_pacer_psns(pacer, request->read_bytes);
+	flow->new_seq = max(flow->new_seq, flow->next_seq);
+	flow->may_skip = request->read_bytes;
 
 	if (flow->params.observe_only) {
 		/* First, as packets from before the setting changed may still be held. */
@@ -193,7 +185,7 @@ static enum powercc_verdict flow_take(struct powercc_flow *flow, struct sk_buff 
 	 * ACKs. It would refill the queue for ever, so try with this one packet and hold none.
 	 */
 	if (rewound && flow->rewinds_in_row >= POWERCC_REWINDS_MAX) {
-		powercc_pacer_probe(pacer, now_ns);
+		powercc_pacer_probe(pacer, &flow->params, now_ns);
 		let_go(flow, flow->timeout_ns, POWERCC_COUNTER_dropped_on_silence);
 	} else if (skb_queue_len(&pacer->queue) > POWERCC_HELD_PACKETS_MAX) {
 		flow->state = POWERCC_FLOW_PASSING;
@@ -209,7 +201,7 @@ static enum powercc_verdict flow_take(struct powercc_flow *flow, struct sk_buff 
 static bool flow_restarts(const struct powercc_flow *flow, const struct powercc_request *request,
 			  u64 seq)
 {
-	return request->bytes && seq < flow->next_seq && flow_is_idle(flow) &&
+	return !request->needs_answer && seq < flow->next_seq && flow_is_idle(flow) &&
 	       flow->state == POWERCC_FLOW_PACING && skb_queue_empty(&flow->pacer.queue);
 }
 
@@ -229,28 +221,31 @@ enum powercc_verdict powercc_flow_send(struct powercc_flow *flow, struct sk_buff
 	return verdict;
 }
 
-static void flow_ack(struct powercc_flow *flow, u64 ack_seq, u64 time_ns)
+static void flow_ack(struct powercc_flow *flow, u64 ack_seq,
+		     const struct powercc_response *response)
 {
+	bool is_data = response->kind == POWERCC_RESPONSE_DATA;
 	struct powercc_pacer *pacer = &flow->pacer;
 	struct powercc_ack ack = {
-		.now_ns = powercc_flow_event_ns(flow, time_ns),
+		.now_ns = powercc_flow_event_ns(flow, response->time_ns),
 		.ack_seq = ack_seq,
+		.step_ns = is_data ? powercc_pacer_read_step_ns(pacer) : 0,
 		.app_limited = pacer->sender.snd_una >= pacer->backlogged_until,
 	};
+	bool steered;
 
 	powercc_count(pacer->dev, POWERCC_COUNTER_acks);
 	if (flow->state == POWERCC_FLOW_PASSING && ack_seq > pacer->sender.snd_una)
 		flow->state = POWERCC_FLOW_PACING;
 	flow->retrying = false;
+	flow->marked |= response->marked;
+	ack.ecn = flow->marked;
 
-	if (powercc_sender_ack(&pacer->sender, &flow->params, &ack))
-		trace_powercc_rate(flow, false);
-	if (!ack.rtt_ns)
-		return;
-
-	powercc_histogram_add(&flow->stats.rtts, ack.rtt_ns);
-	if (unlikely(flow->recording))
-		powercc_netlink_sample(flow, POWERCC_EVENT_ACK, &ack);
+	steered = powercc_sender_ack(&pacer->sender, &flow->params, &ack);
+	if (is_data)
+		powercc_pacer_got_data(pacer, &ack);
+	if (ack.rtt_ns)
+		powercc_flow_note_sample(flow, &ack, steered);
 }
 
 static void flow_nak(struct powercc_flow *flow, u64 seq, const struct powercc_response *response)
@@ -281,14 +276,15 @@ static void flow_nak(struct powercc_flow *flow, u64 seq, const struct powercc_re
 void powercc_flow_receive(struct powercc_flow *flow, const struct powercc_response *response)
 {
 	const struct powercc_sender *sender = &flow->pacer.sender;
-	bool is_ack = response->kind == POWERCC_RESPONSE_ACK;
+	bool is_ack =
+		response->kind == POWERCC_RESPONSE_ACK || response->kind == POWERCC_RESPONSE_DATA;
 	u64 ack_seq;
 
 	powercc_flow_lock(flow);
 	ack_seq = powercc_psn_to_seq(response->psn, sender->snd_una) + is_ack;
 	if (flow->state != POWERCC_FLOW_CLOSED && powercc_sender_expects(sender, ack_seq)) {
 		if (is_ack)
-			flow_ack(flow, ack_seq, response->time_ns);
+			flow_ack(flow, ack_seq, response);
 		else
 			flow_nak(flow, ack_seq, response);
 		flow->heard_ns = ktime_get_ns();
@@ -297,6 +293,14 @@ void powercc_flow_receive(struct powercc_flow *flow, const struct powercc_respon
 		powercc_count(flow->pacer.dev, POWERCC_COUNTER_acks_ignored);
 	}
 	powercc_flow_unlock(flow);
+}
+
+/* A CNP has come. */
+void powercc_flow_notify(struct powercc_flow *flow)
+{
+	spin_lock_bh(&flow->lock);
+	powercc_flow_mark(flow);
+	spin_unlock_bh(&flow->lock);
 }
 
 /* Whether @psn is among those that the flow's sender has lately used. */
@@ -311,13 +315,14 @@ bool powercc_flow_is_near(struct powercc_flow *flow, u32 psn)
 }
 
 /* @timeout_ns is the QP's retransmit timeout, or 0 if it has none. */
-void powercc_flow_set_timeout(struct powercc_flow *flow, u64 timeout_ns)
+void powercc_flow_set_transport(struct powercc_flow *flow, u64 timeout_ns, u32 mtu)
 {
+	u64 gap_ns = powercc_permille(timeout_ns, POWERCC_GAP_TIMEOUT_PERMILLE);
+
 	spin_lock_bh(&flow->lock);
 	flow->timeout_ns = timeout_ns;
-	/* Two packets in each timeout: one ACK may be late without costing a retry. */
-	flow->pacer.gap_max_ns =
-		timeout_ns ? min(timeout_ns / 2, POWERCC_GAP_MAX_NS) : POWERCC_GAP_MAX_NS;
+	flow->pacer.gap_max_ns = min_not_zero(gap_ns, POWERCC_GAP_MAX_NS);
+	powercc_pacer_set_mtu(&flow->pacer, mtu);
 	spin_unlock_bh(&flow->lock);
 }
 
@@ -327,8 +332,7 @@ void powercc_flow_start(struct powercc_flow *flow, struct powercc_device *dev, u
 	u64 seq = powercc_psn_first_seq(psn);
 
 	spin_lock_init(&flow->lock);
-	hrtimer_init(&flow->timer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_SOFT);
-	flow->timer.function = flow_timer;
+	hrtimer_setup(&flow->timer, flow_timer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_SOFT);
 	flow->next_seq = seq;
 	flow->new_seq = seq;
 	powercc_pacer_init(&flow->pacer, dev, &flow->params, seq);

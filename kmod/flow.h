@@ -3,8 +3,6 @@
 #define POWERCC_FLOW_H
 
 #include <linux/hrtimer.h>
-#include <linux/in6.h>
-#include <linux/sched.h>
 #include <linux/spinlock.h>
 
 #include "pacer.h"
@@ -19,6 +17,7 @@ enum powercc_flow_state {
 
 enum powercc_response_kind {
 	POWERCC_RESPONSE_ACK, /* the PSN and all before it have arrived */
+	POWERCC_RESPONSE_DATA, /* the same, and it carries a part of a READ */
 	POWERCC_RESPONSE_NAK, /* the PSN is missing */
 	POWERCC_RESPONSE_NOT_READY, /* the PSN was refused, and will be sent again */
 };
@@ -27,26 +26,13 @@ struct powercc_response {
 	enum powercc_response_kind kind;
 	u32 psn;
 	u64 time_ns;
+	bool marked; /* it met congestion on its way */
 };
 
 enum powercc_verdict {
 	POWERCC_TAKEN, /* the flow owns the packet now */
 	POWERCC_PASSED, /* the caller is to send it at once */
 	POWERCC_REFUSED, /* the flow is closed, or the QP has been connected anew */
-};
-
-/* Where a flow goes, as its first packet tells. IPv4 addresses are mapped. */
-struct powercc_path {
-	struct in6_addr local;
-	struct in6_addr remote;
-	u32 remote_qpn;
-	u8 dscp;
-};
-
-/* Who made a QP: a process, with a reference to its pid, or a part of the kernel. */
-struct powercc_owner {
-	struct pid *pid;
-	char command[TASK_COMM_LEN];
 };
 
 /**
@@ -56,21 +42,22 @@ struct powercc_owner {
  * @drop_cause: The counter for those dropped.
  * @pacer: The held packets, the rate and the window.
  * @timer: Runs the pacer, and ends a silence.
- * @timer_ns: The time that it was last set for.
  * @params: The device's settings with @choices laid over them.
  * @generation: Of the config that they came from.
+ * @path_changes: That config's.
  * @qpn: The local QP's number, or 0 until it is known.
  * @timeout_ns: The sender's retransmit timeout, or 0 if it is unknown or there is none.
  * @heard_ns: When the present silence began.
  * @requests: How many the sender has handed over. May be read without the lock.
  * @next_seq: What the sender will hand over next, unless it rewinds.
  * @new_seq: The first packet that it has never handed over.
- * @may_skip: The last request may have used up more than one PSN.
- * @rewound_to: Where the last rewind began.
+ * @may_skip: The last request was a READ, whose PSNs are known only as well as the MTU.
+ * @rewound_to: Where the last rewind began, in its low bits.
  * @rewinds_in_row: How many in a row began there.
  * @nak_pending: The coming rewind answers a NAK, and is no new loss.
  * @not_ready: That NAK said that the receiver was not ready, which is not congestion.
  * @retrying: No ACK has come since the last rewind. The sender then ignores NAKs.
+ * @marked: Congestion has been reported, and the law has yet to hear of it.
  * @repaired_seq: Once all before this is acknowledged, the last loss has been made good.
  * @event_ns: The time of the last event that the law saw. It never goes back.
  * @stats: For operators.
@@ -87,35 +74,35 @@ struct powercc_owner {
  */
 struct powercc_flow {
 	spinlock_t lock; /* see above */
-	enum powercc_flow_state state;
-	enum powercc_counter_id drop_cause;
+	enum powercc_flow_state state : 8;
+	enum powercc_counter_id drop_cause : 8;
+	u8 path_changes;
+	u8 rewinds_in_row;
+	bool may_skip;
+	bool nak_pending;
+	bool not_ready;
+	bool retrying;
+	bool marked;
+	bool chosen;
+	bool recording;
+
 	struct powercc_pacer pacer;
 	struct hrtimer timer;
-	u64 timer_ns;
 	struct powercc_params params;
 	u32 generation;
-
 	u32 qpn;
 	u64 timeout_ns;
 	u64 heard_ns;
 
-	u32 requests;
 	u64 next_seq;
 	u64 new_seq;
-	bool may_skip;
-
-	u64 rewound_to;
-	u32 rewinds_in_row;
-	bool nak_pending;
-	bool not_ready;
-	bool retrying;
 	u64 repaired_seq;
 	u64 event_ns;
+	u32 rewound_to;
+	u32 requests;
 
 	struct powercc_stats stats;
 	struct powercc_qp_choices choices;
-	bool chosen;
-	bool recording;
 	u32 samples;
 
 	u32 index;
@@ -127,17 +114,26 @@ struct powercc_flow {
 /* flow_life.c */
 int powercc_flow_add(struct powercc_flow *flow, struct powercc_device *dev,
 		     const struct powercc_path *path, u32 psn, struct powercc_flow *predecessor);
+bool powercc_flow_has_room(const struct powercc_device *dev);
 void powercc_flow_pair(struct powercc_flow *flow, u32 qpn, const struct powercc_owner *owner);
 void powercc_flow_remove(struct powercc_flow *flow);
 void powercc_flow_configure(struct powercc_flow *flow);
 
+/* flow_law.c */
+void powercc_flow_mark(struct powercc_flow *flow);
+void powercc_flow_note_sample(struct powercc_flow *flow, const struct powercc_ack *ack,
+			      bool steered);
+void powercc_flow_note_loss(struct powercc_flow *flow, enum powercc_event event, u64 seq,
+			    u64 now_ns);
+
 /* flow.c */
 void powercc_flow_start(struct powercc_flow *flow, struct powercc_device *dev, u32 psn);
 void powercc_flow_run(struct powercc_flow *flow, u64 now_ns);
-void powercc_flow_set_timeout(struct powercc_flow *flow, u64 timeout_ns);
+void powercc_flow_set_transport(struct powercc_flow *flow, u64 timeout_ns, u32 mtu);
 enum powercc_verdict powercc_flow_send(struct powercc_flow *flow, struct sk_buff *skb,
 				       const struct powercc_request *request);
 void powercc_flow_receive(struct powercc_flow *flow, const struct powercc_response *response);
+void powercc_flow_notify(struct powercc_flow *flow);
 bool powercc_flow_is_near(struct powercc_flow *flow, u32 psn);
 void powercc_flow_abandon(struct powercc_flow *flow, u32 requests, bool sender_goes_on);
 void powercc_flow_close(struct powercc_flow *flow);
@@ -160,6 +156,11 @@ static inline u64 powercc_flow_event_ns(struct powercc_flow *flow, u64 time_ns)
 {
 	flow->event_ns = max(flow->event_ns, time_ns);
 	return flow->event_ns;
+}
+
+static inline bool powercc_flow_is_capped(const struct powercc_flow *flow)
+{
+	return flow->pacer.sender.law.rate_bps == flow->choices.values[POWERCC_QP_cap_bps];
 }
 
 static inline u32 powercc_flow_requests(const struct powercc_flow *flow)

@@ -4,11 +4,13 @@
 
 #include "flow.h"
 #include "netlink/netlink.h"
+#include "params.h"
 
 static void resolve(struct powercc_flow *flow, const struct powercc_config *config)
 {
 	powercc_qp_resolve(&flow->params, &config->choices, &flow->choices, config->link_bps);
 	flow->generation = config->generation;
+	flow->path_changes = config->path_changes;
 }
 
 /* After a change to the device's settings or the flow's own. Needs the lock. */
@@ -17,6 +19,7 @@ void powercc_flow_configure(struct powercc_flow *flow)
 	const struct powercc_params *params = &flow->params;
 	struct powercc_law *law = &flow->pacer.sender.law;
 	bool observed = params->observe_only;
+	u8 path_changes = flow->path_changes;
 	u64 profile = params->profile;
 
 	resolve(flow, powercc_device_config(flow->pacer.dev));
@@ -24,6 +27,8 @@ void powercc_flow_configure(struct powercc_flow *flow)
 	/* A rate that nothing obeyed has had no feedback, and is no place to start from. */
 	if (params->profile != profile || (observed && !params->observe_only))
 		powercc_law_init(law, params);
+	if (flow->path_changes != path_changes)
+		powercc_sender_restart(&flow->pacer.sender, params);
 	powercc_law_bound(law, params);
 
 	if (params->observe_only && flow->state == POWERCC_FLOW_DROPPING)
@@ -49,7 +54,7 @@ static void inherit(struct powercc_flow *flow, struct powercc_flow *predecessor)
  * @psn: That of its first packet.
  * @predecessor: The same QP's flow before, whose own settings it keeps; or NULL.
  *
- * Return: 0 or -ENOMEM.
+ * Return: 0, -ENOMEM, or -ENOSPC if the device has all the flows that it may.
  */
 int powercc_flow_add(struct powercc_flow *flow, struct powercc_device *dev,
 		     const struct powercc_path *path, u32 psn, struct powercc_flow *predecessor)
@@ -57,6 +62,10 @@ int powercc_flow_add(struct powercc_flow *flow, struct powercc_device *dev,
 	const struct powercc_config *config = powercc_device_config(dev);
 	const struct powercc_rule *rule = powercc_best_rule(config->rules, config->rule_count,
 							    path->remote.s6_addr, path->dscp);
+	int err;
+
+	if (!atomic_add_unless(&dev->flow_count, 1, (int)powercc_max_flows))
+		return -ENOSPC;
 
 	memset(flow, 0, sizeof(*flow));
 	flow->id = atomic64_inc_return(&dev->last_flow_id);
@@ -68,8 +77,17 @@ int powercc_flow_add(struct powercc_flow *flow, struct powercc_device *dev,
 	resolve(flow, config);
 	powercc_flow_start(flow, dev, psn);
 
-	return xa_alloc_bh(&dev->flows, &flow->index, flow, xa_limit_31b,
-			   GFP_ATOMIC | __GFP_NOWARN);
+	err = xa_alloc_bh(&dev->flows, &flow->index, flow, xa_limit_31b, GFP_ATOMIC | __GFP_NOWARN);
+	if (err)
+		atomic_dec(&dev->flow_count);
+	else
+		powercc_count(dev, POWERCC_COUNTER_flows_created);
+	return err;
+}
+
+bool powercc_flow_has_room(const struct powercc_device *dev)
+{
+	return (unsigned int)atomic_read(&dev->flow_count) < powercc_max_flows;
 }
 
 /* Names the flow's QP, once. */
@@ -79,6 +97,7 @@ void powercc_flow_pair(struct powercc_flow *flow, u32 qpn, const struct powercc_
 	flow->qpn = qpn;
 	flow->owner = *owner;
 	get_pid(owner->pid);
+	powercc_count(flow->pacer.dev, POWERCC_COUNTER_flows_paired);
 	powercc_netlink_flow_event(flow, POWERCC_CMD_FLOW_ADD_NTF);
 	powercc_flow_unlock(flow);
 }
@@ -87,6 +106,8 @@ void powercc_flow_pair(struct powercc_flow *flow, u32 qpn, const struct powercc_
 void powercc_flow_remove(struct powercc_flow *flow)
 {
 	xa_erase_bh(&flow->pacer.dev->flows, flow->index);
+	atomic_dec(&flow->pacer.dev->flow_count);
+	powercc_count(flow->pacer.dev, POWERCC_COUNTER_flows_removed);
 
 	spin_lock_bh(&flow->lock);
 	if (flow->qpn)

@@ -10,6 +10,10 @@
 
 struct powercc_choices powercc_module_choices;
 
+unsigned int powercc_max_flows __read_mostly = POWERCC_FLOWS_MAX;
+module_param_named(max_flows, powercc_max_flows, uint, 0444);
+MODULE_PARM_DESC(max_flows, "the QPs that one device paces; the rest pass");
+
 int powercc_setting_emit(char *page, enum powercc_setting_id id, u64 value)
 {
 	const struct powercc_setting *setting = &powercc_settings[id];

@@ -11,13 +11,14 @@
 
 /* clang-format off */
 TRACE_EVENT(powercc_rate,
-	TP_PROTO(const struct powercc_flow *flow, bool loss),
-	TP_ARGS(flow, loss),
+	TP_PROTO(const struct powercc_flow *flow, bool loss, bool ecn),
+	TP_ARGS(flow, loss, ecn),
 
 	TP_STRUCT__entry(
 		__array(char, dev, POWERCC_DEVICE_NAME_MAX)
 		__field(u32, qpn)
 		__field(bool, loss)
+		__field(bool, ecn)
 		__field(u64, rtt_ns)
 		__field(u64, base_rtt_ns)
 		__field(u64, power_permille)
@@ -34,6 +35,7 @@ TRACE_EVENT(powercc_rate,
 			sizeof(__entry->dev));
 		__entry->qpn = flow->qpn;
 		__entry->loss = loss;
+		__entry->ecn = ecn;
 		__entry->rtt_ns = loss ? 0 : law->last_rtt_ns;
 		__entry->base_rtt_ns = law->base_rtt_ns;
 		__entry->power_permille = powercc_mul_div(law->power, POWERCC_PERMILLE,
@@ -44,10 +46,11 @@ TRACE_EVENT(powercc_rate,
 		__entry->inflight_bytes = flow->pacer.sender.inflight_bytes;
 	),
 
-	TP_printk("dev=%s qpn=%u loss=%d rtt_ns=%llu base_rtt_ns=%llu power_permille=%llu rate_bps=%llu committed_bps=%llu window_bytes=%llu inflight_bytes=%llu",
+	TP_printk("dev=%s qpn=%u loss=%d rtt_ns=%llu base_rtt_ns=%llu power_permille=%llu rate_bps=%llu committed_bps=%llu window_bytes=%llu inflight_bytes=%llu ecn=%d",
 		  __entry->dev, __entry->qpn, __entry->loss, __entry->rtt_ns,
 		  __entry->base_rtt_ns, __entry->power_permille, __entry->rate_bps,
-		  __entry->committed_bps, __entry->window_bytes, __entry->inflight_bytes)
+		  __entry->committed_bps, __entry->window_bytes, __entry->inflight_bytes,
+		  __entry->ecn)
 );
 /* clang-format on */
 

@@ -136,6 +136,11 @@ attribute-sets:
         type: u64
         checks: { min: 0, max: 1 }
         doc: Whether QPs are only measured, and never held.
+      -
+        name: ecn
+        type: u64
+        checks: { min: 0, max: 1 }
+        doc: Whether packets are sent as ECT, and CE is answered.
   -
     name: qp-settings
     doc: What one QP may have of its own.
@@ -215,6 +220,27 @@ attribute-sets:
         type: u64
       -
         name: probes
+        type: u64
+      -
+        name: packets-unreliable
+        type: u64
+      -
+        name: ce-received
+        type: u64
+      -
+        name: cnps-sent
+        type: u64
+      -
+        name: cnps-received
+        type: u64
+      -
+        name: cnps-ignored
+        type: u64
+      -
+        name: rate-changes
+        type: u64
+      -
+        name: rate-errors
         type: u64
   -
     name: limited-ns
@@ -548,6 +574,10 @@ attribute-sets:
         multi-attr: true
         doc: |
           In a state: all that the law remembers.
+      -
+        name: step-ns
+        type: u64
+        doc: How long a new rate takes to act, for READs and for a driver's QPs.
 
 operations:
   list:
@@ -646,7 +676,7 @@ operations:
       attribute-set: sample
       event:
         attributes: [ dev-id, flow-id, number, event, time-ns, rtt-ns, ack-seq,
-                      snd-nxt, ecn, app-limited, base-rtt-ns, power, rate-bps,
+                      snd-nxt, step-ns, ecn, app-limited, base-rtt-ns, power, rate-bps,
                       committed-bps, settings, field ]
       mcgrp: samples
 

@@ -10,6 +10,7 @@ struct powercc_ack {
 	u64 rtt_ns; /* 0 for no sample */
 	u64 ack_seq; /* the first number not acknowledged */
 	u64 snd_nxt;
+	u64 step_ns; /* how long a new rate takes to act, if more than a packet's time; else 0 */
 	bool ecn;
 	bool app_limited; /* the flow has not been using its rate */
 };

@@ -13,6 +13,9 @@
  * evens out the rates, and N flows keep a queue that grows as sqrt(N). The horizon keeps a flow
  * that sends less than a packet an RTT from overreacting to its rare samples. No constant is a
  * rate or a time, and none depends on the line rate.
+ *
+ * A new rate may take far longer than a packet to act: a READ asks for many at once, and firmware
+ * is slow. That step is then the interval, and the horizon is at least as long.
  */
 #ifndef POWERCC_ADAPTIVE_H
 #define POWERCC_ADAPTIVE_H
@@ -72,23 +75,24 @@ static inline u64 powercc_interval_ns(u64 rate_bps)
 	return powercc_send_time_ns(POWERCC_NOMINAL_PACKET_BYTES, rate_bps);
 }
 
-/* The product is under 2^30 * 2^27. */
-static inline u64 powercc_allowance_ns(u64 base_rtt_ns, u64 rate_bps)
+/* The product is under 2^30 * 2^30. */
+static inline u64 powercc_allowance_ns(u64 base_rtt_ns, u64 rate_bps, u64 step_ns)
 {
-	return powercc_sqrt(base_rtt_ns * powercc_interval_ns(rate_bps)) / POWERCC_ALLOWANCE_PART;
+	return powercc_sqrt(base_rtt_ns * powercc_max(powercc_interval_ns(rate_bps), step_ns)) /
+	       POWERCC_ALLOWANCE_PART;
 }
 
 static inline struct powercc_adaptive_times
 powercc_adaptive_times(const struct powercc_adaptive *adaptive, const struct powercc_params *params,
-		       u64 base_rtt_ns, u64 rate_bps)
+		       u64 base_rtt_ns, u64 rate_bps, u64 step_ns)
 {
 	u64 target_ns =
 		powercc_permille(base_rtt_ns, params->target_permille) + adaptive->noise.jitter_ns;
 
 	return (struct powercc_adaptive_times){
 		.target_ns = target_ns,
-		.allowance_ns = powercc_allowance_ns(base_rtt_ns, rate_bps),
-		.horizon_ns = powercc_max(target_ns,
+		.allowance_ns = powercc_allowance_ns(base_rtt_ns, rate_bps, step_ns),
+		.horizon_ns = powercc_max(powercc_max(target_ns, step_ns),
 					  powercc_interval_ns(rate_bps) / POWERCC_HORIZON_PART),
 	};
 }

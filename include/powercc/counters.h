@@ -21,7 +21,14 @@
 	X(naks, "NAKs for a missing packet")                                        \
 	X(rnr_naks, "NAKs from a receiver that was not ready")                      \
 	X(rewinds, "Times that a sender went back to retransmit")                   \
-	X(probes, "Packets sent past a shut window")
+	X(probes, "Packets sent past a shut window")                                \
+	X(packets_unreliable, "UD and UC packets, which pass")                      \
+	X(ce_received, "Packets that arrived with a congestion mark")               \
+	X(cnps_sent, "CNPs that answered such a mark")                              \
+	X(cnps_received, "CNPs taken")                                              \
+	X(cnps_ignored, "CNPs that were damaged or for no flow")                    \
+	X(rate_changes, "Rates that the driver has set")                            \
+	X(rate_errors, "Rates that the driver failed to set")
 
 #define POWERCC_COUNTER_ID(name, description) POWERCC_COUNTER_##name,
 

@@ -148,8 +148,8 @@ static inline void powercc_adaptive_steer(struct powercc_law *law,
 					  const struct powercc_ack *ack, bool ends_round)
 {
 	struct powercc_adaptive *adaptive = &law->adaptive;
-	const struct powercc_adaptive_times times =
-		powercc_adaptive_times(adaptive, params, law->base_rtt_ns, law->committed_bps);
+	const struct powercc_adaptive_times times = powercc_adaptive_times(
+		adaptive, params, law->base_rtt_ns, law->committed_bps, ack->step_ns);
 	u64 level = powercc_adaptive_level(adaptive, &times, ack->rtt_ns, ends_round);
 	u64 sample = powercc_law_sample(law, ack, level);
 	bool drains = adaptive->base.drain_rounds;
@@ -196,7 +196,8 @@ static inline bool powercc_adaptive_ack(struct powercc_law *law,
 	const struct powercc_rtt_scale scale = {
 		.base_rtt_ns = law->base_rtt_ns,
 		.last_rtt_ns = law->last_rtt_ns,
-		.allowance_ns = powercc_allowance_ns(law->base_rtt_ns, law->committed_bps),
+		.allowance_ns =
+			powercc_allowance_ns(law->base_rtt_ns, law->committed_bps, ack->step_ns),
 	};
 
 	if (!law->last_rtt_ns) {
@@ -240,6 +241,7 @@ static inline bool powercc_law_ack(struct powercc_law *law, const struct powercc
 		return true;
 	}
 
+	ack.step_ns = powercc_min(ack.step_ns, POWERCC_RTT_MAX_NS);
 	steered = sampled && powercc_adaptive_ack(law, params, &ack, ends_round);
 	if (was_starting && !law->adaptive.starting && powercc_adaptive_step_back(law, params))
 		return true;

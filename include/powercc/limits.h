@@ -20,10 +20,10 @@
 /* RTT samples asked for in one base RTT: enough to see a queue grow within a round. */
 #define POWERCC_SAMPLES_PER_RTT 4
 
-/* Packets timed at once. Covers a queue of three base RTTs; a power of two. */
-#define POWERCC_TIMED_PACKETS 16
+/* Packets timed at once. Covers a queue of one base RTT, and thins out beyond; a power of two. */
+#define POWERCC_TIMED_PACKETS 8
 
-/* Flows on one device. QPs beyond it pass unpaced. */
+/* Flows on one device, unless the module is told otherwise. QPs beyond it pass unpaced. */
 #define POWERCC_FLOWS_MAX 131072
 
 /* Rules on one device. Each is tried on every new QP, and all fit into one netlink message. */
@@ -60,8 +60,11 @@
  */
 #define POWERCC_GAP_MAX_NS (100ULL * NSEC_PER_MSEC)
 
-/* The same until the QP's retransmit timeout is known: half of the usual 67 ms. */
-#define POWERCC_GAP_UNPAIRED_NS (33ULL * NSEC_PER_MSEC)
+/* The same until the QP's retransmit timeout is known: as for the usual 67 ms. */
+#define POWERCC_GAP_UNPAIRED_NS (50ULL * NSEC_PER_MSEC)
+
+/* The same as a part of that timeout. The rest is for a rise of the RTT, and the timer's ticks. */
+#define POWERCC_GAP_TIMEOUT_PERMILLE 750
 
 /* A shut window lets a probe through after this many RTTs, to find out about a lost tail. */
 #define POWERCC_PROBE_RTTS 4
@@ -83,6 +86,18 @@
 
 /* Counters, as a power of two, that tell which hosts those flows send to. */
 #define POWERCC_UNPAIRED_HOST_BITS 8
+
+/* The least time between two CNPs for one QP: DCQCN's, which hardware senders expect. */
+#define POWERCC_CNP_INTERVAL_NS (50ULL * NSEC_PER_USEC)
+
+/* Clocks for that on one device. QPs whose numbers differ by a multiple of this share one. */
+#define POWERCC_CNP_CLOCKS 1024
+
+/* Marked packets that wait for their CNP. One that does not fit gets none. A power of two. */
+#define POWERCC_CNP_BACKLOG 64
+
+/* The pause after a driver has failed to set a rate, so that a dead firmware costs no CPU. */
+#define POWERCC_RATE_RETRY_NS (10ULL * NSEC_PER_MSEC)
 
 /* How soon a QP with held packets is looked at again. Destroying it takes about as long. */
 #define POWERCC_WATCH_PERIOD_MS 12

@@ -8,6 +8,9 @@
 #define POWERCC_PSN_SPACE (1U << 24)
 #define POWERCC_PSN_MASK (POWERCC_PSN_SPACE - 1)
 
+/* A QP's number is as wide. */
+#define POWERCC_QPN_MAX 0xffffff
+
 /* The number for a flow's first PSN, one lap up so that earlier PSNs have numbers too. */
 static inline u64 powercc_psn_first_seq(u32 psn)
 {

@@ -3,6 +3,7 @@
 #ifndef POWERCC_QP_SETTINGS_H
 #define POWERCC_QP_SETTINGS_H
 
+#include <powercc/psn.h>
 #include <powercc/settings.h>
 
 /* As POWERCC_SETTINGS. */
@@ -31,7 +32,6 @@ struct powercc_qp_choices {
 #define POWERCC_ADDRESS_BITS 128
 #define POWERCC_IPV4_MAPPED_BITS 96
 #define POWERCC_DSCP_MAX 63
-#define POWERCC_QPN_MAX 0xffffff
 
 /* No padding: two are the same if their bytes are. What is not to be matched is 0. */
 struct powercc_match {

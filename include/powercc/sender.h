@@ -12,10 +12,14 @@
 #define POWERCC_SENDER_H
 
 #include <powercc/law.h>
+#include <powercc/psn.h>
+
+/* The low bits of both: far more than can be in flight, and 18 minutes. */
+#define POWERCC_TIMED_NS_BITS 40
 
 struct powercc_timed_packet {
-	u64 seq;
-	u64 sent_ns;
+	u64 psn : 64 - POWERCC_TIMED_NS_BITS;
+	u64 sent_ns : POWERCC_TIMED_NS_BITS;
 };
 
 /* Its owner serialises all calls. */
@@ -104,7 +108,7 @@ static inline void powercc_sender_asked(struct powercc_sender *sender, u64 seq, 
 	if (powercc_sender_can_time(sender, seq, now_ns) &&
 	    sender->timed_tail - sender->timed_head < POWERCC_TIMED_PACKETS) {
 		sender->timed[sender->timed_tail++ % POWERCC_TIMED_PACKETS] =
-			(struct powercc_timed_packet){ .seq = seq, .sent_ns = now_ns };
+			(struct powercc_timed_packet){ .psn = seq, .sent_ns = now_ns };
 	}
 }
 
@@ -112,16 +116,41 @@ static inline void powercc_sender_asked(struct powercc_sender *sender, u64 seq, 
 static inline void powercc_sender_sent(struct powercc_sender *sender, u64 seq, u64 bytes,
 				       u64 paced_ns)
 {
-	if (bytes) {
-		sender->last_sent_ns = paced_ns;
-		sender->last_sent_bytes = bytes;
-	}
+	sender->last_sent_ns = paced_ns;
+	sender->last_sent_bytes = bytes;
 	if (seq < sender->snd_una)
 		return;
 
 	sender->inflight_bytes += bytes;
 	sender->snd_nxt = seq + 1;
 	sender->snd_max = powercc_max(sender->snd_max, seq + 1);
+}
+
+/* The request just sent was a READ, whose responses take the numbers up to @end_seq. */
+static inline void powercc_sender_reads(struct powercc_sender *sender, u64 end_seq)
+{
+	sender->asked_until = end_seq;
+	sender->snd_nxt = powercc_max(sender->snd_nxt, end_seq);
+	sender->snd_max = powercc_max(sender->snd_max, end_seq);
+}
+
+/*
+ * The last READ's first response has come after @rtt_ns. The time that it queued behind another
+ * flow's is added to the pause, so that flows which collide fall into turns.
+ */
+static inline void powercc_sender_yield(struct powercc_sender *sender, u64 rtt_ns)
+{
+	sender->last_sent_ns += powercc_excess(rtt_ns, sender->law.base_rtt_ns);
+}
+
+/* The flow has moved to another path, of which it knows nothing. */
+static inline void powercc_sender_restart(struct powercc_sender *sender,
+					  const struct powercc_params *params)
+{
+	powercc_law_init(&sender->law, params);
+	sender->last_sent_bytes = 0;
+	sender->asked_until = 0;
+	sender->timed_head = sender->timed_tail;
 }
 
 /* Go-back-N: everything from @seq on will be sent again, and is no longer in flight. */
@@ -148,13 +177,15 @@ static inline u64 powercc_sender_take_sample(struct powercc_sender *sender, u64 
 	for (; sender->timed_head != sender->timed_tail; sender->timed_head++) {
 		const struct powercc_timed_packet *packet =
 			&sender->timed[sender->timed_head % POWERCC_TIMED_PACKETS];
+		u64 seq = powercc_psn_to_seq(packet->psn, ack_seq);
 
-		if (packet->seq >= ack_seq)
+		if (seq >= ack_seq)
 			break;
-		if (packet->seq + 1 == ack_seq)
-			rtt_ns = powercc_excess(now_ns, packet->sent_ns);
+		if (seq + 1 == ack_seq)
+			rtt_ns = (now_ns - packet->sent_ns) % (1ULL << POWERCC_TIMED_NS_BITS);
 	}
-	return rtt_ns;
+	/* An ACK is stamped before it gets the lock, and so may seem older than its packet. */
+	return rtt_ns >> (POWERCC_TIMED_NS_BITS - 1) ? 0 : rtt_ns;
 }
 
 /*

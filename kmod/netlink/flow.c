@@ -148,7 +148,7 @@ static int with_flow(struct genl_info *info, int (*action)(struct powercc_flow *
 	err = PTR_ERR_OR_ZERO(dev);
 	if (!err) {
 		rcu_read_lock();
-		flow = dev->ops->find_flow(dev->provider, nla_get_u32(qpn));
+		flow = powercc_device_flow(dev, nla_get_u32(qpn));
 		err = flow ? action(flow, data) : -ENOENT;
 		rcu_read_unlock();
 	}
@@ -186,7 +186,10 @@ static int set_flow(struct powercc_flow *flow, void *request)
 			     flow->choices.given, POWERCC_QP_SETTING_COUNT);
 	flow->chosen = true;
 	powercc_flow_configure(flow);
-	powercc_flow_run(flow, ktime_get_ns());
+	if (flow->pacer.dev->provider.packets)
+		powercc_flow_run(flow, ktime_get_ns());
+	else
+		powercc_rates_update(flow);
 	powercc_netlink_flow_event(flow, POWERCC_CMD_FLOW_CHANGE_NTF);
 	powercc_flow_unlock(flow);
 	return 0;

@@ -51,6 +51,7 @@ static int fill_sample(struct sk_buff *skb, void *object)
 	    put_u64(skb, POWERCC_A_SAMPLE_RTT_NS, ack->rtt_ns) ||
 	    put_u64(skb, POWERCC_A_SAMPLE_ACK_SEQ, ack->ack_seq) ||
 	    put_u64(skb, POWERCC_A_SAMPLE_SND_NXT, ack->snd_nxt) ||
+	    put_u64(skb, POWERCC_A_SAMPLE_STEP_NS, ack->step_ns) ||
 	    (ack->ecn && nla_put_flag(skb, POWERCC_A_SAMPLE_ECN)) ||
 	    (ack->app_limited && nla_put_flag(skb, POWERCC_A_SAMPLE_APP_LIMITED)) ||
 	    put_u64(skb, POWERCC_A_SAMPLE_BASE_RTT_NS, law->base_rtt_ns) ||

@@ -6,6 +6,6 @@
 
 int softroce_hooks_register(void);
 void softroce_hooks_unregister(void);
-bool softroce_transmit(struct sk_buff *skb);
+bool softroce_transmit(struct sk_buff *skb, bool ect);
 
 #endif

@@ -1,159 +1,132 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* RoCEv2 headers over IPv4, and the invariant CRC (IBA volume 1, chapter 9 and annex A17). */
+/* RoCEv2 packets as skbs: their addresses, their invariant CRC, and the two bits that we set. */
 #include <linux/crc32.h>
-#include <linux/if_ether.h>
 #include <linux/udp.h>
+#include <net/dsfield.h>
+#include <net/inet_ecn.h>
 #include <net/ip.h>
-#include <net/ipv6.h>
 #include <rdma/ib_hdrs.h>
-#include <rdma/ib_pack.h>
-#include <rdma/ib_verbs.h>
-
-#include <powercc/psn.h>
 
 #include "packet.h"
 
-/* An opcode's top three bits name the transport. */
-#define OPCODE_TRANSPORT_MASK 0xe0
-#define DSCP_SHIFT 2
-#define NAK_PSN_SEQUENCE_ERROR 0x60
-
-enum aeth_type {
-	AETH_ACK = 0,
-	AETH_RNR_NAK = 1,
-};
-
-struct roce_headers {
-	struct iphdr ip;
+struct transport_headers {
 	struct udphdr udp;
 	__be32 bth[3];
-	__be32 aeth; /* in a response; every packet has at least its ICRC here */
 };
 
-static u8 opcode_of(const struct roce_headers *headers)
+/* Not by skb->protocol: the ICRC must cover the header that was parsed. */
+static bool is_ipv6(const void *ip)
 {
-	return be32_to_cpu(headers->bth[0]) >> IB_BTH_OPCODE_SHIFT;
+	return ((const struct ipv6hdr *)ip)->version == 6;
 }
 
-static bool is_response(u8 opcode)
+static size_t ip_bytes(const void *ip)
 {
-	return opcode >= IB_OPCODE_RC_RDMA_READ_RESPONSE_FIRST &&
-	       opcode <= IB_OPCODE_RC_ATOMIC_ACKNOWLEDGE;
+	return is_ipv6(ip) ? sizeof(struct ipv6hdr) : sizeof(struct iphdr);
 }
 
-static bool is_send_or_write(u8 opcode)
+/* Returns whether it is RoCE of a kind that concerns us. */
+bool softroce_parse(const struct sk_buff *skb, bool incoming, struct softroce_packet *packet)
 {
-	return opcode <= IB_OPCODE_RC_RDMA_WRITE_ONLY_WITH_IMMEDIATE ||
-	       opcode == IB_OPCODE_RC_SEND_LAST_WITH_INVALIDATE ||
-	       opcode == IB_OPCODE_RC_SEND_ONLY_WITH_INVALIDATE;
-}
+	struct in6_addr *source = incoming ? &packet->remote : &packet->local;
+	struct in6_addr *destination = incoming ? &packet->local : &packet->remote;
+	u8 buffer[POWERCC_ROCE_HEADERS_MAX] __aligned(4);
+	const void *ip = skb_header_pointer(skb, 0, min_t(int, skb->len, sizeof(buffer)), buffer);
 
-/* The headers of a reliable connection's packet, in place or in @buffer; else NULL. */
-static const struct roce_headers *rc_headers(const struct sk_buff *skb, struct roce_headers *buffer)
-{
-	const struct iphdr *ip = ip_hdr(skb);
-	const struct roce_headers *headers;
-
-	if (ip->protocol != IPPROTO_UDP || ip_hdrlen(skb) != sizeof(*ip) || ip_is_fragment(ip))
-		return NULL;
-
-	headers = skb_header_pointer(skb, skb_network_offset(skb), sizeof(*buffer), buffer);
-	if (!headers || headers->udp.dest != htons(ROCE_V2_UDP_DPORT) ||
-	    (opcode_of(headers) & OPCODE_TRANSPORT_MASK) != IB_OPCODE_RC)
-		return NULL;
-	return headers;
-}
-
-bool softroce_parse_request(const struct sk_buff *skb, struct softroce_address *address,
-			    struct powercc_request *request)
-{
-	struct roce_headers buffer;
-	const struct roce_headers *headers = rc_headers(skb, &buffer);
-
-	if (!headers || is_response(opcode_of(headers)))
+	if (!ip)
+		return false;
+	packet->roce = powercc_roce_parse(ip, skb->len);
+	if (packet->roce.kind == POWERCC_ROCE_OTHER)
 		return false;
 
-	address->local = headers->ip.saddr;
-	address->remote = headers->ip.daddr;
-	address->qpn = be32_to_cpu(headers->bth[1]) & IB_QPN_MASK;
-	request->psn = be32_to_cpu(headers->bth[2]) & POWERCC_PSN_MASK;
-	request->asks_ack = be32_to_cpu(headers->bth[2]) & IB_BTH_REQ_ACK;
-	request->bytes = is_send_or_write(opcode_of(headers)) ? ETH_HLEN + skb->len : 0;
-	return true;
-}
-
-/* For a packet that softroce_parse_request() accepted, and the @address that it found. */
-void softroce_parse_path(const struct sk_buff *skb, const struct softroce_address *address,
-			 struct powercc_path *path)
-{
-	ipv6_addr_set_v4mapped(address->local, &path->local);
-	ipv6_addr_set_v4mapped(address->remote, &path->remote);
-	path->remote_qpn = address->qpn;
-	path->dscp = ip_hdr(skb)->tos >> DSCP_SHIFT;
-}
-
-bool softroce_parse_response(const struct sk_buff *skb, struct softroce_address *address,
-			     struct powercc_response *response)
-{
-	struct roce_headers buffer;
-	const struct roce_headers *headers = rc_headers(skb, &buffer);
-	u32 aeth;
-
-	if (!headers || !is_response(opcode_of(headers)))
-		return false;
-
-	/* The answer to a READ or an atomic acknowledges the requests before it. */
-	aeth = opcode_of(headers) == IB_OPCODE_RC_ACKNOWLEDGE ? be32_to_cpu(headers->aeth) : 0;
-	if (aeth >> IB_AETH_NAK_SHIFT == AETH_ACK)
-		response->kind = POWERCC_RESPONSE_ACK;
-	else if (aeth >> IB_AETH_NAK_SHIFT == AETH_RNR_NAK)
-		response->kind = POWERCC_RESPONSE_NOT_READY;
-	else if (aeth >> IB_AETH_CREDIT_SHIFT == NAK_PSN_SEQUENCE_ERROR)
-		response->kind = POWERCC_RESPONSE_NAK;
-	else
-		return false; /* any other NAK ends the connection */
-
-	address->local = headers->ip.daddr;
-	address->remote = headers->ip.saddr;
-	address->qpn = be32_to_cpu(headers->bth[1]) & IB_QPN_MASK;
-	response->psn = be32_to_cpu(headers->bth[2]) & POWERCC_PSN_MASK;
-	response->time_ns = ktime_get_ns();
+	if (is_ipv6(ip)) {
+		*source = ((const struct ipv6hdr *)ip)->saddr;
+		*destination = ((const struct ipv6hdr *)ip)->daddr;
+	} else {
+		ipv6_addr_set_v4mapped(((const struct iphdr *)ip)->saddr, source);
+		ipv6_addr_set_v4mapped(((const struct iphdr *)ip)->daddr, destination);
+	}
 	return true;
 }
 
 /* Of a packet's first @length bytes, with ones for a link header and for what routers change. */
-static __le32 icrc(const struct roce_headers *headers, size_t length)
+static __le32 icrc(const u8 *packet, size_t length)
 {
-	const size_t masked_length = offsetofend(struct roce_headers, bth);
-	struct roce_headers masked = *headers;
+	u8 masked[sizeof(struct ipv6hdr) + sizeof(struct transport_headers)] __aligned(4);
+	struct transport_headers *transport = (void *)(masked + ip_bytes(packet));
+	const size_t masked_length = ip_bytes(packet) + sizeof(*transport);
 	const u64 link_header = U64_MAX;
 	u32 crc;
 
-	masked.ip.tos = U8_MAX;
-	masked.ip.ttl = U8_MAX;
-	masked.ip.check = CSUM_MANGLED_0;
-	masked.udp.check = CSUM_MANGLED_0;
-	masked.bth[1] |= cpu_to_be32(~IB_QPN_MASK);
+	memcpy(masked, packet, masked_length);
+	if (is_ipv6(packet)) {
+		struct ipv6hdr *ip = (struct ipv6hdr *)masked;
+
+		ip6_flow_hdr(ip, U8_MAX, IPV6_FLOWLABEL_MASK);
+		ip->hop_limit = U8_MAX;
+	} else {
+		struct iphdr *ip = (struct iphdr *)masked;
+
+		ip->tos = U8_MAX;
+		ip->ttl = U8_MAX;
+		ip->check = CSUM_MANGLED_0;
+	}
+	transport->udp.check = CSUM_MANGLED_0;
+	transport->bth[1] |= cpu_to_be32(~IB_QPN_MASK);
 
 	crc = crc32_le(U32_MAX, (const u8 *)&link_header, sizeof(link_header));
-	crc = crc32_le(crc, (const u8 *)&masked, masked_length);
-	crc = crc32_le(crc, (const u8 *)headers + masked_length, length - masked_length);
+	crc = crc32_le(crc, masked, masked_length);
+	crc = crc32_le(crc, packet + masked_length, length - masked_length);
 	return cpu_to_le32(~crc);
 }
 
-/* For a packet that softroce_parse_request() accepted. rxe sets no UDP checksum to mend. */
+/* For a NAK or a CNP. A longer packet is neither. */
+bool softroce_icrc_is_right(const struct sk_buff *skb, const struct powercc_roce *roce)
+{
+	u8 packet[POWERCC_ROCE_HEADERS_MAX + POWERCC_ICRC_BYTES] __aligned(4);
+	size_t length = roce->length - POWERCC_ICRC_BYTES;
+	__le32 crc;
+
+	if (roce->length > sizeof(packet) || skb_copy_bits(skb, 0, packet, roce->length))
+		return false;
+
+	crc = icrc(packet, length);
+	return !memcmp(packet + length, &crc, sizeof(crc));
+}
+
+/* For a linear packet. */
+void softroce_set_icrc(struct sk_buff *skb)
+{
+	size_t length = skb->len - POWERCC_ICRC_BYTES;
+	__le32 crc = icrc(skb->data, length);
+
+	memcpy(skb->data + length, &crc, sizeof(crc));
+}
+
+/* For one of rxe's requests, which have no UDP checksum to mend. */
 bool softroce_request_ack(struct sk_buff *skb)
 {
-	size_t length = skb->len - IB_ICRC_BYTES;
-	struct roce_headers *headers;
-	__le32 crc;
+	struct transport_headers *transport;
 
 	if (skb_ensure_writable(skb, skb->len))
 		return false;
 
-	headers = (struct roce_headers *)skb->data;
-	headers->bth[2] |= cpu_to_be32(IB_BTH_REQ_ACK);
-	crc = icrc(headers, length);
-	memcpy(skb->data + length, &crc, sizeof(crc));
+	transport = (void *)(skb->data + ip_bytes(skb->data));
+	transport->bth[2] |= cpu_to_be32(IB_BTH_REQ_ACK);
+	softroce_set_icrc(skb);
 	return true;
+}
+
+/* The ICRC does not cover these bits. A packet whose application has set them stays as it is. */
+void softroce_set_ect(struct sk_buff *skb)
+{
+	if (skb_ensure_writable(skb, ip_bytes(skb->data)))
+		return;
+
+	if (!is_ipv6(skb->data)) {
+		if (INET_ECN_is_not_ect(ipv4_get_dsfield(ip_hdr(skb))))
+			ipv4_change_dsfield(ip_hdr(skb), U8_MAX, INET_ECN_ECT_0);
+	} else if (INET_ECN_is_not_ect(ipv6_get_dsfield(ipv6_hdr(skb)))) {
+		ipv6_change_dsfield(ipv6_hdr(skb), U8_MAX, INET_ECN_ECT_0);
+	}
 }

@@ -3,34 +3,32 @@
 #define SOFTROCE_PACKET_H
 
 #include <linux/skbuff.h>
+#include <net/ipv6.h>
 
-#include "flow.h"
+#include <powercc/provider.h>
+#include <powercc/roce.h>
 
-/* The addresses of a connection as its local end sees them, and the QPN that a packet names. */
-struct softroce_address {
-	__be32 local;
-	__be32 remote;
-	u32 qpn;
+#define SOFTROCE_DSCP_SHIFT 2
+
+/* A packet's headers, with its addresses as the local end sees them. IPv4 ones are mapped. */
+struct softroce_packet {
+	struct powercc_roce roce;
+	struct in6_addr local;
+	struct in6_addr remote;
 };
 
-static inline bool softroce_same_hosts(const struct softroce_address *a,
-				       const struct softroce_address *b)
+static inline bool softroce_on_path(const struct softroce_packet *packet,
+				    const struct powercc_path *path)
 {
-	return a->local == b->local && a->remote == b->remote;
+	return ipv6_addr_equal(&packet->local, &path->local) &&
+	       ipv6_addr_equal(&packet->remote, &path->remote);
 }
 
-static inline bool softroce_same_address(const struct softroce_address *a,
-					 const struct softroce_address *b)
-{
-	return softroce_same_hosts(a, b) && a->qpn == b->qpn;
-}
-
-bool softroce_parse_request(const struct sk_buff *skb, struct softroce_address *address,
-			    struct powercc_request *request);
-void softroce_parse_path(const struct sk_buff *skb, const struct softroce_address *address,
-			 struct powercc_path *path);
-bool softroce_parse_response(const struct sk_buff *skb, struct softroce_address *address,
-			     struct powercc_response *response);
+/* In all of these, skb->data is the IP header. */
+bool softroce_parse(const struct sk_buff *skb, bool incoming, struct softroce_packet *packet);
+bool softroce_icrc_is_right(const struct sk_buff *skb, const struct powercc_roce *roce);
+void softroce_set_icrc(struct sk_buff *skb);
 bool softroce_request_ack(struct sk_buff *skb);
+void softroce_set_ect(struct sk_buff *skb);
 
 #endif

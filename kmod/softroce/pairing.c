@@ -4,61 +4,80 @@
  * local one. So a flow's first response waits here while a work item asks the RDMA core whom that
  * local QP is connected to.
  */
+#include <net/inet_ecn.h>
+
 #include "pairing.h"
 #include "qp.h"
-#include "query.h"
 #include "watch.h"
 
-static bool deliver_paired(struct softroce_port *port,
-			   const struct softroce_waiting_response *packet)
+static enum powercc_response_kind response_kind(enum powercc_roce_kind kind)
 {
-	struct softroce_qp *qp = xa_load(&port->by_qpn, packet->address.qpn);
+	switch (kind) {
+	case POWERCC_ROCE_READ_DATA:
+		return POWERCC_RESPONSE_DATA;
+	case POWERCC_ROCE_NAK:
+		return POWERCC_RESPONSE_NAK;
+	case POWERCC_ROCE_RNR_NAK:
+		return POWERCC_RESPONSE_NOT_READY;
+	default:
+		return POWERCC_RESPONSE_ACK;
+	}
+}
 
-	if (!qp || !softroce_same_hosts(&qp->address, &packet->address))
+static bool deliver_paired(struct softroce_port *port, const struct softroce_packet *packet,
+			   u64 time_ns)
+{
+	struct softroce_qp *qp = softroce_qp_addressed(port, packet);
+	const struct powercc_response response = {
+		.kind = response_kind(packet->roce.kind),
+		.psn = packet->roce.psn,
+		.time_ns = time_ns,
+		.marked = packet->roce.kind == POWERCC_ROCE_READ_DATA &&
+			  INET_ECN_is_ce(packet->roce.traffic_class),
+	};
+
+	if (!qp)
 		return false;
 
-	powercc_flow_receive(&qp->flow, &packet->response);
+	powercc_flow_receive(&qp->flow, &response);
 	if (powercc_flow_holds_packets(&qp->flow))
-		softroce_watch(port, packet->address.qpn);
+		softroce_watch(port, packet->roce.qpn);
 	return true;
 }
 
 /* Runs under RCU. */
-void softroce_deliver(struct softroce_port *port, const struct softroce_waiting_response *packet)
+void softroce_deliver(struct softroce_port *port, const struct softroce_packet *packet)
 {
-	bool queued;
+	u64 time_ns = ktime_get_ns();
+	struct softroce_waiting_response waiting;
 
-	if (likely(deliver_paired(port, packet)) ||
-	    !READ_ONCE(*softroce_unpaired_to(port, packet->address.remote)))
+	if (likely(deliver_paired(port, packet, time_ns)) ||
+	    !READ_ONCE(*softroce_unpaired_to(port, &packet->remote)))
 		return;
 
-	spin_lock_bh(&port->lock);
-	queued = kfifo_put(&port->waiting, *packet);
-	spin_unlock_bh(&port->lock);
-	if (queued)
+	waiting = (struct softroce_waiting_response){ .packet = *packet, .time_ns = time_ns };
+	if (kfifo_in_spinlocked_noirqsave(&port->waiting, &waiting, 1, &port->lock))
 		queue_work(system_highpri_wq, &port->pairing);
 	else
 		powercc_count(port->dev, POWERCC_COUNTER_acks_ignored);
 }
 
 static void pair_and_deliver(struct softroce_port *port,
-			     const struct softroce_waiting_response *packet)
+			     const struct softroce_waiting_response *waiting)
 {
-	struct softroce_address address = packet->address;
+	const struct softroce_packet *packet = &waiting->packet;
 	struct softroce_qp_facts facts;
 	struct powercc_owner owner;
 
-	if (softroce_query(port->ibdev, address.qpn, &facts, &owner)) {
+	if (softroce_query(port->ibdev, packet->roce.qpn, &facts, &owner)) {
 		powercc_count(port->dev, POWERCC_COUNTER_acks_ignored);
 		return;
 	}
 
-	if (facts.remote == address.remote) {
-		address.qpn = facts.remote_qpn;
+	if (facts.mtu && ipv6_addr_equal(&facts.remote, &packet->remote)) {
 		rcu_read_lock();
-		softroce_qp_pair(port, &address, packet->response.psn, packet->address.qpn,
-				 facts.timeout_ns, &owner);
-		deliver_paired(port, packet);
+		softroce_qp_pair(port, packet, &facts, &owner);
+		deliver_paired(port, packet, waiting->time_ns);
 		rcu_read_unlock();
 	} else {
 		powercc_count(port->dev, POWERCC_COUNTER_acks_ignored);
@@ -69,11 +88,11 @@ static void pair_and_deliver(struct softroce_port *port,
 static void pairing_work(struct work_struct *work)
 {
 	struct softroce_port *port = container_of(work, struct softroce_port, pairing);
-	struct softroce_waiting_response packet;
+	struct softroce_waiting_response waiting;
 
 	/* A kfifo's only reader needs no lock. */
-	while (kfifo_get(&port->waiting, &packet)) {
-		pair_and_deliver(port, &packet);
+	while (kfifo_get(&port->waiting, &waiting)) {
+		pair_and_deliver(port, &waiting);
 		cond_resched();
 	}
 }

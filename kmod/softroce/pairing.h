@@ -6,6 +6,6 @@
 
 void softroce_pairing_init(struct softroce_port *port);
 void softroce_pairing_stop(struct softroce_port *port);
-void softroce_deliver(struct softroce_port *port, const struct softroce_waiting_response *packet);
+void softroce_deliver(struct softroce_port *port, const struct softroce_packet *packet);
 
 #endif

@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Finds rxe devices, follows their links, and starts and stops the provider. */
 #include <linux/ethtool.h>
+#include <linux/if_vlan.h>
 #include <linux/rtnetlink.h>
 #include <linux/units.h>
 #include <net/sock.h>
 #include <rdma/ib_verbs.h>
 
+#include "cnp.h"
 #include "hooks.h"
 #include "pairing.h"
 #include "qp.h"
@@ -17,14 +19,17 @@ static DEFINE_XARRAY(ports);
 
 static struct ib_client client;
 
+/* A VLAN's packets belong to the rxe device of the netdev under it. */
 struct softroce_port *softroce_port_find(const struct net_device *netdev)
 {
+	if (is_vlan_dev(netdev))
+		netdev = vlan_dev_real_dev(netdev);
 	return xa_load(&ports, netdev->ifindex);
 }
 
-static struct powercc_flow *find_flow(void *provider, u32 qpn)
+static struct powercc_flow *find_flow(void *context, u32 qpn)
 {
-	struct softroce_port *port = provider;
+	struct softroce_port *port = context;
 	struct softroce_qp *qp = xa_load(&port->by_qpn, qpn);
 
 	return qp && !sock_flag(qp->socket, SOCK_DEAD) ? &qp->flow : NULL;
@@ -35,12 +40,14 @@ static void close_flows(void *port)
 	softroce_qps_close(port);
 }
 
-static const struct powercc_provider_ops provider_ops = {
+static const struct powercc_packet_ops packet_ops = {
 	.request_ack = softroce_request_ack,
 	.transmit = softroce_transmit,
 	.find_flow = find_flow,
 	.close_flows = close_flows,
 };
+
+static const struct powercc_provider provider = { .packets = &packet_ops };
 
 static u64 link_bps(struct net_device *netdev)
 {
@@ -77,15 +84,16 @@ static int port_attach(struct softroce_port *port)
 		return -ENODEV;
 
 	port->ifindex = netdev->ifindex;
-	port->dev = powercc_device_create(dev_name(&port->ibdev->dev), link_bps(netdev),
-					  &provider_ops, port);
+	port->carrier_ups = atomic_read(&netdev->carrier_up_count);
+	port->dev = powercc_register_device(dev_name(&port->ibdev->dev), link_bps(netdev),
+					    &provider, port);
 	if (IS_ERR(port->dev))
 		return (int)PTR_ERR(port->dev);
 
 	/* This may replace the port of a device that is still on its way out. */
 	err = xa_err(xa_store(&ports, port->ifindex, port, GFP_KERNEL));
 	if (err)
-		powercc_device_destroy(port->dev);
+		powercc_unregister_device(port->dev);
 	return err;
 }
 
@@ -103,6 +111,7 @@ static int port_add(struct ib_device *ibdev)
 
 	port->ibdev = ibdev;
 	softroce_pairing_init(port);
+	softroce_cnp_init(port);
 	softroce_watch_init(port);
 	err = softroce_qps_init(port);
 	if (err)
@@ -139,9 +148,10 @@ static void port_remove(struct ib_device *ibdev, void *data)
 	synchronize_net();
 
 	softroce_pairing_stop(port);
+	softroce_cnp_stop(port);
 	softroce_watch_stop(port);
 	softroce_qps_stop(port);
-	powercc_device_destroy(port->dev);
+	powercc_unregister_device(port->dev);
 	softroce_qps_destroy(port);
 	kvfree(port);
 }
@@ -149,7 +159,7 @@ static void port_remove(struct ib_device *ibdev, void *data)
 static void port_rename(struct ib_device *ibdev, void *data)
 {
 	struct softroce_port *port = data;
-	int err = powercc_device_rename(port->dev, dev_name(&ibdev->dev));
+	int err = powercc_rename_device(port->dev, dev_name(&ibdev->dev));
 
 	if (err)
 		ibdev_warn(ibdev, KBUILD_MODNAME ": cannot take the new name: error %d\n", err);
@@ -162,18 +172,26 @@ static struct ib_client client = {
 	.rename = port_rename,
 };
 
+static void follow_link(struct softroce_port *port, struct net_device *netdev, bool failed_over)
+{
+	int ups = atomic_read(&netdev->carrier_up_count);
+
+	if (powercc_set_link(port->dev, link_bps(netdev), failed_over || ups != port->carrier_ups))
+		netdev_warn(netdev, KBUILD_MODNAME ": no memory to follow the link\n");
+	port->carrier_ups = ups;
+}
+
 static int netdev_event(struct notifier_block *block, unsigned long event, void *info)
 {
 	struct net_device *netdev = netdev_notifier_info_to_dev(info);
 	struct softroce_port *port;
 
-	port = net_eq(dev_net(netdev), &init_net) ? softroce_port_find(netdev) : NULL;
+	port = net_eq(dev_net(netdev), &init_net) ? xa_load(&ports, netdev->ifindex) : NULL;
 	if (!port)
 		return NOTIFY_DONE;
 
-	if (event == NETDEV_UP || event == NETDEV_CHANGE) {
-		if (powercc_device_set_link(port->dev, link_bps(netdev)))
-			netdev_warn(netdev, KBUILD_MODNAME ": no memory to take the new speed\n");
+	if (event == NETDEV_UP || event == NETDEV_CHANGE || event == NETDEV_BONDING_FAILOVER) {
+		follow_link(port, netdev, event == NETDEV_BONDING_FAILOVER);
 	} else if (event == NETDEV_UNREGISTER) {
 		/* Held packets pin the netdev, and would stall its removal. */
 		WRITE_ONCE(port->closing, true);

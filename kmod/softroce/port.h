@@ -8,29 +8,39 @@
 #include <linux/workqueue.h>
 #include <linux/xarray.h>
 
-#include "device.h"
+#include "flow.h"
 #include "packet.h"
 
 struct softroce_waiting_response {
-	struct softroce_address address;
-	struct powercc_response response;
+	struct softroce_packet packet;
+	u64 time_ns;
+};
+
+struct softroce_marked {
+	struct softroce_packet packet;
+	int ifindex;
 };
 
 /**
  * struct softroce_port - an rxe device, which has one port
  * @ibdev: The RDMA device, valid until our client's remove callback returns.
  * @ifindex: Its netdev.
+ * @carrier_ups: How often that had regained its carrier when we last looked. Under the RTNL.
  * @dev: Its settings and counters. The port owns it.
  * @closing: The port is going away, and takes no new QP.
  * @by_socket: Every QP that has sent; for requests. Read under RCU.
  * @by_qpn: Those that have been paired; for responses. Read under RCU.
- * @lock: Guards changes to the three tables, the counts and @waiting. A packet takes it only
- *	while a QP to its host is unpaired. Nests outside a flow's lock.
+ * @lock: Guards changes to the three tables, the counts and the queues. A packet takes it only
+ *	if it is marked, or while a QP to its host is unpaired.
+ *	 Nests outside a flow's lock.
  * @qps: How many there are.
  * @unpaired: Those not paired yet, by remote address and QPN.
  * @unpaired_by_host: Their number for each hash of the remote address.
  * @waiting: Responses that name a QP that has not been looked up.
  * @pairing: Looks those QPs up.
+ * @marked: Requests that came with CE.
+ * @notify: Answers them.
+ * @cnp_ns: When it last did, by QPN. Only it writes these.
  * @watch: Looks whether the QPs marked in @by_qpn are still there.
  * @sweep: Forgets destroyed QPs.
  *
@@ -39,6 +49,7 @@ struct softroce_waiting_response {
 struct softroce_port {
 	struct ib_device *ibdev;
 	int ifindex;
+	int carrier_ups;
 	struct powercc_device *dev;
 	bool closing;
 
@@ -50,15 +61,19 @@ struct softroce_port {
 	DECLARE_HASHTABLE(unpaired, POWERCC_UNPAIRED_HASH_BITS);
 	unsigned int unpaired_by_host[1 << POWERCC_UNPAIRED_HOST_BITS];
 	DECLARE_KFIFO(waiting, struct softroce_waiting_response, POWERCC_PAIRING_BACKLOG);
+	DECLARE_KFIFO(marked, struct softroce_marked, POWERCC_CNP_BACKLOG);
+	u64 cnp_ns[POWERCC_CNP_CLOCKS];
 
 	struct work_struct pairing;
+	struct work_struct notify;
 	struct delayed_work watch;
 	struct delayed_work sweep;
 };
 
-static inline unsigned int *softroce_unpaired_to(struct softroce_port *port, __be32 host)
+static inline unsigned int *softroce_unpaired_to(struct softroce_port *port,
+						 const struct in6_addr *host)
 {
-	return &port->unpaired_by_host[hash_32((__force u32)host, POWERCC_UNPAIRED_HOST_BITS)];
+	return &port->unpaired_by_host[hash_32(ipv6_addr_hash(host), POWERCC_UNPAIRED_HOST_BITS)];
 }
 
 struct softroce_port *softroce_port_find(const struct net_device *netdev);

@@ -15,22 +15,23 @@ static const struct rhashtable_params by_socket_params = {
 
 static struct kmem_cache *qp_cache;
 
-static u32 unpaired_key(const struct softroce_address *address)
+static u32 unpaired_key(const struct in6_addr *remote, u32 remote_qpn)
 {
-	return jhash_2words((__force u32)address->remote, address->qpn, 0);
+	return jhash_2words(ipv6_addr_hash(remote), remote_qpn, 0);
 }
 
 static void enter_unpaired(struct softroce_port *port, struct softroce_qp *qp)
 {
-	unsigned int *count = softroce_unpaired_to(port, qp->address.remote);
+	unsigned int *count = softroce_unpaired_to(port, &qp->flow.path.remote);
 
-	hash_add(port->unpaired, &qp->unpaired, unpaired_key(&qp->address));
+	hash_add(port->unpaired, &qp->unpaired,
+		 unpaired_key(&qp->flow.path.remote, qp->flow.path.remote_qpn));
 	WRITE_ONCE(*count, *count + 1);
 }
 
 static void leave_unpaired(struct softroce_port *port, struct softroce_qp *qp)
 {
-	unsigned int *count = softroce_unpaired_to(port, qp->address.remote);
+	unsigned int *count = softroce_unpaired_to(port, &qp->flow.path.remote);
 
 	hash_del(&qp->unpaired);
 	WRITE_ONCE(*count, *count - 1);
@@ -38,13 +39,21 @@ static void leave_unpaired(struct softroce_port *port, struct softroce_qp *qp)
 
 static void schedule_sweep(struct softroce_port *port)
 {
-	queue_delayed_work(system_unbound_wq, &port->sweep,
-			   msecs_to_jiffies(POWERCC_SWEEP_PERIOD_MS));
+	queue_delayed_work(system_dfl_wq, &port->sweep, msecs_to_jiffies(POWERCC_SWEEP_PERIOD_MS));
 }
 
 struct softroce_qp *softroce_qp_find(struct softroce_port *port, struct sock *socket)
 {
 	return rhashtable_lookup(&port->by_socket, &socket, by_socket_params);
+}
+
+/* The paired QP that an incoming packet is for, if the packet comes from its peer. */
+struct softroce_qp *softroce_qp_addressed(struct softroce_port *port,
+					  const struct softroce_packet *packet)
+{
+	struct softroce_qp *qp = xa_load(&port->by_qpn, packet->roce.qpn);
+
+	return qp && softroce_on_path(packet, &qp->flow.path) ? qp : NULL;
 }
 
 static void qp_free(struct rcu_head *rcu)
@@ -56,29 +65,32 @@ static void qp_free(struct rcu_head *rcu)
 }
 
 /* Returns NULL if there is no room. rxe sends for a QP from one task, so no twin can race us. */
-struct softroce_qp *softroce_qp_add(struct softroce_port *port, const struct sk_buff *skb,
-				    const struct softroce_address *address, u32 psn,
+struct softroce_qp *softroce_qp_add(struct softroce_port *port, struct sock *socket,
+				    const struct softroce_packet *packet,
 				    struct softroce_qp *predecessor)
 {
-	struct powercc_path path = {};
+	const struct powercc_path path = {
+		.local = packet->local,
+		.remote = packet->remote,
+		.remote_qpn = packet->roce.qpn,
+		.dscp = packet->roce.traffic_class >> SOFTROCE_DSCP_SHIFT,
+	};
 	struct softroce_qp *qp;
 	int err;
 
-	if (READ_ONCE(port->qps) >= POWERCC_FLOWS_MAX)
+	if (!powercc_flow_has_room(port->dev))
 		return NULL;
 
 	qp = kmem_cache_alloc(qp_cache, GFP_ATOMIC | __GFP_NOWARN);
 	if (!qp)
 		return NULL;
 
-	softroce_parse_path(skb, address, &path);
-	if (powercc_flow_add(&qp->flow, port->dev, &path, psn,
+	if (powercc_flow_add(&qp->flow, port->dev, &path, packet->roce.psn,
 			     predecessor ? &predecessor->flow : NULL)) {
 		kmem_cache_free(qp_cache, qp);
 		return NULL;
 	}
-	qp->address = *address;
-	qp->socket = skb->sk;
+	qp->socket = socket;
 	sock_hold(qp->socket);
 
 	spin_lock_bh(&port->lock);
@@ -94,32 +106,33 @@ struct softroce_qp *softroce_qp_add(struct softroce_port *port, const struct sk_
 		return NULL;
 	}
 
-	powercc_count(port->dev, POWERCC_COUNTER_flows_created);
 	schedule_sweep(port);
 	return qp;
 }
 
 /*
- * Gives @local_qpn to the unpaired flow that sends to @address. A QP whose peer has restarted may
- * share that address with its successor; @psn, from a response, tells them apart.
+ * Gives the QPN that @response names to the unpaired flow that sends to that QP's peer. A QP whose
+ * peer has restarted may share that peer with its successor; the PSN tells them apart.
  */
-void softroce_qp_pair(struct softroce_port *port, const struct softroce_address *address, u32 psn,
-		      u32 local_qpn, u64 timeout_ns, const struct powercc_owner *owner)
+void softroce_qp_pair(struct softroce_port *port, const struct softroce_packet *response,
+		      const struct softroce_qp_facts *facts, const struct powercc_owner *owner)
 {
+	u32 key = unpaired_key(&facts->remote, facts->remote_qpn);
+	u32 qpn = response->roce.qpn;
 	struct softroce_qp *qp;
 
 	spin_lock_bh(&port->lock);
-	hash_for_each_possible(port->unpaired, qp, unpaired, unpaired_key(address)) {
-		if (!softroce_same_address(&qp->address, address) ||
-		    sock_flag(qp->socket, SOCK_DEAD) || !powercc_flow_is_near(&qp->flow, psn))
+	hash_for_each_possible(port->unpaired, qp, unpaired, key) {
+		if (qp->flow.path.remote_qpn != facts->remote_qpn ||
+		    !softroce_on_path(response, &qp->flow.path) ||
+		    sock_flag(qp->socket, SOCK_DEAD) ||
+		    !powercc_flow_is_near(&qp->flow, response->roce.psn))
 			continue;
 
-		if (!xa_is_err(
-			    xa_store_bh(&port->by_qpn, local_qpn, qp, GFP_ATOMIC | __GFP_NOWARN))) {
+		if (!xa_is_err(xa_store_bh(&port->by_qpn, qpn, qp, GFP_ATOMIC | __GFP_NOWARN))) {
 			leave_unpaired(port, qp);
-			powercc_flow_set_timeout(&qp->flow, timeout_ns);
-			powercc_flow_pair(&qp->flow, local_qpn, owner);
-			powercc_count(port->dev, POWERCC_COUNTER_flows_paired);
+			powercc_flow_set_transport(&qp->flow, facts->timeout_ns, facts->mtu);
+			powercc_flow_pair(&qp->flow, qpn, owner);
 		}
 		break;
 	}
@@ -148,7 +161,6 @@ void softroce_qp_remove(struct softroce_port *port, struct softroce_qp *qp)
 		return;
 
 	powercc_flow_remove(&qp->flow);
-	powercc_count(port->dev, POWERCC_COUNTER_flows_removed);
 	call_rcu(&qp->rcu, qp_free);
 }
 

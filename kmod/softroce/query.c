@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Asks the RDMA core about a local QP, which needs none of rxe's private structures. */
-#include <net/ipv6.h>
 #include <rdma/ib_verbs.h>
 #include <rdma/restrack.h>
 
@@ -9,7 +8,7 @@
 /* IBA: a QP's timeout is 4.096 us * 2^timeout, and 0 is none. */
 #define TIMEOUT_UNIT_NS 4096ULL
 
-#define ATTRIBUTES (IB_QP_STATE | IB_QP_AV | IB_QP_DEST_QPN | IB_QP_TIMEOUT)
+#define ATTRIBUTES (IB_QP_STATE | IB_QP_AV | IB_QP_DEST_QPN | IB_QP_PATH_MTU | IB_QP_TIMEOUT)
 
 /* The entry holds the thread that made the QP. That may have exited, and its process too. */
 static void find_owner(const struct rdma_restrack_entry *res, struct powercc_owner *owner)
@@ -39,7 +38,6 @@ int softroce_query(struct ib_device *ibdev, u32 qpn, struct softroce_qp_facts *f
 	struct rdma_restrack_entry *res = rdma_restrack_get_byid(ibdev, RDMA_RESTRACK_QP, qpn);
 	struct ib_qp_init_attr init_attr;
 	struct ib_qp_attr attr;
-	struct in6_addr gid;
 	struct ib_qp *qp;
 	int err;
 
@@ -55,9 +53,10 @@ int softroce_query(struct ib_device *ibdev, u32 qpn, struct softroce_qp_facts *f
 	if (err)
 		return err;
 
-	memcpy(&gid, &rdma_ah_read_grh(&attr.ah_attr)->dgid, sizeof(gid));
+	memcpy(&facts->remote, &rdma_ah_read_grh(&attr.ah_attr)->dgid, sizeof(facts->remote));
 	facts->sends = attr.qp_state == IB_QPS_RTS || attr.qp_state == IB_QPS_SQD;
-	facts->remote = ipv6_addr_v4mapped(&gid) ? gid.s6_addr32[3] : 0;
+	facts->receives = facts->sends || attr.qp_state == IB_QPS_RTR;
+	facts->mtu = max(ib_mtu_enum_to_int(attr.path_mtu), 0);
 	facts->remote_qpn = attr.dest_qp_num;
 	/* rxe's timer counts whole ticks, and at least one. */
 	facts->timeout_ns =

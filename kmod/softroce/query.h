@@ -8,8 +8,10 @@ struct ib_device;
 
 struct softroce_qp_facts {
 	bool sends; /* it is connected, and has not failed */
-	__be32 remote; /* 0 unless the peer has an IPv4 address */
+	bool receives; /* the same, or it is about to be */
+	struct in6_addr remote;
 	u32 remote_qpn;
+	u32 mtu;
 	u64 timeout_ns; /* 0 if it never retransmits by timer */
 };
 

@@ -19,8 +19,7 @@ void softroce_watch(struct softroce_port *port, u32 qpn)
 	xa_lock_bh(&port->by_qpn);
 	__xa_set_mark(&port->by_qpn, qpn, WATCHED);
 	xa_unlock_bh(&port->by_qpn);
-	queue_delayed_work(system_unbound_wq, &port->watch,
-			   msecs_to_jiffies(POWERCC_WATCH_PERIOD_MS));
+	queue_delayed_work(system_dfl_wq, &port->watch, msecs_to_jiffies(POWERCC_WATCH_PERIOD_MS));
 }
 
 static void look_at(struct softroce_port *port, u32 qpn)
@@ -45,7 +44,7 @@ static void look_at(struct softroce_port *port, u32 qpn)
 		if (err || !facts.sends)
 			powercc_flow_abandon(&qp->flow, requests, err == -ENOENT);
 		else
-			powercc_flow_set_timeout(&qp->flow, facts.timeout_ns);
+			powercc_flow_set_transport(&qp->flow, facts.timeout_ns, facts.mtu);
 	}
 	rcu_read_unlock();
 }

@@ -118,10 +118,12 @@ static struct diagnosis diagnose_attached(const struct device *device)
 	if (device->params.observe_only)
 		return verdict(mode, "observe_only is 1, so QPs are measured and never held",
 			       "set observe_only=0 with 'powercc set' to pace them");
+	if (!has_file(device->name, "parent"))
+		return verdict(mode, "its driver reports ACKs and sets the rates", NULL);
 	if (file_says(device->name, "ports/1/state", "DOWN"))
 		return verdict(mode, "Soft-RoCE, whose link is down",
 			       "bring its network device up");
-	return verdict(mode, "Soft-RoCE, for RC SEND and WRITE over IPv4", NULL);
+	return verdict(mode, "Soft-RoCE, for reliable connections", NULL);
 }
 
 struct diagnosis diagnose(const char *name, const struct device *device)

@@ -63,6 +63,7 @@ static void write_sample(const struct nlmsghdr *message, const struct nlattr **a
 			.rtt_ns = attr_number(attrs[POWERCC_A_SAMPLE_RTT_NS]),
 			.ack_seq = attr_number(attrs[POWERCC_A_SAMPLE_ACK_SEQ]),
 			.snd_nxt = attr_number(attrs[POWERCC_A_SAMPLE_SND_NXT]),
+			.step_ns = attr_number(attrs[POWERCC_A_SAMPLE_STEP_NS]),
 			.ecn = attrs[POWERCC_A_SAMPLE_ECN],
 			.app_limited = attrs[POWERCC_A_SAMPLE_APP_LIMITED],
 		},

@@ -21,7 +21,7 @@ struct replay {
 static bool affects_law(int id)
 {
 	return id != POWERCC_SETTING_enable && id != POWERCC_SETTING_window &&
-	       id != POWERCC_SETTING_observe_only;
+	       id != POWERCC_SETTING_observe_only && id != POWERCC_SETTING_ecn;
 }
 
 static struct spelling option_name(int id)

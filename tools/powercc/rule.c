@@ -56,9 +56,6 @@ static int change_rule(const struct usage *usage, u16 type, int argc, char **arg
 	if (type == POWERCC_A_DEV_DROP_RULE && edits_named(&edits))
 		errx(EXIT_USAGE, "a rule is deleted by its match alone: to=PREFIX, dscp=N or both");
 
-	if (type == POWERCC_A_DEV_RULE && match.has_prefix && !powercc_is_ipv4(match.address))
-		warnx("IPv6 is not paced, so this rule has no effect");
-
 	rule = edits_as_rule(&edits, &match);
 	request = device_request(POWERCC_CMD_DEV_SET, 0, POWERCC_A_DEV_NAME, argv[optind]);
 	put_rule(request, type, &rule);

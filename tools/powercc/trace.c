@@ -15,11 +15,13 @@ enum column {
 	COLUMN_APP_LIMITED,
 	COLUMN_EVENT,
 	COLUMN_STATE,
+	COLUMN_STEP, /* in a recording, which may lack it */
 	COLUMN_COUNT,
 };
 
 static const char *const column_names[COLUMN_COUNT] = {
-	"time_ns", "rtt_ns", "ack_seq", "snd_nxt", "ecn", "app_limited", "event", "state",
+	"time_ns",     "rtt_ns", "ack_seq", "snd_nxt", "ecn",
+	"app_limited", "event",	 "state",   "step_ns",
 };
 
 static const char *const event_names[] = {
@@ -88,7 +90,7 @@ static u64 cell_value(const struct reader *reader, enum column column)
 	u64 value;
 	int error = powercc_parse_number(text, POWERCC_UNIT_NONE, &value);
 
-	if (column >= COLUMN_ECN && (error || value > 1))
+	if ((column == COLUMN_ECN || column == COLUMN_APP_LIMITED) && (error || value > 1))
 		fail(reader, "%s is '%.40s', not 0 or 1", column_names[column], text);
 	/* 5.000 is five to some, and five thousand to others. */
 	if (error == -EINVAL || (strchr(text, '.') && strlen(strchr(text, '.')) == strlen(".000")))
@@ -106,6 +108,8 @@ static void take_recorded_cells(const struct reader *reader, struct trace_row *r
 
 	row->recorded = true;
 	row->ack.app_limited = cell_value(reader, COLUMN_APP_LIMITED);
+	if (reader->positions[COLUMN_STEP])
+		row->ack.step_ns = cell_value(reader, COLUMN_STEP);
 	while (strcasecmp(event, event_names[row->event]) != 0) {
 		if (++row->event == ARRAY_SIZE(event_names))
 			fail(reader, "event is '%.40s', not ack, nak, timeout or state", event);
@@ -256,5 +260,7 @@ void trace_write_row(FILE *out, const struct trace_row *row, const struct powerc
 			row->event < ARRAY_SIZE(event_names) ? event_names[row->event] : "unknown");
 	if (row->event == POWERCC_EVENT_STATE)
 		state_write(out, row);
+	if (row->recorded)
+		fprintf(out, ",%llu", ack->step_ns);
 	fputc('\n', out);
 }
