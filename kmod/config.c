@@ -19,12 +19,22 @@ bool powercc_config_differs(const struct powercc_config *a, const struct powercc
 	       memcmp(a->rules, b->rules, a->rule_count * sizeof(*a->rules));
 }
 
+/* Gives resolved settings the default that depends on the kind of device. */
+void powercc_config_fit(const struct powercc_config *config, struct powercc_params *params)
+{
+	if (params->profile == POWERCC_PROFILE_ADAPTIVE &&
+	    !config->choices.given[POWERCC_SETTING_rtt_floor_ns])
+		params->rtt_floor_ns = config->rtt_floor_ns;
+}
+
 /* Returns -ERANGE if the edit since @old has put the minimum rate above the line rate. */
 int powercc_config_resolve(struct powercc_config *config, const struct powercc_config *old)
 {
 	const struct powercc_params *is = &config->choices.values, *was = &old->choices.values;
+	bool in_order = powercc_resolve(&config->params, &config->choices, config->link_bps);
 
-	if (powercc_resolve(&config->params, &config->choices, config->link_bps))
+	powercc_config_fit(config, &config->params);
+	if (in_order)
 		return 0;
 
 	/* A link that has slowed below the minimum rate must not block the other settings. */

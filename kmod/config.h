@@ -14,6 +14,7 @@
  * @rcu: Frees it.
  * @name: The device's.
  * @link_bps: The link's speed.
+ * @rtt_floor_ns: The adaptive profile's default for that setting on this device.
  * @choices: What the user has set.
  * @rule_count: How many @rules there are.
  * @rules: For new flows. No two have the same match.
@@ -28,6 +29,7 @@ struct powercc_config {
 
 	char name[POWERCC_DEVICE_NAME_MAX];
 	u64 link_bps;
+	u64 rtt_floor_ns;
 	struct powercc_choices choices;
 	unsigned int rule_count;
 	struct powercc_rule rules[POWERCC_RULES_MAX];
@@ -35,6 +37,7 @@ struct powercc_config {
 
 void powercc_config_reset(struct powercc_config *config);
 bool powercc_config_differs(const struct powercc_config *a, const struct powercc_config *b);
+void powercc_config_fit(const struct powercc_config *config, struct powercc_params *params);
 int powercc_config_resolve(struct powercc_config *config, const struct powercc_config *old);
 int powercc_config_add_rule(struct powercc_config *config, const struct powercc_rule *rule);
 int powercc_config_drop_rule(struct powercc_config *config, const struct powercc_match *match);

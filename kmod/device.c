@@ -87,6 +87,11 @@ int powercc_set_link(struct powercc_device *dev, u64 link_bps, bool new_path)
 }
 EXPORT_SYMBOL_GPL(powercc_set_link);
 
+static bool is_valid_name(const char *name)
+{
+	return *name && strlen(name) < POWERCC_DEVICE_NAME_MAX;
+}
+
 static int edit_name(struct powercc_config *config, const void *name)
 {
 	strscpy(config->name, name, sizeof(config->name));
@@ -103,7 +108,18 @@ static int edit_name(struct powercc_config *config, const void *name)
  */
 int powercc_rename_device(struct powercc_device *dev, const char *name)
 {
-	int err = powercc_device_change(dev, edit_name, name, false);
+	struct powercc_device *holder;
+	int err;
+
+	if (!is_valid_name(name))
+		return -EINVAL;
+
+	mutex_lock(&powercc_devices_lock);
+	holder = powercc_device_find(name);
+	err = holder ? -EEXIST : powercc_device_change(dev, edit_name, name, false);
+	mutex_unlock(&powercc_devices_lock);
+	if (holder == dev)
+		return 0;
 
 	/* sysfs comes last: its uevent has udev ask netlink for the new name. */
 	return err ?: kobject_rename(&dev->kobj, name);
@@ -154,7 +170,7 @@ void powercc_device_free(struct powercc_device *dev)
 	kfree(dev);
 }
 
-static struct powercc_device *device_alloc(const char *name, u64 link_bps)
+static struct powercc_device *device_alloc(const char *name, u64 link_bps, u64 rtt_floor_ns)
 {
 	struct powercc_device *dev = kzalloc(sizeof(*dev), GFP_KERNEL);
 	struct powercc_config *config;
@@ -175,7 +191,8 @@ static struct powercc_device *device_alloc(const char *name, u64 link_bps)
 	edit_name(config, name);
 	config->link_bps = link_bps;
 	powercc_config_reset(config);
-	powercc_resolve(&config->params, &config->choices, link_bps);
+	config->rtt_floor_ns = rtt_floor_ns;
+	powercc_config_resolve(config, config);
 	return dev;
 }
 
@@ -196,11 +213,10 @@ struct powercc_device *powercc_register_device(const char *name, u64 link_bps,
 	struct powercc_device *dev;
 	int err;
 
-	if (!provider->set_rate == !provider->packets || !*name ||
-	    strlen(name) >= POWERCC_DEVICE_NAME_MAX)
+	if (!provider->set_rate == !provider->packets || !is_valid_name(name))
 		return ERR_PTR(-EINVAL);
 
-	dev = device_alloc(name, link_bps);
+	dev = device_alloc(name, link_bps, provider->packets ? POWERCC_SOFT_RTT_FLOOR_NS : 0);
 	if (!dev)
 		return ERR_PTR(-ENOMEM);
 

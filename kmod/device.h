@@ -15,6 +15,7 @@
 #include "compat.h"
 #include "config.h"
 #include "rates.h"
+#include "turns.h"
 
 struct powercc_flow;
 
@@ -42,6 +43,7 @@ struct powercc_counters {
  * @provider: Its callbacks.
  * @context: The argument of those for packets.
  * @rates: Unless it has those.
+ * @turns: If it has.
  * @config: Read under RCU, replaced under @lock.
  * @counters: One set for each CPU.
  * @flows: By index, which a flow keeps for life, so that a dump can pause. Read under RCU.
@@ -57,6 +59,7 @@ struct powercc_device {
 	struct powercc_provider provider;
 	void *context;
 	struct powercc_rates rates;
+	struct powercc_turns turns;
 	struct powercc_config __rcu *config;
 	struct powercc_counters __percpu *counters;
 	struct xarray flows;

@@ -11,6 +11,7 @@
 #include <powercc/psn.h>
 
 #include "flow.h"
+#include "netlink/netlink.h"
 
 /* The sender's timer counts in ticks, and may fire this much after its timeout. */
 #define TIMEOUT_SLACK_NS (2 * TICK_NSEC)
@@ -52,7 +53,7 @@ static void release_packets(struct powercc_flow *flow, u64 now_ns)
 		return;
 	}
 	if (flow->state != POWERCC_FLOW_PACING || flow->params.observe_only) {
-		powercc_pacer_flush(&flow->pacer);
+		powercc_pacer_flush(&flow->pacer, &flow->params);
 		return;
 	}
 
@@ -120,6 +121,13 @@ static bool flow_is_idle(const struct powercc_flow *flow)
 	return flow->new_seq <= flow->pacer.sender.snd_una;
 }
 
+/* Whether it holds nothing and repairs no loss, so that powercc_flow_run() has nothing to do. */
+static bool flow_is_at_ease(const struct powercc_flow *flow)
+{
+	return flow->state == POWERCC_FLOW_PACING && skb_queue_empty(&flow->pacer.queue) &&
+	       flow->stats.limit == POWERCC_LIMIT_APPLICATION;
+}
+
 /* The sender has gone back to @seq, and will build every later packet again. */
 static void flow_rewind(struct powercc_flow *flow, u64 seq, u64 now_ns)
 {
@@ -128,15 +136,18 @@ static void flow_rewind(struct powercc_flow *flow, u64 seq, u64 now_ns)
 	flow->stats.rewinds++;
 	powercc_count(flow->pacer.dev, POWERCC_COUNTER_rewinds);
 	powercc_pacer_drop(&flow->pacer, POWERCC_COUNTER_dropped_on_rewind);
-	powercc_sender_rewind(&flow->pacer.sender, seq);
+	powercc_sender_rewind(&flow->pacer.sender, seq, flow->nak_pending);
 	if (!flow->nak_pending) {
 		powercc_law_loss(&flow->pacer.sender.law, &flow->params);
+		if (powercc_is_adaptive(&flow->params))
+			powercc_pacer_back_off(&flow->pacer, now_ns,
+					       flow->timeout_ns ?: now_ns - flow->heard_ns);
 		note_loss(flow, POWERCC_EVENT_TIMEOUT, seq, powercc_flow_event_ns(flow, now_ns));
 	}
 
 	flow->rewinds_in_row = stuck ? min(flow->rewinds_in_row + 1, POWERCC_REWINDS_MAX) : 1;
 	flow->rewound_to = seq;
-	flow->retrying = !flow->not_ready;
+	flow->retrying |= !flow->not_ready;
 	flow->nak_pending = false;
 	flow->not_ready = false;
 	flow->state = POWERCC_FLOW_PACING;
@@ -145,11 +156,12 @@ static void flow_rewind(struct powercc_flow *flow, u64 seq, u64 now_ns)
 /* Whether @seq belongs to the connection that the flow has been following. */
 static bool flow_follows(const struct powercc_flow *flow, u64 seq)
 {
-	/* A READ may take any number of PSNs, and be asked for again from any of them. */
-	if (flow->may_skip)
-		return seq + POWERCC_REWIND_PACKETS_MAX >= flow->pacer.sender.snd_una;
-	return seq <= flow->next_seq &&
-	       seq + POWERCC_REWIND_PACKETS_MAX >= min(flow->next_seq, flow->pacer.sender.snd_una);
+	const struct powercc_pacer *pacer = &flow->pacer;
+	/* Responses go on after a lost one, and the READ is then asked for again from there. */
+	u64 reach = POWERCC_REWIND_PACKETS_MAX + powercc_pacer_psns(pacer, pacer->read_bytes);
+
+	return (seq <= flow->next_seq || flow->may_skip) &&
+	       seq + reach >= min(flow->next_seq, pacer->sender.snd_una);
 }
 
 static enum powercc_verdict flow_take(struct powercc_flow *flow, struct sk_buff *skb,
@@ -170,23 +182,27 @@ static enum powercc_verdict flow_take(struct powercc_flow *flow, struct sk_buff 
 	WRITE_ONCE(flow->requests, flow->requests + 1);
 	flow->next_seq = seq + powercc_pacer_psns(pacer, request->read_bytes);
 	flow->new_seq = max(flow->new_seq, flow->next_seq);
-	flow->may_skip = request->read_bytes;
+	flow->may_skip = request->read_bytes && !pacer->mtu;
 
 	if (flow->params.observe_only) {
 		/* First, as packets from before the setting changed may still be held. */
 		powercc_flow_run(flow, now_ns);
-		powercc_pacer_pass(pacer, seq, request, now_ns);
+		powercc_pacer_pass(pacer, &flow->params, seq, request, now_ns);
 		return POWERCC_PASSED;
 	}
+	if (!rewound && flow_is_at_ease(flow) &&
+	    powercc_pacer_try_send(pacer, &flow->params, skb, seq, request, now_ns))
+		return POWERCC_TAKEN;
 	powercc_pacer_hold(pacer, skb, seq, request);
 
 	/*
 	 * The sender gets nowhere: its peer is gone, or the QP is being destroyed and takes no more
 	 * ACKs. It would refill the queue for ever, so try with this one packet and hold none.
+	 * If no answer has ever come, only a timer can have made it rewind.
 	 */
 	if (rewound && flow->rewinds_in_row >= POWERCC_REWINDS_MAX) {
 		powercc_pacer_probe(pacer, &flow->params, now_ns);
-		let_go(flow, flow->timeout_ns, POWERCC_COUNTER_dropped_on_silence);
+		let_go(flow, flow->timeout_ns || !flow->qpn, POWERCC_COUNTER_dropped_on_silence);
 	} else if (skb_queue_len(&pacer->queue) > POWERCC_HELD_PACKETS_MAX) {
 		flow->state = POWERCC_FLOW_PASSING;
 	}
@@ -221,6 +237,24 @@ enum powercc_verdict powercc_flow_send(struct powercc_flow *flow, struct sk_buff
 	return verdict;
 }
 
+/*
+ * READs leave at least once in the longest gap, whatever the rate. A law that stayed far below
+ * that would take many rounds, each a whole READ long, to climb back to where it has any effect.
+ */
+static void keep_rate_in_effect(struct powercc_flow *flow)
+{
+	struct powercc_sender *sender = &flow->pacer.sender;
+	u64 least_bps = powercc_bound_rate(
+		&flow->params, powercc_rate_bps(sender->last_sent_bytes, flow->pacer.gap_max_ns));
+
+	if (!powercc_is_adaptive(&flow->params) || sender->law.committed_bps >= least_bps)
+		return;
+
+	powercc_law_commit(&sender->law, &flow->params, least_bps);
+	if (unlikely(flow->recording))
+		powercc_netlink_sample_state(flow);
+}
+
 static void flow_ack(struct powercc_flow *flow, u64 ack_seq,
 		     const struct powercc_response *response)
 {
@@ -232,20 +266,25 @@ static void flow_ack(struct powercc_flow *flow, u64 ack_seq,
 		.step_ns = is_data ? powercc_pacer_read_step_ns(pacer) : 0,
 		.app_limited = pacer->sender.snd_una >= pacer->backlogged_until,
 	};
+	bool advances = ack_seq > pacer->sender.snd_una;
 	bool steered;
 
 	powercc_count(pacer->dev, POWERCC_COUNTER_acks);
-	if (flow->state == POWERCC_FLOW_PASSING && ack_seq > pacer->sender.snd_una)
+	if (flow->state == POWERCC_FLOW_PASSING && advances)
 		flow->state = POWERCC_FLOW_PACING;
 	flow->retrying = false;
 	flow->marked |= response->marked;
 	ack.ecn = flow->marked;
 
 	steered = powercc_sender_ack(&pacer->sender, &flow->params, &ack);
-	if (is_data)
-		powercc_pacer_got_data(pacer, &ack);
+	/* Data restarts the sender's timer, and the next READ's will take an RTT to come. */
+	if (is_data && advances)
+		pacer->active_ns = max(pacer->active_ns,
+				       powercc_excess(ack.now_ns, pacer->sender.law.last_rtt_ns));
 	if (ack.rtt_ns)
 		powercc_flow_note_sample(flow, &ack, steered);
+	if (ack.rtt_ns && ack.step_ns)
+		keep_rate_in_effect(flow);
 }
 
 static void flow_nak(struct powercc_flow *flow, u64 seq, const struct powercc_response *response)
@@ -259,11 +298,12 @@ static void flow_nak(struct powercc_flow *flow, u64 seq, const struct powercc_re
 	/* The receiver discards all until it gets @seq again. Without a timer, take no risk. */
 	if (seq < pacer->sender.snd_nxt && (not_ready || !flow->retrying))
 		let_go(flow, flow->timeout_ns, POWERCC_COUNTER_dropped_on_nak);
+	flow->retrying |= !not_ready;
 
 	/* A receiver that was not ready goes on to report the packet that it refused as missing. */
 	flow->not_ready |= not_ready;
 	if (flow->not_ready || flow->nak_pending) {
-		powercc_sender_rewind(&pacer->sender, seq);
+		powercc_sender_rewind(&pacer->sender, seq, true);
 	} else {
 		u64 now_ns = powercc_flow_event_ns(flow, response->time_ns);
 
@@ -287,8 +327,10 @@ void powercc_flow_receive(struct powercc_flow *flow, const struct powercc_respon
 			flow_ack(flow, ack_seq, response);
 		else
 			flow_nak(flow, ack_seq, response);
-		flow->heard_ns = ktime_get_ns();
-		powercc_flow_run(flow, flow->heard_ns);
+		if (!is_ack || !flow_is_at_ease(flow)) {
+			flow->heard_ns = ktime_get_ns();
+			powercc_flow_run(flow, flow->heard_ns);
+		}
 	} else {
 		powercc_count(flow->pacer.dev, POWERCC_COUNTER_acks_ignored);
 	}
@@ -357,12 +399,26 @@ void powercc_flow_abandon(struct powercc_flow *flow, u32 requests, bool sender_g
 	spin_unlock_bh(&flow->lock);
 }
 
+/* Sends what is held if that is for @netdev, which it pins and which is going away. Needs RCU. */
+void powercc_flow_leave(struct powercc_flow *flow, const struct net_device *netdev)
+{
+	const struct sk_buff *first;
+
+	powercc_flow_lock(flow);
+	first = skb_peek(&flow->pacer.queue);
+	if (first && first->dev == netdev) {
+		flow->state = POWERCC_FLOW_PASSING;
+		powercc_flow_run(flow, ktime_get_ns());
+	}
+	powercc_flow_unlock(flow);
+}
+
 /* Sends what is held. Afterwards the flow takes no packet and its timer is off. Does not sleep. */
 void powercc_flow_close(struct powercc_flow *flow)
 {
 	spin_lock_bh(&flow->lock);
 	flow->state = POWERCC_FLOW_CLOSED;
-	powercc_pacer_flush(&flow->pacer);
+	powercc_pacer_flush(&flow->pacer, &flow->params);
 	spin_unlock_bh(&flow->lock);
 	hrtimer_cancel(&flow->timer);
 }

@@ -51,12 +51,12 @@ enum powercc_verdict {
  * @requests: How many the sender has handed over. May be read without the lock.
  * @next_seq: What the sender will hand over next, unless it rewinds.
  * @new_seq: The first packet that it has never handed over.
- * @may_skip: The last request was a READ, whose PSNs are known only as well as the MTU.
+ * @may_skip: The last request was a READ, whose PSNs could not be counted without the MTU.
  * @rewound_to: Where the last rewind began, in its low bits.
  * @rewinds_in_row: How many in a row began there.
  * @nak_pending: The coming rewind answers a NAK, and is no new loss.
  * @not_ready: That NAK said that the receiver was not ready, which is not congestion.
- * @retrying: No ACK has come since the last rewind. The sender then ignores NAKs.
+ * @retrying: No ACK has come since the last loss. The sender then ignores NAKs.
  * @marked: Congestion has been reported, and the law has yet to hear of it.
  * @repaired_seq: Once all before this is acknowledged, the last loss has been made good.
  * @event_ns: The time of the last event that the law saw. It never goes back.
@@ -136,6 +136,7 @@ void powercc_flow_receive(struct powercc_flow *flow, const struct powercc_respon
 void powercc_flow_notify(struct powercc_flow *flow);
 bool powercc_flow_is_near(struct powercc_flow *flow, u32 psn);
 void powercc_flow_abandon(struct powercc_flow *flow, u32 requests, bool sender_goes_on);
+void powercc_flow_leave(struct powercc_flow *flow, const struct net_device *netdev);
 void powercc_flow_close(struct powercc_flow *flow);
 
 /* Takes the lock, and brings the flow in line with the device's present settings. Needs RCU. */

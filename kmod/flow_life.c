@@ -9,6 +9,7 @@
 static void resolve(struct powercc_flow *flow, const struct powercc_config *config)
 {
 	powercc_qp_resolve(&flow->params, &config->choices, &flow->choices, config->link_bps);
+	powercc_config_fit(config, &flow->params);
 	flow->generation = config->generation;
 	flow->path_changes = config->path_changes;
 }

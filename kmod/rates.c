@@ -93,7 +93,7 @@ static void tell_driver(struct powercc_device *dev, struct powercc_qp *qp)
 	err = dev->provider.set_rate(qp->context, rate_bps);
 	if (err)
 		dev->rates.next_call_ns =
-			max(dev->rates.next_call_ns, now_ns + POWERCC_RATE_RETRY_NS);
+			max(dev->rates.next_call_ns, ktime_get_ns() + POWERCC_RATE_RETRY_NS);
 	powercc_count(dev, err ? POWERCC_COUNTER_rate_errors : POWERCC_COUNTER_rate_changes);
 
 	rcu_read_lock();

@@ -141,6 +141,11 @@ attribute-sets:
         type: u64
         checks: { min: 0, max: 1 }
         doc: Whether packets are sent as ECT, and CE is answered.
+      -
+        name: rtt-floor-ns
+        type: u64
+        checks: { min: 0, max: 1000000000 }
+        doc: A shorter RTT counts as this.
   -
     name: qp-settings
     doc: What one QP may have of its own.

@@ -15,13 +15,14 @@
  * rate or a time, and none depends on the line rate.
  *
  * A new rate may take far longer than a packet to act: a READ asks for many at once, and firmware
- * is slow. That step is then the interval, and the horizon is at least as long.
+ * is slow. That step then takes the base RTT's place in the allowance, and is the least horizon.
  */
 #ifndef POWERCC_ADAPTIVE_H
 #define POWERCC_ADAPTIVE_H
 
 #include <powercc/base_rtt.h>
 #include <powercc/noise.h>
+#include <powercc/rival.h>
 #include <powercc/settings.h>
 
 /* The packet that "interval" means. The same for all flows, so that they share bytes evenly. */
@@ -41,10 +42,16 @@
 #define POWERCC_START_BYTES (POWERCC_NOMINAL_PACKET_BYTES / 4)
 #define POWERCC_START_BETA_PART 2
 
-/* After this many rounds under the target, beta doubles each round, up to a part of the rate. */
-#define POWERCC_CALM_ROUNDS 8
+/*
+ * After this many rounds under the target, beta doubles each round, up to a part of the rate. With
+ * fewer, a lone flow does so after every cut, overshoots, and is cut again.
+ */
+#define POWERCC_CALM_ROUNDS 16
 #define POWERCC_CALM_DOUBLINGS_MAX 16
 #define POWERCC_CALM_BETA_PART 8
+
+/* After this many, a flow that has lost most of its rate starts again. */
+#define POWERCC_RESTART_ROUNDS 2
 
 /* A base RTT that rises to this much of the old one is a new route, and the flow starts over. */
 #define POWERCC_NEW_ROUTE_PERMILLE 1250
@@ -59,8 +66,9 @@
 struct powercc_adaptive {
 	struct powercc_noise noise;
 	struct powercc_base_rtt base;
-	u64 round_min_ns;
-	u32 calm_rounds;
+	struct powercc_rival rival;
+	u32 round_min_ns;
+	u8 calm_rounds;
 	bool starting;
 };
 
@@ -78,7 +86,7 @@ static inline u64 powercc_interval_ns(u64 rate_bps)
 /* The product is under 2^30 * 2^30. */
 static inline u64 powercc_allowance_ns(u64 base_rtt_ns, u64 rate_bps, u64 step_ns)
 {
-	return powercc_sqrt(base_rtt_ns * powercc_max(powercc_interval_ns(rate_bps), step_ns)) /
+	return powercc_sqrt(powercc_max(base_rtt_ns, step_ns) * powercc_interval_ns(rate_bps)) /
 	       POWERCC_ALLOWANCE_PART;
 }
 
@@ -100,19 +108,23 @@ powercc_adaptive_times(const struct powercc_adaptive *adaptive, const struct pow
 /* Returns the rate to start at. */
 static inline u64 powercc_adaptive_start(struct powercc_adaptive *adaptive, u64 base_rtt_ns)
 {
-	adaptive->round_min_ns = U64_MAX;
+	adaptive->round_min_ns = POWERCC_RTT_MAX_NS;
 	adaptive->starting = true;
 	return powercc_rate_bps(POWERCC_START_BYTES, base_rtt_ns);
 }
 
-/* From the round's lowest RTT: noise only ever adds, and a queue delays every packet. */
-static inline u64 powercc_adaptive_level(struct powercc_adaptive *adaptive,
-					 const struct powercc_adaptive_times *times, u64 rtt_ns,
-					 bool ends_round)
+/* The round's lowest RTT so far: noise only ever adds, and a queue delays every packet. */
+static inline u64 powercc_adaptive_lowest(struct powercc_adaptive *adaptive, u64 rtt_ns,
+					  bool ends_round)
 {
 	u64 lowest_ns = powercc_min(adaptive->round_min_ns, rtt_ns);
 
-	adaptive->round_min_ns = ends_round ? U64_MAX : lowest_ns;
+	adaptive->round_min_ns = ends_round ? POWERCC_RTT_MAX_NS : lowest_ns;
+	return lowest_ns;
+}
+
+static inline u64 powercc_adaptive_level(const struct powercc_adaptive_times *times, u64 lowest_ns)
+{
 	return powercc_mul_div(times->horizon_ns - times->target_ns + lowest_ns, POWERCC_ONE,
 			       times->horizon_ns);
 }
@@ -125,14 +137,30 @@ static inline void powercc_adaptive_congested(struct powercc_adaptive *adaptive)
 
 static inline void powercc_adaptive_observe(struct powercc_adaptive *adaptive,
 					    const struct powercc_adaptive_times *times,
-					    const struct powercc_ack *ack, bool ends_round)
+					    const struct powercc_ack *ack)
 {
-	if (ack->ecn || ack->rtt_ns > times->target_ns + times->allowance_ns)
+	if (ack->ecn)
 		powercc_adaptive_congested(adaptive);
-	else if (ack->rtt_ns > times->target_ns)
+	else if (ack->rtt_ns > times->target_ns + times->allowance_ns)
+		adaptive->starting = false;
+}
+
+static inline void powercc_adaptive_end_round(struct powercc_adaptive *adaptive,
+					      const struct powercc_adaptive_times *times,
+					      u64 lowest_ns, u64 rate_bps)
+{
+	if (lowest_ns > times->target_ns)
 		adaptive->calm_rounds = 0;
 	else if (adaptive->calm_rounds < POWERCC_CALM_ROUNDS + POWERCC_CALM_DOUBLINGS_MAX)
-		adaptive->calm_rounds += ends_round;
+		adaptive->calm_rounds++;
+
+	/* What cost the flow most of its rate has passed. */
+	if (adaptive->calm_rounds >= POWERCC_RESTART_ROUNDS &&
+	    powercc_rival_was_faster(&adaptive->rival, rate_bps))
+		adaptive->starting = true;
+	powercc_rival_update(&adaptive->rival, powercc_excess(lowest_ns, times->target_ns),
+			     times->allowance_ns, adaptive->base.flat_rounds >= POWERCC_FLAT_ROUNDS,
+			     rate_bps);
 }
 
 static inline u64 powercc_adaptive_beta_bps(const struct powercc_adaptive *adaptive,

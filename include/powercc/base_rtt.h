@@ -35,9 +35,9 @@
 #define POWERCC_FLAT_ROUNDS 3
 
 struct powercc_base_rtt {
-	u64 floor_ns;
-	u64 seen_ns; /* the rest is about the time since */
-	u64 lowest_ns;
+	u64 seen_ns;
+	u32 floor_ns;
+	u32 lowest_ns; /* this and the next are since the base was seen */
 	u32 flat_rounds;
 	u32 drain_rounds; /* left of the present drain */
 };

@@ -150,16 +150,19 @@ static inline void powercc_adaptive_steer(struct powercc_law *law,
 	struct powercc_adaptive *adaptive = &law->adaptive;
 	const struct powercc_adaptive_times times = powercc_adaptive_times(
 		adaptive, params, law->base_rtt_ns, law->committed_bps, ack->step_ns);
-	u64 level = powercc_adaptive_level(adaptive, &times, ack->rtt_ns, ends_round);
-	u64 sample = powercc_law_sample(law, ack, level);
+	u64 lowest_ns = powercc_adaptive_lowest(adaptive, ack->rtt_ns, ends_round);
+	u64 sample = powercc_law_sample(law, ack, powercc_adaptive_level(&times, lowest_ns));
 	bool drains = adaptive->base.drain_rounds;
 	u64 rate_bps;
 
-	powercc_adaptive_observe(adaptive, &times, ack, ends_round);
+	if (ends_round)
+		powercc_adaptive_end_round(adaptive, &times, lowest_ns, law->committed_bps);
+	powercc_adaptive_observe(adaptive, &times, ack);
 	powercc_law_average_power(law, params, ack,
 				  powercc_clamp(sample, POWERCC_SAMPLE_MIN, POWERCC_SAMPLE_MAX));
 	rate_bps = powercc_law_next_rate(
 		law, params, powercc_adaptive_beta_bps(adaptive, &times, law->committed_bps));
+	rate_bps = powercc_max(rate_bps, powercc_rival_claim_bps(&adaptive->rival));
 
 	/* An empty queue says nothing about a rate that the flow is not sending at. */
 	if (ack->app_limited || drains)
@@ -209,8 +212,8 @@ static inline bool powercc_adaptive_ack(struct powercc_law *law,
 
 	ack->rtt_ns = powercc_noise_filter(&law->adaptive.noise, &scale, ack, ends_round);
 	if (!ack->rtt_ns) {
-		/* It may be a queue, so stop speeding up. */
-		powercc_adaptive_congested(&law->adaptive);
+		/* It may be a queue, so the start is over. */
+		law->adaptive.starting = false;
 		return false;
 	}
 
@@ -234,7 +237,8 @@ static inline bool powercc_law_ack(struct powercc_law *law, const struct powercc
 	if (!ends_round && !params->fast_react)
 		return false;
 
-	ack.rtt_ns = powercc_clamp(sampled ? ack.rtt_ns : law->base_rtt_ns, POWERCC_RTT_MIN_NS,
+	ack.rtt_ns = powercc_clamp(sampled ? ack.rtt_ns : law->base_rtt_ns,
+				   powercc_max(params->rtt_floor_ns, POWERCC_RTT_MIN_NS),
 				   POWERCC_RTT_MAX_NS);
 	if (!powercc_is_adaptive(params)) {
 		powercc_published_ack(law, params, &ack, ends_round);
@@ -255,7 +259,14 @@ static inline void powercc_law_loss(struct powercc_law *law, const struct powerc
 		return;
 
 	powercc_adaptive_congested(&law->adaptive);
+	law->adaptive.rival.claim_kbps /= 2;
 	powercc_law_commit(law, params, powercc_min(law->rate_bps, law->committed_bps) / 2);
+}
+
+/* The RTT that the flow reckons with: a rival's queue is there to stay. */
+static inline u64 powercc_law_rtt_ns(const struct powercc_law *law)
+{
+	return law->adaptive.rival.claim_kbps ? law->last_rtt_ns : law->base_rtt_ns;
 }
 
 /* At most 4 * 10^11. */
@@ -267,8 +278,8 @@ static inline u64 powercc_law_window_bytes(const struct powercc_law *law,
 	if (!powercc_is_adaptive(params))
 		return powercc_bytes_in(law->base_rtt_ns, rate);
 	/* Until the first sample the base RTT is a guess, which is not to be multiplied. */
-	return powercc_bytes_in(law->base_rtt_ns * (law->last_rtt_ns ? POWERCC_WINDOW_RTTS : 1),
-				rate);
+	return powercc_bytes_in(
+		powercc_law_rtt_ns(law) * (law->last_rtt_ns ? POWERCC_WINDOW_RTTS : 1), rate);
 }
 
 #endif

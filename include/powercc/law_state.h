@@ -26,7 +26,10 @@
 	X(lowest_ns, adaptive.base.lowest_ns, POWERCC_RTT_MAX_NS)                              \
 	X(flat_rounds, adaptive.base.flat_rounds, ~0U)                                         \
 	X(drain_rounds, adaptive.base.drain_rounds, POWERCC_DRAIN_ROUNDS)                      \
-	X(round_min_ns, adaptive.round_min_ns, U64_MAX)                                        \
+	X(earlier_kbps, adaptive.rival.earlier_kbps, POWERCC_RATE_MAX_KBPS)                    \
+	X(claim_kbps, adaptive.rival.claim_kbps, POWERCC_RIVAL_CLAIM_MAX_KBPS)                 \
+	X(rival_rounds, adaptive.rival.rounds, POWERCC_RIVAL_ROUNDS)                           \
+	X(round_min_ns, adaptive.round_min_ns, POWERCC_RTT_MAX_NS)                             \
 	X(calm_rounds, adaptive.calm_rounds, POWERCC_CALM_ROUNDS + POWERCC_CALM_DOUBLINGS_MAX) \
 	X(starting, adaptive.starting, 1)
 

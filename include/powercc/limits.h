@@ -17,8 +17,20 @@
 /* The line rate of a link that does not know its speed: what the RDMA core assumes too. */
 #define POWERCC_UNKNOWN_LINK_BPS 1000000000ULL
 
+/* Soft-RoCE's rtt_floor_ns. Its tasks take turns of dozens of packets, which a law must not see. */
+#define POWERCC_SOFT_RTT_FLOOR_NS (1ULL * NSEC_PER_MSEC)
+
+/* The part of that floor that the pacer works in: one timer, and at most one timed packet. */
+#define POWERCC_QUANTUM_PART 4
+
 /* RTT samples asked for in one base RTT: enough to see a queue grow within a round. */
 #define POWERCC_SAMPLES_PER_RTT 4
+
+/* The fewest packets in a quantum that are worth a burst. Slower flows are paced one by one. */
+#define POWERCC_BURST_PACKETS_MIN 3
+
+/* A flow that fast is short of CPU, and an ACK costs the two hosts as much as a packet. */
+#define POWERCC_SAMPLES_PER_RTT_IN_BURSTS 2
 
 /* Packets timed at once. Covers a queue of one base RTT, and thins out beyond; a power of two. */
 #define POWERCC_TIMED_PACKETS 8
@@ -29,8 +41,8 @@
 /* Rules on one device. Each is tried on every new QP, and all fit into one netlink message. */
 #define POWERCC_RULES_MAX 256
 
-/* Buckets in a flow's histogram of RTTs. They reach a thousand times its lowest RTT. */
-#define POWERCC_HISTOGRAM_BUCKETS 80
+/* Buckets in a flow's histogram of RTTs. They reach 360 times its lowest; more would pass 1 KB a QP. */
+#define POWERCC_HISTOGRAM_BUCKETS 68
 
 /* Samples in it: enough for a 99th percentile, and few enough to follow a change. */
 #define POWERCC_HISTOGRAM_SAMPLES 1024

@@ -26,10 +26,10 @@
 #define POWERCC_JITTER_ROUNDS 64
 
 struct powercc_noise {
-	u64 jitter_ns;
-	u64 spike_ns; /* the top of a sudden rise that is not believed yet, or 0 */
-	u64 spike_end; /* an ACK past this settles it */
-	bool low_pending;
+	u64 spike_end; /* an ACK past this settles the spike */
+	u32 spike_ns : 31; /* the top of a sudden rise that is not believed yet, or 0 */
+	u32 low_pending : 1;
+	u32 jitter_ns;
 };
 
 /* Half the allowance is put down to the other flows' packets coming and going. */

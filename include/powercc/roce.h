@@ -23,6 +23,8 @@
 
 #define POWERCC_PROTOCOL_UDP 17
 #define POWERCC_ROCE_PORT 4791
+#define POWERCC_OPCODE_READ 0x0c
+#define POWERCC_OPCODE_ACK 0x11
 #define POWERCC_OPCODE_CNP 0x81
 
 enum powercc_roce_kind {
@@ -105,11 +107,11 @@ static inline enum powercc_roce_kind powercc_roce_kind(u8 opcode, const u8 *rest
 	case 0x00 ... 0x0b:
 	case 0x16 ... 0x17: /* with invalidate */
 		return POWERCC_ROCE_DATA;
-	case 0x0c:
+	case POWERCC_OPCODE_READ:
 		return length >= POWERCC_RETH_BYTES ? POWERCC_ROCE_READ : POWERCC_ROCE_OTHER;
 	case 0x0d ... 0x10:
 		return length >= POWERCC_AETH_BYTES ? POWERCC_ROCE_READ_DATA : POWERCC_ROCE_OTHER;
-	case 0x11 ... 0x12: /* the second is an atomic's */
+	case POWERCC_OPCODE_ACK ... 0x12: /* the second is an atomic's */
 		return length >= POWERCC_AETH_BYTES ? powercc_roce_syndrome_kind(rest[0]) :
 						      POWERCC_ROCE_OTHER;
 	case 0x13 ... 0x15:

@@ -34,7 +34,8 @@
 	X(fast_react, POWERCC_WORDS("0", "1"), "whether every ACK moves the rate, or one a round") \
 	X(window, POWERCC_WORDS("variable", "fixed"), "whether the window follows the rate")       \
 	X(observe_only, POWERCC_WORDS("0", "1"), "whether QPs are only measured, and never held")  \
-	X(ecn, POWERCC_WORDS("0", "1"), "whether packets are sent as ECT, and CE is answered")
+	X(ecn, POWERCC_WORDS("0", "1"), "whether packets are sent as ECT, and CE is answered")     \
+	X(rtt_floor_ns, POWERCC_NUMBER(TIME, 0, POWERCC_RTT_MAX_NS), "a shorter RTT counts as this")
 
 #define POWERCC_SETTING_ID(name, values, description) POWERCC_SETTING_##name,
 #define POWERCC_SETTING_FIELD(name, values, description) u64 name;

@@ -4,11 +4,6 @@
 
 #include "family.h"
 
-/* Its name until Linux 6.8, and in the early releases of 6.1. */
-#ifndef GENL_MCAST_CAP_NET_ADMIN
-#define GENL_MCAST_CAP_NET_ADMIN GENL_UNS_ADMIN_PERM
-#endif
-
 #define NAME_POLICY                                                        \
 	{                                                                  \
 		.type = NLA_NUL_STRING, .len = POWERCC_DEVICE_NAME_MAX - 1 \

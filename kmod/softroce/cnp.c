@@ -7,8 +7,6 @@
 #include <linux/udp.h>
 #include <net/inet_ecn.h>
 #include <net/ip.h>
-#include <net/ip6_route.h>
-#include <net/route.h>
 #include <rdma/ib_hdrs.h>
 #include <rdma/ib_verbs.h>
 
@@ -38,9 +36,13 @@ void softroce_cnp_request(struct softroce_port *port, const struct softroce_pack
 {
 	struct softroce_marked marked = { .packet = *packet, .ifindex = ifindex };
 
-	if (cnp_is_due(port, packet->roce.qpn) &&
-	    kfifo_in_spinlocked_noirqsave(&port->marked, &marked, 1, &port->lock))
-		queue_work(system_highpri_wq, &port->notify);
+	if (!cnp_is_due(port, packet->roce.qpn))
+		return;
+
+	spin_lock_bh(&port->lock);
+	kfifo_put(&port->marked, marked);
+	spin_unlock_bh(&port->lock);
+	queue_work(system_highpri_wq, &port->notify);
 }
 
 /* The class is the request's, so that both get the same queue; a CNP itself is not ECT. */
@@ -49,16 +51,9 @@ static u8 traffic_class(const struct softroce_marked *marked)
 	return marked->packet.roce.traffic_class & ~INET_ECN_MASK;
 }
 
-static struct dst_entry *route_ipv4(struct sk_buff *skb, const struct softroce_marked *marked)
+static void push_ipv4(struct sk_buff *skb, const struct softroce_marked *marked)
 {
-	struct flowi4 flow = {
-		.flowi4_oif = marked->ifindex,
-		.flowi4_proto = IPPROTO_UDP,
-		.saddr = marked->packet.local.s6_addr32[3],
-		.daddr = marked->packet.remote.s6_addr32[3],
-	};
 	struct iphdr *ip = skb_push(skb, sizeof(*ip));
-	struct rtable *route;
 
 	*ip = (struct iphdr){
 		.version = IPVERSION,
@@ -68,36 +63,21 @@ static struct dst_entry *route_ipv4(struct sk_buff *skb, const struct softroce_m
 		.frag_off = htons(IP_DF),
 		.ttl = IPDEFTTL,
 		.protocol = IPPROTO_UDP,
-		.saddr = flow.saddr,
-		.daddr = flow.daddr,
+		.saddr = marked->packet.local.s6_addr32[3],
+		.daddr = marked->packet.remote.s6_addr32[3],
 	};
-	route = ip_route_output_key(&init_net, &flow);
-	return IS_ERR(route) ? NULL : &route->dst;
 }
 
-static struct dst_entry *route_ipv6(struct sk_buff *skb, const struct softroce_marked *marked)
+static void push_ipv6(struct sk_buff *skb, const struct softroce_marked *marked)
 {
-	struct flowi6 flow = {
-		.flowi6_oif = marked->ifindex,
-		.flowi6_proto = IPPROTO_UDP,
-		.saddr = marked->packet.local,
-		.daddr = marked->packet.remote,
-	};
 	struct ipv6hdr *ip = skb_push(skb, sizeof(*ip));
-	struct dst_entry *route;
 
 	ip6_flow_hdr(ip, traffic_class(marked), 0);
 	ip->payload_len = htons(sizeof(struct cnp));
 	ip->nexthdr = IPPROTO_UDP;
 	ip->hop_limit = IPV6_DEFAULT_HOPLIMIT;
-	ip->saddr = flow.saddr;
-	ip->daddr = flow.daddr;
-
-	route = ip6_route_output(&init_net, NULL, &flow);
-	if (!route->error)
-		return route;
-	dst_release(route);
-	return NULL;
+	ip->saddr = marked->packet.local;
+	ip->daddr = marked->packet.remote;
 }
 
 static bool send_cnp(const struct softroce_marked *marked, u32 remote_qpn)
@@ -106,7 +86,6 @@ static bool send_cnp(const struct softroce_marked *marked, u32 remote_qpn)
 	bool ipv6 = IS_ENABLED(CONFIG_IPV6) && roce->ip_bytes == sizeof(struct ipv6hdr);
 	const size_t headroom = LL_MAX_HEADER + sizeof(struct ipv6hdr);
 	struct sk_buff *skb = alloc_skb(headroom + sizeof(struct cnp), GFP_KERNEL);
-	struct dst_entry *route;
 	struct cnp *cnp;
 	int err;
 
@@ -122,13 +101,15 @@ static bool send_cnp(const struct softroce_marked *marked, u32 remote_qpn)
 	cnp->bth[0] = cpu_to_be32((u32)POWERCC_OPCODE_CNP << IB_BTH_OPCODE_SHIFT | roce->pkey);
 	cnp->bth[1] = cpu_to_be32(IB_BECN_SMASK | remote_qpn);
 
-	route = ipv6 ? route_ipv6(skb, marked) : route_ipv4(skb, marked);
-	if (!route) {
+	if (ipv6)
+		push_ipv6(skb, marked);
+	else
+		push_ipv4(skb, marked);
+	skb_reset_network_header(skb);
+	if (!softroce_route(skb, marked->ifindex)) {
 		kfree_skb(skb);
 		return false;
 	}
-	skb_reset_network_header(skb);
-	skb_dst_set(skb, route);
 	softroce_set_icrc(skb);
 
 	err = ipv6 ? ip6_local_out(&init_net, NULL, skb) : ip_local_out(&init_net, NULL, skb);

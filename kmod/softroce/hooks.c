@@ -8,6 +8,7 @@
  */
 #include <linux/netfilter.h>
 #include <linux/udp.h>
+#include <net/dsfield.h>
 #include <net/dst.h>
 #include <net/inet_ecn.h>
 #include <net/inet_sock.h>
@@ -70,24 +71,37 @@ static enum powercc_verdict send_request(struct softroce_port *port, struct sk_b
 	return verdict;
 }
 
+/* A packet's opcode, if it is RoCE and that is in the linear part. Else -1, or any value. */
+static int peek_opcode(const struct sk_buff *skb, size_t ip_bytes)
+{
+	size_t offset = ip_bytes + sizeof(struct udphdr);
+
+	return skb_headlen(skb) > offset ? skb->data[offset] : -1;
+}
+
 static noinline unsigned int outgoing_roce(struct sk_buff *skb, const struct net_device *netdev)
 {
 	struct softroce_packet packet;
 	struct softroce_port *port;
 
-	if (!softroce_parse(skb, false, &packet) || packet.roce.kind == POWERCC_ROCE_ACK)
+	if (!softroce_parse(skb, false, &packet))
 		return NF_ACCEPT;
 
 	port = softroce_port_find(netdev);
 	if (!port)
 		return NF_ACCEPT;
 
-	if (powercc_roce_is_request(packet.roce.kind))
-		return send_request(port, skb, &packet) == POWERCC_TAKEN ? NF_STOLEN : NF_ACCEPT;
-	if (packet.roce.kind == POWERCC_ROCE_READ_DATA && uses_ecn(port))
+	if (powercc_roce_is_request(packet.roce.kind)) {
+		/* Unused in a packet of this host's. It keeps the way out for softroce_transmit(). */
+		skb->skb_iif = netdev->ifindex;
+		if (send_request(port, skb, &packet) == POWERCC_TAKEN)
+			return NF_STOLEN;
+		skb->skb_iif = 0;
+	} else if (packet.roce.kind == POWERCC_ROCE_READ_DATA && uses_ecn(port)) {
 		softroce_set_ect(skb);
-	else if (packet.roce.kind == POWERCC_ROCE_UNRELIABLE)
+	} else if (packet.roce.kind == POWERCC_ROCE_UNRELIABLE) {
 		powercc_count(port->dev, POWERCC_COUNTER_packets_unreliable);
+	}
 	return NF_ACCEPT;
 }
 
@@ -101,7 +115,9 @@ static unsigned int outgoing_hook(void *priv, struct sk_buff *skb,
 	const struct sock *sk = skb->sk;
 
 	if (!sk || !sk_fullsock(sk) || !sk->sk_kern_sock || sk->sk_num ||
-	    skb_mac_header_was_set(skb))
+	    skb_mac_header_was_set(skb) ||
+	    peek_opcode(skb, state->pf == NFPROTO_IPV4 ? POWERCC_IPV4_BYTES : POWERCC_IPV6_BYTES) ==
+		    POWERCC_OPCODE_ACK)
 		return NF_ACCEPT;
 	return outgoing_roce(skb, state->out);
 }
@@ -155,17 +171,23 @@ static noinline unsigned int incoming_roce(struct sk_buff *skb, const struct net
 	return NF_ACCEPT;
 }
 
-/* If the port is not in the linear part, the parser will find it. */
-static bool may_be_roce(const struct sk_buff *skb, size_t ip_bytes)
+/* What is not in the linear part is left to the parser. */
+static bool may_concern_us(const struct sk_buff *skb, size_t ip_bytes, u8 traffic_class)
 {
-	return skb_headlen(skb) < ip_bytes + sizeof(struct udphdr) ||
-	       ((struct udphdr *)(skb->data + ip_bytes))->dest == htons(POWERCC_ROCE_PORT);
+	const struct udphdr *udp = (struct udphdr *)(skb->data + ip_bytes);
+
+	if (skb_headlen(skb) <= ip_bytes + sizeof(*udp))
+		return true;
+	return udp->dest == htons(POWERCC_ROCE_PORT) &&
+	       (peek_opcode(skb, ip_bytes) > POWERCC_OPCODE_READ || INET_ECN_is_ce(traffic_class));
 }
 
 static unsigned int incoming_ipv4_hook(void *priv, struct sk_buff *skb,
 				       const struct nf_hook_state *state)
 {
-	if (ip_hdr(skb)->protocol != IPPROTO_UDP || !may_be_roce(skb, sizeof(struct iphdr)))
+	const struct iphdr *ip = ip_hdr(skb);
+
+	if (ip->protocol != IPPROTO_UDP || !may_concern_us(skb, sizeof(*ip), ipv4_get_dsfield(ip)))
 		return NF_ACCEPT;
 	return incoming_roce(skb, state->in);
 }
@@ -173,7 +195,9 @@ static unsigned int incoming_ipv4_hook(void *priv, struct sk_buff *skb,
 static unsigned int incoming_ipv6_hook(void *priv, struct sk_buff *skb,
 				       const struct nf_hook_state *state)
 {
-	if (ipv6_hdr(skb)->nexthdr != IPPROTO_UDP || !may_be_roce(skb, sizeof(struct ipv6hdr)))
+	const struct ipv6hdr *ip = ipv6_hdr(skb);
+
+	if (ip->nexthdr != IPPROTO_UDP || !may_concern_us(skb, sizeof(*ip), ipv6_get_dsfield(ip)))
 		return NF_ACCEPT;
 	return incoming_roce(skb, state->in);
 }
@@ -183,6 +207,13 @@ bool softroce_transmit(struct sk_buff *skb, bool ect)
 {
 	int err;
 
+	/* A route that has been replaced meanwhile would discard the packet. */
+	if (unlikely(skb_dst(skb)->obsolete == DST_OBSOLETE_DEAD) &&
+	    !softroce_route(skb, skb->skb_iif)) {
+		kfree_skb(skb);
+		return false;
+	}
+	skb->skb_iif = 0;
 	if (ect)
 		softroce_set_ect(skb);
 	/* The netdev that rxe chose, such as a VLAN, may be gone. The route's is not. */

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* RoCEv2 packets as skbs: their addresses, their invariant CRC, and the two bits that we set. */
+/* RoCEv2 packets as skbs: their addresses and route, their invariant CRC, and the two bits that we set. */
 #include <linux/crc32.h>
 #include <linux/udp.h>
 #include <net/dsfield.h>
 #include <net/inet_ecn.h>
 #include <net/ip.h>
+#include <net/ip6_route.h>
+#include <net/route.h>
 #include <rdma/ib_hdrs.h>
 
 #include "packet.h"
@@ -46,6 +48,46 @@ bool softroce_parse(const struct sk_buff *skb, bool incoming, struct softroce_pa
 		ipv6_addr_set_v4mapped(((const struct iphdr *)ip)->saddr, source);
 		ipv6_addr_set_v4mapped(((const struct iphdr *)ip)->daddr, destination);
 	}
+	return true;
+}
+
+static struct dst_entry *route_ipv4(const struct iphdr *ip, int ifindex)
+{
+	struct flowi4 flow = { .flowi4_oif = ifindex,
+			       .flowi4_proto = IPPROTO_UDP,
+			       .saddr = ip->saddr,
+			       .daddr = ip->daddr };
+	struct rtable *route = ip_route_output_key(&init_net, &flow);
+
+	return IS_ERR(route) ? NULL : &route->dst;
+}
+
+static struct dst_entry *route_ipv6(const struct ipv6hdr *ip, int ifindex)
+{
+	struct flowi6 flow = { .flowi6_oif = ifindex,
+			       .flowi6_proto = IPPROTO_UDP,
+			       .saddr = ip->saddr,
+			       .daddr = ip->daddr };
+	struct dst_entry *route = ip6_route_output(&init_net, NULL, &flow);
+
+	if (!route->error)
+		return route;
+	dst_release(route);
+	return NULL;
+}
+
+/* Gives an outgoing packet its route, as rxe does. Returns false if there is none. */
+bool softroce_route(struct sk_buff *skb, int ifindex)
+{
+	struct dst_entry *route = IS_ENABLED(CONFIG_IPV6) && is_ipv6(skb->data) ?
+					  route_ipv6(ipv6_hdr(skb), ifindex) :
+					  route_ipv4(ip_hdr(skb), ifindex);
+
+	if (!route)
+		return false;
+
+	skb_dst_drop(skb);
+	skb_dst_set(skb, route);
 	return true;
 }
 

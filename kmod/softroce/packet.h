@@ -26,6 +26,7 @@ static inline bool softroce_on_path(const struct softroce_packet *packet,
 
 /* In all of these, skb->data is the IP header. */
 bool softroce_parse(const struct sk_buff *skb, bool incoming, struct softroce_packet *packet);
+bool softroce_route(struct sk_buff *skb, int ifindex);
 bool softroce_icrc_is_right(const struct sk_buff *skb, const struct powercc_roce *roce);
 void softroce_set_icrc(struct sk_buff *skb);
 bool softroce_request_ack(struct sk_buff *skb);

@@ -50,13 +50,17 @@ void softroce_deliver(struct softroce_port *port, const struct softroce_packet *
 {
 	u64 time_ns = ktime_get_ns();
 	struct softroce_waiting_response waiting;
+	bool queued;
 
 	if (likely(deliver_paired(port, packet, time_ns)) ||
 	    !READ_ONCE(*softroce_unpaired_to(port, &packet->remote)))
 		return;
 
 	waiting = (struct softroce_waiting_response){ .packet = *packet, .time_ns = time_ns };
-	if (kfifo_in_spinlocked_noirqsave(&port->waiting, &waiting, 1, &port->lock))
+	spin_lock_bh(&port->lock);
+	queued = kfifo_put(&port->waiting, waiting);
+	spin_unlock_bh(&port->lock);
+	if (queued)
 		queue_work(system_highpri_wq, &port->pairing);
 	else
 		powercc_count(port->dev, POWERCC_COUNTER_acks_ignored);

@@ -2,6 +2,7 @@
 /* Finds rxe devices, follows their links, and starts and stops the provider. */
 #include <linux/ethtool.h>
 #include <linux/if_vlan.h>
+#include <linux/rcupdate_wait.h>
 #include <linux/rtnetlink.h>
 #include <linux/units.h>
 #include <net/sock.h>
@@ -22,8 +23,11 @@ static struct ib_client client;
 /* A VLAN's packets belong to the rxe device of the netdev under it. */
 struct softroce_port *softroce_port_find(const struct net_device *netdev)
 {
-	if (is_vlan_dev(netdev))
+	if (is_vlan_dev(netdev)) {
 		netdev = vlan_dev_real_dev(netdev);
+		if (!net_eq(dev_net(netdev), &init_net))
+			return NULL;
+	}
 	return xa_load(&ports, netdev->ifindex);
 }
 
@@ -57,6 +61,26 @@ static u64 link_bps(struct net_device *netdev)
 	    link.base.speed == (u32)SPEED_UNKNOWN)
 		return POWERCC_UNKNOWN_LINK_BPS;
 	return (u64)link.base.speed * MEGA;
+}
+
+/* Not in the notifier: that may hold the netdev's own lock, which newer kernels' ethtool takes. */
+static void follow_link(struct work_struct *work)
+{
+	struct softroce_port *port = container_of(work, struct softroce_port, follow);
+	struct net_device *netdev;
+
+	rtnl_lock();
+	netdev = __dev_get_by_index(&init_net, port->ifindex);
+	if (netdev) {
+		int ups = atomic_read(&netdev->carrier_up_count);
+
+		if (powercc_set_link(port->dev, link_bps(netdev),
+				     port->failed_over || ups != port->carrier_ups))
+			netdev_warn(netdev, KBUILD_MODNAME ": no memory to follow the link\n");
+		port->carrier_ups = ups;
+		port->failed_over = false;
+	}
+	rtnl_unlock();
 }
 
 /* Linux 6.1 exports the look-up in the other direction only. */
@@ -110,6 +134,7 @@ static int port_add(struct ib_device *ibdev)
 		return -ENOMEM;
 
 	port->ibdev = ibdev;
+	INIT_WORK(&port->follow, follow_link);
 	softroce_pairing_init(port);
 	softroce_cnp_init(port);
 	softroce_watch_init(port);
@@ -147,6 +172,7 @@ static void port_remove(struct ib_device *ibdev, void *data)
 	rtnl_unlock();
 	synchronize_net();
 
+	cancel_work_sync(&port->follow);
 	softroce_pairing_stop(port);
 	softroce_cnp_stop(port);
 	softroce_watch_stop(port);
@@ -172,13 +198,28 @@ static struct ib_client client = {
 	.rename = port_rename,
 };
 
-static void follow_link(struct softroce_port *port, struct net_device *netdev, bool failed_over)
+static void leave_vlan(struct softroce_port *port, const struct net_device *vlan)
 {
-	int ups = atomic_read(&netdev->carrier_up_count);
+	struct powercc_flow *flow;
+	unsigned long index;
 
-	if (powercc_set_link(port->dev, link_bps(netdev), failed_over || ups != port->carrier_ups))
-		netdev_warn(netdev, KBUILD_MODNAME ": no memory to follow the link\n");
-	port->carrier_ups = ups;
+	rcu_read_lock();
+	xa_for_each(&port->dev->flows, index, flow) {
+		powercc_flow_leave(flow, vlan);
+		cond_resched_rcu();
+	}
+	rcu_read_unlock();
+}
+
+static int note_failover(struct net_device *netdev, struct netdev_nested_priv *unused)
+{
+	struct softroce_port *port = xa_load(&ports, netdev->ifindex);
+
+	if (port && net_eq(dev_net(netdev), &init_net)) {
+		port->failed_over = true;
+		queue_work(system_dfl_wq, &port->follow);
+	}
+	return 0;
 }
 
 static int netdev_event(struct notifier_block *block, unsigned long event, void *info)
@@ -186,12 +227,23 @@ static int netdev_event(struct notifier_block *block, unsigned long event, void 
 	struct net_device *netdev = netdev_notifier_info_to_dev(info);
 	struct softroce_port *port;
 
-	port = net_eq(dev_net(netdev), &init_net) ? xa_load(&ports, netdev->ifindex) : NULL;
+	if (event == NETDEV_BONDING_FAILOVER) {
+		rcu_read_lock();
+		note_failover(netdev, NULL);
+		netdev_walk_all_upper_dev_rcu(netdev, note_failover, NULL);
+		rcu_read_unlock();
+		return NOTIFY_OK;
+	}
+
+	port = net_eq(dev_net(netdev), &init_net) ? softroce_port_find(netdev) : NULL;
 	if (!port)
 		return NOTIFY_DONE;
 
-	if (event == NETDEV_UP || event == NETDEV_CHANGE || event == NETDEV_BONDING_FAILOVER) {
-		follow_link(port, netdev, event == NETDEV_BONDING_FAILOVER);
+	if (is_vlan_dev(netdev)) {
+		if (event == NETDEV_UNREGISTER)
+			leave_vlan(port, netdev);
+	} else if (event == NETDEV_UP || event == NETDEV_CHANGE) {
+		queue_work(system_dfl_wq, &port->follow);
 	} else if (event == NETDEV_UNREGISTER) {
 		/* Held packets pin the netdev, and would stall its removal. */
 		WRITE_ONCE(port->closing, true);

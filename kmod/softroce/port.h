@@ -26,6 +26,8 @@ struct softroce_marked {
  * @ibdev: The RDMA device, valid until our client's remove callback returns.
  * @ifindex: Its netdev.
  * @carrier_ups: How often that had regained its carrier when we last looked. Under the RTNL.
+ * @failed_over: A bond under it has done so since. Likewise.
+ * @follow: Passes such changes on, and a new speed.
  * @dev: Its settings and counters. The port owns it.
  * @closing: The port is going away, and takes no new QP.
  * @by_socket: Every QP that has sent; for requests. Read under RCU.
@@ -50,6 +52,8 @@ struct softroce_port {
 	struct ib_device *ibdev;
 	int ifindex;
 	int carrier_ups;
+	bool failed_over;
+	struct work_struct follow;
 	struct powercc_device *dev;
 	bool closing;
 

@@ -38,6 +38,7 @@ int softroce_query(struct ib_device *ibdev, u32 qpn, struct softroce_qp_facts *f
 	struct rdma_restrack_entry *res = rdma_restrack_get_byid(ibdev, RDMA_RESTRACK_QP, qpn);
 	struct ib_qp_init_attr init_attr;
 	struct ib_qp_attr attr;
+	unsigned long ticks;
 	struct ib_qp *qp;
 	int err;
 
@@ -59,7 +60,7 @@ int softroce_query(struct ib_device *ibdev, u32 qpn, struct softroce_qp_facts *f
 	facts->mtu = max(ib_mtu_enum_to_int(attr.path_mtu), 0);
 	facts->remote_qpn = attr.dest_qp_num;
 	/* rxe's timer counts whole ticks, and at least one. */
-	facts->timeout_ns =
-		attr.timeout ? max_t(u64, TIMEOUT_UNIT_NS << attr.timeout, TICK_NSEC) : 0;
+	ticks = max(nsecs_to_jiffies(TIMEOUT_UNIT_NS << attr.timeout), 1UL);
+	facts->timeout_ns = attr.timeout ? (u64)ticks * TICK_NSEC : 0;
 	return 0;
 }

@@ -16,9 +16,20 @@ struct flow {
 	u64 measured_packets;
 };
 
+/* CUBIC where it acts like Reno: a window that grows by the round, and is cut on a loss. */
+#define RIVAL_STEP_PACKETS 0.75
+#define RIVAL_CUT 0.7
+
+struct rival {
+	double window;
+	u64 sent, answered;
+	u64 cut_seq; /* a loss before this is no news */
+	u64 measured_packets;
+};
+
 struct response {
 	u64 time_ns;
-	struct flow *flow;
+	struct flow *flow; /* NULL for the rival, whose NAK is for one packet */
 	u64 seq;
 	bool nak;
 };
@@ -27,6 +38,7 @@ static struct run {
 	const struct model *model;
 	struct powercc_params params;
 	struct flow flows[MODEL_FLOWS_MAX];
+	struct rival rival;
 	struct response responses[RESPONSES_MAX];
 	u64 head, tail;
 	u64 link_free_ns;
@@ -71,19 +83,11 @@ static void receive(struct flow *flow, u64 seq, bool asks_ack, u64 time_ns)
 	}
 }
 
-static void transmit(struct flow *flow, u64 now_ns)
+/* Returns when the packet has crossed the link, or 0 if it is dropped. */
+static u64 enqueue(u64 now_ns)
 {
 	u64 packet_ns = powercc_send_time_ns(MODEL_PACKET_BYTES, run.model->link_bps);
 	u64 queue = (powercc_excess(run.link_free_ns, now_ns) + packet_ns - 1) / packet_ns;
-	struct powercc_sender *sender = &flow->sender;
-	bool asks_ack = powercc_sender_wants_ack(sender, &run.params, MODEL_PACKET_BYTES, now_ns);
-	u64 seq = sender->snd_nxt;
-
-	if (sender->snd_una == seq)
-		flow->heard_ns = now_ns;
-	if (asks_ack)
-		powercc_sender_asked(sender, seq, now_ns);
-	powercc_sender_sent(sender, seq, MODEL_PACKET_BYTES, now_ns);
 
 	run.sent++;
 	if (now_ns >= run.model->measure_from_ns) {
@@ -92,12 +96,56 @@ static void transmit(struct flow *flow, u64 now_ns)
 	}
 	if (queue >= run.model->buffer_packets) {
 		run.dropped++;
-		return;
+		return 0;
 	}
 	run.link_free_ns =
 		powercc_max(run.link_free_ns, powercc_excess(now_ns, BURST_PACKETS * packet_ns)) +
 		packet_ns;
-	receive(flow, seq, asks_ack, powercc_max(run.link_free_ns, now_ns));
+	return powercc_max(run.link_free_ns, now_ns + 1);
+}
+
+static void transmit(struct flow *flow, u64 now_ns)
+{
+	struct powercc_sender *sender = &flow->sender;
+	bool asks_ack = powercc_sender_wants_ack(sender, &run.params, MODEL_PACKET_BYTES, now_ns);
+	u64 arrival_ns = enqueue(now_ns);
+	u64 seq = sender->snd_nxt;
+
+	if (sender->snd_una == seq)
+		flow->heard_ns = now_ns;
+	if (asks_ack)
+		powercc_sender_asked(sender, &run.params, seq, now_ns);
+	powercc_sender_sent(sender, seq, MODEL_PACKET_BYTES, now_ns);
+	if (arrival_ns)
+		receive(flow, seq, asks_ack, arrival_ns);
+}
+
+static void rival_transmit(u64 now_ns)
+{
+	struct rival *rival = &run.rival;
+
+	while (rival->sent - rival->answered < rival->window && now_ns < run.model->rival_to_ns) {
+		bool lost = !enqueue(now_ns);
+		u64 time_ns = powercc_max(run.link_free_ns, now_ns) + run.model->delay_ns;
+
+		rival->measured_packets += !lost && now_ns >= run.model->measure_from_ns;
+		run.responses[run.tail++ % RESPONSES_MAX] =
+			(struct response){ time_ns, NULL, rival->sent++, lost };
+	}
+}
+
+static void rival_respond(const struct response *response, u64 now_ns)
+{
+	struct rival *rival = &run.rival;
+
+	rival->answered++;
+	if (!response->nak) {
+		rival->window += rival->cut_seq ? RIVAL_STEP_PACKETS / rival->window : 1;
+	} else if (response->seq >= rival->cut_seq) {
+		rival->window = 1 + (rival->window - 1) * RIVAL_CUT;
+		rival->cut_seq = rival->sent;
+	}
+	rival_transmit(now_ns);
 }
 
 static void respond(const struct response *response, u64 now_ns)
@@ -140,11 +188,11 @@ static u64 step(u64 now_ns)
 	now_ns = powercc_max(now_ns, first_ns);
 	if (!first) {
 		run.head++;
-		respond(response, now_ns);
+		(response->flow ? respond : rival_respond)(response, now_ns);
 	} else if (powercc_sender_window_open(&first->sender, &run.params)) {
 		transmit(first, now_ns);
 	} else {
-		powercc_sender_rewind(&first->sender, first->sender.snd_una);
+		powercc_sender_rewind(&first->sender, first->sender.snd_una, false);
 		powercc_law_loss(&first->sender.law, &run.params);
 	}
 	return now_ns;
@@ -153,10 +201,14 @@ static u64 step(u64 now_ns)
 struct model_result model_run(const struct model *model)
 {
 	const struct powercc_choices defaults = {};
+	double capacity =
+		(double)powercc_bytes_in(model->end_ns - model->measure_from_ns, model->link_bps) /
+		MODEL_PACKET_BYTES;
 	double sum = 0, squares = 0;
 
 	memset(&run, 0, sizeof(run));
 	run.model = model;
+	run.rival.window = 10;
 	powercc_resolve(&run.params, &defaults,
 			model->line_rate_bps ? model->line_rate_bps : model->link_bps);
 	for (int i = 0; i < model->flows; i++) {
@@ -165,16 +217,18 @@ struct model_result model_run(const struct model *model)
 			i * model->join_gap_ns + random_between(0, model->delay_ns / 4);
 	}
 
-	for (u64 now_ns = 0; now_ns < model->end_ns;)
-		now_ns = step(now_ns);
+	for (u64 now_ns = 0; now_ns < model->end_ns; now_ns = step(now_ns)) {
+		if (!run.rival.sent && now_ns >= model->rival_from_ns)
+			rival_transmit(now_ns);
+	}
 
 	for (int i = 0; i < model->flows; i++) {
 		sum += run.flows[i].measured_packets;
 		squares += (double)run.flows[i].measured_packets * run.flows[i].measured_packets;
 	}
 	return (struct model_result){
-		.use = sum * MODEL_PACKET_BYTES /
-		       powercc_bytes_in(model->end_ns - model->measure_from_ns, model->link_bps),
+		.use = sum / capacity,
+		.rival_use = run.rival.measured_packets / capacity,
 		.dropped = (double)run.dropped / run.sent,
 		.mean_queue = run.queue_sum / run.arrivals,
 		.jain = sum * sum / (model->flows * squares),

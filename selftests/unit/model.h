@@ -26,12 +26,16 @@ struct model {
 	u64 change_ns; /* from then on the delay is changed_delay_ns, if that is set */
 	u64 changed_delay_ns;
 
+	u64 rival_from_ns; /* a flow that fills the buffer, as TCP does, if rival_to_ns is set */
+	u64 rival_to_ns;
+
 	u64 measure_from_ns;
 	u64 end_ns;
 };
 
 struct model_result {
 	double use; /* of the link, 0 to 1 */
+	double rival_use;
 	double dropped; /* share of all packets, from the start */
 	double mean_queue; /* packets, as arrivals find it */
 	double jain;

@@ -47,6 +47,7 @@ static void random_params(enum powercc_profile profile)
 						   random_between(0, 1) :
 						   random_extreme(setting->min, setting->max);
 	}
+	choices.given[POWERCC_SETTING_rtt_floor_ns] &= profile == POWERCC_PROFILE_ADAPTIVE;
 	choices.values.profile = profile;
 	choices.given[POWERCC_SETTING_profile] = true;
 	powercc_resolve(&params, &choices, random_extreme(0, U64_MAX));
@@ -61,6 +62,7 @@ static void random_ack(u64 rtt_max_ns)
 	last.ack_seq = random_between(last.ack_seq, last.snd_nxt);
 	last.ecn = drand48() < 0.1;
 	last.app_limited = drand48() < 0.1;
+	last.step_ns = drand48() < 0.1 ? random_extreme(0, U64_MAX) : 0;
 }
 
 TEST(every_profile_stays_in_range)
@@ -130,8 +132,12 @@ TEST(without_fast_react_only_a_rounds_end_counts)
 	start();
 	rounds(1, 10 * US);
 	before = law;
-	assert_false(powercc_law_ack(
-		&law, &params, (struct powercc_ack){ 15 * US, 5 * US, last.snd_nxt, 99, 1, 0 }));
+	assert_false(powercc_law_ack(&law, &params,
+				     (struct powercc_ack){ .now_ns = 15 * US,
+							   .rtt_ns = 5 * US,
+							   .ack_seq = last.snd_nxt,
+							   .snd_nxt = 99,
+							   .ecn = true }));
 	assert_memory_equal(&law, &before, sizeof(law));
 	rounds(1, 20 * US);
 	assert_true(law.rate_bps < 25 * GBIT);
@@ -213,6 +219,22 @@ TEST(adaptive_takes_back_the_last_step_of_its_start)
 	assert_int_equal(law.rate_bps, 4 * MBIT);
 }
 
+TEST(adaptive_starts_again_when_what_cost_its_rate_has_passed)
+{
+	settle_adaptive();
+	for (int i = 0; i < 5; i++)
+		powercc_law_loss(&law, &params);
+	rounds(16, 2 * MS);
+	assert_int_equal(law.rate_bps, 50 * MBIT);
+}
+
+TEST(adaptive_claims_no_share_of_a_longer_route)
+{
+	settle_adaptive();
+	rounds(20, 6 * MS);
+	assert_int_equal(law.adaptive.rival.claim_kbps, 0);
+}
+
 TEST(adaptive_believes_ecn_at_once)
 {
 	settle_adaptive();
@@ -243,6 +265,8 @@ int main(int argc, char **argv)
 		CASE(adaptive_follows_a_shorter_route),
 		CASE(adaptive_tells_a_stall_from_a_queue),
 		CASE(adaptive_takes_back_the_last_step_of_its_start),
+		CASE(adaptive_starts_again_when_what_cost_its_rate_has_passed),
+		CASE(adaptive_claims_no_share_of_a_longer_route),
 		CASE(adaptive_believes_ecn_at_once),
 		CASE(adaptive_gains_no_rate_that_it_does_not_use),
 	};

@@ -69,6 +69,52 @@ TEST(line_rate_may_say_nothing)
 	expect(model, 0.95, 4, 0.98);
 }
 
+TEST(a_lone_flow_on_a_slow_link_does_not_swing)
+{
+	struct model model = reference(1);
+
+	model.line_rate_bps = 10 * GBIT;
+	model.link_bps = 10 * MBIT;
+	model.delay_ns = 5 * MS;
+	expect(model, 0.95, 1, 1);
+}
+
+TEST(flows_keep_a_share_when_a_rival_fills_the_buffer)
+{
+	static const int flows[] = { 1, 1, 1, 10 }, buffers[] = { 30, 59, 240, 59 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(flows); i++) {
+		struct model model = reference(flows[i]);
+		struct model_result result;
+
+		model.buffer_packets = buffers[i];
+		model.noise_ns = 300 * US;
+		model.rival_from_ns = 500 * MS;
+		model.rival_to_ns = model.end_ns = 12000 * MS;
+		result = model_run(&model);
+		assert_between(result.use, 0.25 * flows[i] / (flows[i] + 1), 1);
+		assert_between(result.rival_use, 0.25 / (flows[i] + 1), 1);
+	}
+}
+
+TEST(the_queue_goes_when_the_rival_does)
+{
+	static const int flows[] = { 1, 10, 64 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(flows); i++) {
+		struct model model = reference(flows[i]);
+		struct model_result result;
+
+		model.rival_from_ns = 500 * MS;
+		model.rival_to_ns = 3000 * MS;
+		model.measure_from_ns = 4000 * MS;
+		model.end_ns = 6000 * MS;
+		result = model_run(&model);
+		assert_between(result.use, 0.9, 1.02);
+		assert_between(result.mean_queue, 0, 12);
+	}
+}
+
 TEST(flows_follow_a_longer_route)
 {
 	static const u64 delays_us[] = { 2300, 2600, 4000, 10000 };
@@ -115,6 +161,9 @@ int main(int argc, char **argv)
 		CASE(late_flows_get_their_share_and_no_more),
 		CASE(stalls_and_noise_do_not_throttle_a_flow),
 		CASE(line_rate_may_say_nothing),
+		CASE(a_lone_flow_on_a_slow_link_does_not_swing),
+		CASE(flows_keep_a_share_when_a_rival_fills_the_buffer),
+		CASE(the_queue_goes_when_the_rival_does),
 		CASE(flows_follow_a_longer_route),
 		CASE(a_standing_queue_does_not_creep_into_the_base_rtt),
 		CASE(constants_scale_to_a_fast_link),

@@ -15,7 +15,7 @@ static void start(u64 base_rtt_ns)
 static void send_next(u64 now_ns, bool asks_ack)
 {
 	if (asks_ack)
-		powercc_sender_asked(&sender, sender.snd_nxt, now_ns);
+		powercc_sender_asked(&sender, &params, sender.snd_nxt, now_ns);
 	powercc_sender_sent(&sender, sender.snd_nxt, 1000, now_ns);
 }
 
@@ -92,7 +92,7 @@ TEST(a_packet_sent_twice_gives_no_sample)
 {
 	start(10 * US);
 	send_next(0, true);
-	powercc_sender_rewind(&sender, 100);
+	powercc_sender_rewind(&sender, 100, false);
 	send_next(9 * US, true);
 	assert_false(ack(101, 10 * US));
 	send_next(11 * US, true);
@@ -104,7 +104,7 @@ TEST(a_lone_packet_sent_long_after_its_first_copy_gives_a_sample)
 	start(10 * US);
 	for (int i = 0; i < 4; i++)
 		send_next(i * US, true);
-	powercc_sender_rewind(&sender, 100);
+	powercc_sender_rewind(&sender, 100, false);
 	send_next(200 * MS, true);
 	assert_false(ack(101, 200 * MS + 10 * US));
 
@@ -115,6 +115,49 @@ TEST(a_lone_packet_sent_long_after_its_first_copy_gives_a_sample)
 
 	send_next(400 * MS, true);
 	assert_true(ack(104, 400 * MS + 10 * US));
+	assert_int_equal(sender.law.last_rtt_ns, 10 * US);
+}
+
+TEST(a_packet_that_a_nak_asked_for_gives_a_sample_unless_it_is_too_short)
+{
+	start(10 * US);
+	for (int i = 0; i < 3; i++)
+		send_next(i * US, true);
+	powercc_sender_nak(&sender, &params, 100, 11 * US);
+	send_next(11 * US, true);
+	assert_false(ack(101, 12 * US));
+	send_next(12 * US, true);
+	assert_true(ack(102, 25 * US));
+	assert_int_equal(sender.law.last_rtt_ns, 13 * US);
+}
+
+TEST(a_floor_thins_out_samples_and_lets_a_fast_flow_burst)
+{
+	start(10 * US);
+	assert_false(powercc_sender_bursts(&sender, &params));
+	params.rtt_floor_ns = 40 * US;
+	for (int i = 0; i < 12; i++)
+		send_next((100 + i) * US, true);
+	assert_true(ack(101, 120 * US));
+	assert_int_equal(sender.law.last_rtt_ns, 40 * US);
+	assert_false(ack(110, 129 * US));
+	assert_true(ack(111, 130 * US));
+
+	sender.law.rate_bps = 2400 * MBIT;
+	assert_true(powercc_sender_bursts(&sender, &params));
+	sender.law.rate_bps--;
+	assert_false(powercc_sender_bursts(&sender, &params));
+}
+
+TEST(the_time_of_a_burst_is_no_queue_and_lowers_no_base)
+{
+	start(10 * US);
+	sender.burst_ns = 2 * US;
+	for (int i = 0; i < 2; i++)
+		send_next(i * 20 * US, true);
+	ack(101, 17 * US);
+	assert_int_equal(sender.law.last_rtt_ns, 13 * US);
+	ack(102, 31 * US);
 	assert_int_equal(sender.law.last_rtt_ns, 10 * US);
 }
 
@@ -137,6 +180,9 @@ int main(int argc, char **argv)
 		CASE(a_nak_rewinds_and_is_an_ack_event),
 		CASE(a_packet_sent_twice_gives_no_sample),
 		CASE(a_lone_packet_sent_long_after_its_first_copy_gives_a_sample),
+		CASE(a_packet_that_a_nak_asked_for_gives_a_sample_unless_it_is_too_short),
+		CASE(a_floor_thins_out_samples_and_lets_a_fast_flow_burst),
+		CASE(the_time_of_a_burst_is_no_queue_and_lowers_no_base),
 		CASE(stray_acks_are_not_expected),
 	};
 

@@ -3,9 +3,6 @@
 
 const struct table law_table = { powercc_law_fields, POWERCC_LAW_FIELD_COUNT };
 
-/* A trace may be older than these, which are then 0. */
-#define OPTIONAL_SETTINGS (1ULL << POWERCC_SETTING_ecn)
-
 struct part {
 	const struct table *table;
 	u64 *values;
@@ -33,7 +30,7 @@ static int take_word(struct part *parts, size_t count, char *text, struct messag
 int state_parse(char *text, struct trace_row *row, struct message *problem)
 {
 	struct part parts[] = { { &law_table, row->state.by_id, 0 },
-				{ &device_table, row->params.by_id, OPTIONAL_SETTINGS } };
+				{ &device_table, row->params.by_id, 0 } };
 
 	for (char *word; (word = strsep(&text, " "));) {
 		if (*word && take_word(parts, ARRAY_SIZE(parts), word, problem))
