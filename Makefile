@@ -16,22 +16,25 @@ BUILD_PACKAGES := gcc libc6-dev libconfuse-dev libcsv-dev libibumad-dev libibver
 IBSIM_PACKAGES := $(BUILD_PACKAGES) ibsim-utils infiniband-diags jq libumad2sim0 libwrap0
 VM_PACKAGES := $(BUILD_PACKAGES) busybox-static cpio ibverbs-providers iproute2 kmod libelf1 \
 	perftest procps qemu-system-x86 xz-utils
-BENCH_PACKAGES := $(VM_PACKAGES) gnuplot-nox python3 tcpdump
+BENCH_PACKAGES := $(VM_PACKAGES) gnuplot-nox iperf3 python3 tcpdump
 DEB_PACKAGES := $(BUILD_PACKAGES) build-essential debhelper dh-dkms python3-sphinx
 CHECK_PACKAGES := $(sort $(BENCH_PACKAGES) $(IBSIM_PACKAGES) libcmocka-dev \
 	$(DEB_PACKAGES) bash-completion git lsb-release openssl \
-	python3-jsonschema python3-yaml)
+	fio nftables python3-jsonschema python3-yaml rdmacm-utils tshark)
 LINT_PACKAGES := $(CHECK_PACKAGES) clang-format clang-tidy mypy perl shellcheck sparse
 
 HEADERS := $(wildcard include/*/*.h)
 KMOD_SOURCES := Kbuild $(HEADERS) $(wildcard kmod/*.[ch] kmod/*/*.[ch])
+MODEL_SOURCES := $(wildcard selftests/provider/*)
+MODEL_NIC = $(KERNELS:%=build/kmod/%/selftests/provider/model_nic.ko)
 PLUGIN_HEADERS := $(wildcard osm-plugin/*.h) $(HEADERS)
 # The part of the plugin that the command shares.
 PLAN_SOURCES := $(patsubst %,osm-plugin/%.c,config config_text plan rates settings table text values)
 IBSIM_PROGRAMS := build/powercc build/libosmpowercc.so build/libibsimcc.so build/opensm/opensm
 UNIT_TESTS := $(patsubst selftests/unit/%.c,build/selftests/%,$(wildcard selftests/unit/test_*.c))
 CHECK_PROGRAMS := build/xfer build/libnobind.so build/prometheus/promtool build/selftests/powercc \
-	build/selftests/libosmpowercc.so
+	build/spin build/selftests/libosmpowercc.so
+BENCH_PROGRAMS := $(addprefix build/,powercc qpload queuemon spin udpload)
 KERNEL_TOOLS := build/kernel-tools/scripts/checkpatch.pl
 
 NO_HEADERS = No kernel headers in $(KDIR); install them, or set KDIR
@@ -48,6 +51,13 @@ define kbuild
 	@mkdir -p $(2)
 	@cp -p --parents --remove-destination $(KMOD_SOURCES) $(2)
 	+$(MAKE) -C $(1) M=$(abspath $(2)) $(3) modules
+endef
+
+# The same for the modelled NIC, against the powercc.ko in OUTPUT.
+define kbuild_model
+	@cp -p --parents --remove-destination $(MODEL_SOURCES) $(2)
+	+$(MAKE) -C $(1) M=$(abspath $(2))/selftests/provider POWERCC=$(abspath $(2)) $(3) modules
+	@touch $@
 endef
 
 # $(call if_headers,HEADERS,TARGET)
@@ -93,6 +103,7 @@ check:
 	@tools/dev/need $(CHECK_PACKAGES)
 	@$(MAKE) -s -j$(JOBS) vm $(IBSIM_PROGRAMS) $(UNIT_TESTS) $(CHECK_PROGRAMS) $(KERNEL_TOOLS) \
 		build/deb/.built $(GUEST_DEBS)
+	@$(MAKE) -s -j$(JOBS) $(MODEL_NIC)
 	@KERNELS='$(KERNELS)' selftests/run '$(TEST)'
 
 # One half after the other, even under -j.
@@ -103,7 +114,7 @@ demo bench:
 demo-host: KERNELS = 6.1
 demo-host bench-host:
 	@tools/dev/need $(BENCH_PACKAGES)
-	@$(MAKE) -s -j$(JOBS) vm build/powercc build/queuemon KERNELS='$(KERNELS)'
+	@$(MAKE) -s -j$(JOBS) vm $(BENCH_PROGRAMS) KERNELS='$(KERNELS)'
 	@/usr/bin/python3 -B tools/bench/$(@:-host=).py --kernels $(KERNELS) $(BENCH)
 
 demo-fabric bench-fabric: ibsim
@@ -135,6 +146,9 @@ build/kmod/%/powercc.ko: build/kernels/%/release $(KMOD_SOURCES)
 	@echo "Building powercc.ko for Linux $$(cat $<)"
 	$(call kbuild,$(<D)/headers,$(@D),$(NO_BTF))
 	@touch $@
+
+build/kmod/%/selftests/provider/model_nic.ko: build/kmod/%/powercc.ko $(MODEL_SOURCES)
+	$(call kbuild_model,build/kernels/$*/headers,$(<D),$(NO_BTF))
 
 build/lint/%/powercc.ko: build/kernels/%/release $(KMOD_SOURCES)
 	$(call kbuild,$(<D)/headers,$(@D),$(NO_BTF) W=1 KCFLAGS=-Werror C=2 CHECK=$(CURDIR)/tools/dev/sparse)
@@ -183,7 +197,17 @@ build/selftests/test_perf: osm-plugin/text.c $(wildcard tools/powercc/perf/*.h) 
 build/xfer: selftests/kmod/xfer.c $(HEADERS)
 	$(call link,-libverbs)
 
+build/qpload: tools/bench/qpload.c tools/vm/spin.h $(HEADERS)
+	$(call link,-libverbs -pthread)
+
+build/udpload: tools/bench/udpload.c $(HEADERS)
+	$(call link)
+
+build/spin: tools/vm/spin.c tools/vm/spin.h
+	$(call link)
+
 build/queuemon: tools/bench/queuemon.c
 	$(call link,-lmnl)
 
 include install.mk
+include debug.mk

@@ -25,7 +25,7 @@ test_set_is_all_or_none() {
 	grep -Ex ' +beta_bps +250M' text
 	expect_failure 0 "no room to move" powercc set rxe1 line_rate=20M
 	expect "the warning" "$(powercc set rxe1 line_rate=20M min_rate=1M 2>&1)" ""
-	expect_failure 0 "IPv6 is not paced" powercc rule add rxe1 to=fd00::/8 cap=1M
+	powercc rule add rxe1 to=fd00::/8 cap=1M
 }
 
 test_apply_replaces_what_the_file_covers() {

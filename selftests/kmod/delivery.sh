@@ -74,7 +74,7 @@ test_reads_keep_their_place() {
 	load line_rate_bps=20M
 	xfer -o mixed -n 36 -r 0 -p 0xffffc0 1 20000 1024 9000
 	expect_counter flows_created 1 1
-	expect_counter packets_unpaced 12 12
+	expect_counter packets_unpaced 0 0
 	expect_counter rewinds 0 0
 }
 

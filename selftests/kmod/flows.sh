@@ -24,8 +24,7 @@ test_flow_names_its_ends_and_its_owner() {
 	load line_rate_bps=2M
 	# So that the two QPNs differ.
 	xfer 1
-	rdma link delete rxe0
-	rdma link add rxe0 type rxe netdev host0
+	renew_device 0
 	wait_until 5 no_flows_left
 	bulk_start -d 26 65536
 	wait_until 10 counts acks 100
@@ -236,7 +235,7 @@ test_recording_is_reproduced_by_replay() {
 	wait "$recorder"
 
 	expect "the events" "$(cut -d, -f11 trace.csv | sort -u | xargs)" "ack event nak state timeout"
-	expect "the states" "$(grep -c ,state, trace.csv)" 4
+	expect "the states" "$(grep -c ,state,enable= trace.csv)" 4
 	expect_between "the rows" "$(wc -l <trace.csv)" 300 10000
 	awk -F, -v OFS=, 'NR > 1 { $6 = $7 = $8 = $9 = 0 } 1' trace.csv | powercc replay - | cmp - trace.csv
 }
@@ -246,7 +245,7 @@ has_overrun() {
 }
 
 resumed() {
-	tail -n 200 "$1" | awk '/,state,/ { state = 1 } state && /,ack,/ { found = 1 } END { exit !found }'
+	tail -n 200 "$1" | awk '/,state,enable=/ { state = 1 } state && /,ack,/ { found = 1 } END { exit !found }'
 }
 
 test_recording_goes_on_after_a_gap() {

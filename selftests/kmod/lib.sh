@@ -25,8 +25,9 @@ unload() {
 	wait_until 20 rmmod powercc
 }
 
+# Of rxe1, unless $device names another.
 counter() {
-	cat "$sysfs/rxe1/counters/$1"
+	cat "$sysfs/${device:-rxe1}/counters/$1"
 }
 
 # usage: counts NAME LEAST
@@ -43,7 +44,7 @@ expect_counter() {
 	expect_between "$1" "$(counter "$1")" "$2" "${3:-1 << 62}"
 }
 
-# usage: bottleneck packets|drops
+# usage: bottleneck packets|drops|overlimits
 bottleneck() {
 	tc -n router -s -json qdisc show dev port0 root | grep -oP "\"$1\":\\K[0-9]+" | sed -n 1p
 }
@@ -63,19 +64,19 @@ median() {
 }
 
 # usage: wire_rate XFER_ARGUMENT...
-# In bit/s, for SENDs of whole packets: 1,024 bytes of payload take 1,082.
+# In bit/s, for SENDs of whole packets: $mtu bytes of payload take $headers more.
 wire_rate() {
-	local result bytes nanoseconds
+	local mtu=${mtu:-1024} headers=${headers:-58} result bytes nanoseconds
 
-	result=$(xfer "$@")
+	result=$(xfer -m "$mtu" "$@")
 	read -r bytes nanoseconds <<<"$result"
-	echo $((bytes * 1082 * 8 * 1000000 / (1024 * nanoseconds / 1000)))
+	echo $((bytes * (mtu + headers) * 8 * 1000000 / (mtu * nanoseconds / 1000)))
 }
 
 # usage: flows JQ_FILTER
-# Of the array of rxe1's flows.
+# Of the array of the flows of rxe1, or of $device.
 flows() {
-	powercc flows --json rxe1 | jq -cr ".flows | $1"
+	powercc flows --json "${device:-rxe1}" | jq -cr ".flows | $1"
 }
 
 # usage: bulk_start [XFER_ARGUMENT...]
@@ -92,12 +93,34 @@ bulk_start() {
 	qpn=$(flows 'map(.qpn) | max')
 }
 
+# Until the test ends, time is counted in instructions even while nothing runs. It then passes
+# several times faster than real time, also while the guest waits for a file.
+steady_clock() {
+	spin &
+}
+
 unprivileged() {
 	setpriv --reuid 65534 --regid 65534 --clear-groups "$@"
 }
 
 check_wire() {
-	PYTHONPATH=$top/tools/bench python3 "$top/selftests/kmod/check_wire.py" "$1"
+	PYTHONPATH=$top/tools/bench python3 -S "$top/selftests/kmod/check_wire.py" "$1"
+}
+
+# usage: forge KIND QPN
+forge() {
+	ip netns exec router python3 -S "$top/selftests/kmod/forge.py" "$@"
+}
+
+# usage: afterwards COMMAND...
+# Runs it when the test has ended, passed or not, and before those named earlier.
+afterwards() {
+	echo "${*@Q}" >>/run/afterwards
+}
+
+renew_device() {
+	rdma link delete "rxe$1"
+	rdma link add "rxe$1" type rxe netdev "host$1"
 }
 
 # usage: incast_start QPS [TIMEOUT]
@@ -123,8 +146,13 @@ after_test() {
 		grep -r . $sysfs/rxe1/counters | sed 's|.*/||' | xargs
 		rmmod powercc || status=1
 	fi
+	if [[ -e /run/afterwards ]]; then
+		tac /run/afterwards | bash -e || status=1
+		rm /run/afterwards
+	fi
 	net link 50mbit 2ms 64kb
-	forgive "" || status=1
+	# The RDMA core asks about a netdev that a test has deleted.
+	forgive "ib_query_port failed" || status=1
 	return $status
 }
 

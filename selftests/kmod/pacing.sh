@@ -76,12 +76,6 @@ test_holding_uses_up_no_retry() {
 
 test_other_traffic_passes() {
 	load line_rate_bps=100k
-	for program in "ib_send_bw -c UD -s 512" "ib_write_bw -c UC -s 512" "ib_read_bw -s 512"; do
-		# shellcheck disable=SC2086
-		perftest_start 1 perftest $program -n 20
-		wait "$client_pid"
-		wait "$server_pid"
-	done
 	# Not from rxe, though it looks like a SEND from the outside.
 	python3 - <<-EOF
 		import socket

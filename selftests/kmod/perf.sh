@@ -94,8 +94,7 @@ test_perf_latency_agrees_with_the_delay() {
 	local delay_us key
 
 	start_server
-	# An idle guest's clock would show this machine's load.
-	chrt --idle 0 sh -c 'while :; do :; done' &
+	steady_clock
 	for delay_us in 1000 10000; do
 		net link 50mbit "${delay_us}us" 64kb
 		# More messages than slots, so credits have to come back.

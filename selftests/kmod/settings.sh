@@ -14,14 +14,14 @@ put() {
 
 test_defaults() {
 	load
-	expect "the settings" "$(all_settings rxe1)" "base_rtt_ns:1000000000 beta_bps:0 ecn_floor_permille:2000 enable:1 fast_react:1 gamma_permille:600 line_rate_bps:10000000000 min_rate_bps:100000 observe_only:0 profile:adaptive start_rate_bps:100000 target_permille:1020 window:variable"
+	expect "the settings" "$(all_settings rxe1)" "base_rtt_ns:1000000000 beta_bps:0 ecn:0 ecn_floor_permille:2000 enable:1 fast_react:1 gamma_permille:600 line_rate_bps:10000000000 min_rate_bps:100000 observe_only:0 profile:adaptive rtt_floor_ns:1000000 start_rate_bps:100000 target_permille:1020 window:variable"
 }
 
 test_profile_brings_its_defaults_and_keeps_choices() {
 	load
 	put gamma_permille 500
 	put profile evolved
-	expect "the settings" "$(all_settings rxe1)" "base_rtt_ns:1000000000 beta_bps:250000000 ecn_floor_permille:2000 enable:1 fast_react:1 gamma_permille:500 line_rate_bps:10000000000 min_rate_bps:100000000 observe_only:0 profile:evolved start_rate_bps:1000000000 target_permille:1030 window:variable"
+	expect "the settings" "$(all_settings rxe1)" "base_rtt_ns:1000000000 beta_bps:250000000 ecn:0 ecn_floor_permille:2000 enable:1 fast_react:1 gamma_permille:500 line_rate_bps:10000000000 min_rate_bps:100000000 observe_only:0 profile:evolved rtt_floor_ns:0 start_rate_bps:1000000000 target_permille:1030 window:variable"
 	put gamma_permille default
 	expect gamma_permille "$(<$sysfs/rxe1/gamma_permille)" 800
 	expect "another device's profile" "$(<$sysfs/rxe2/profile)" adaptive
@@ -49,6 +49,8 @@ test_values_read_back() {
 		fast_react 0 0
 		window fixed fixed
 		observe_only 1 1
+		ecn 1 1
+		rtt_floor_ns 200us 200000
 		line_rate_bps default 10000000000
 	EOF
 }

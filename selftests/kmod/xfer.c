@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * Sends messages from rxe1 to rxe0, and checks that each arrives once, in order, with its length
+ * Sends messages between two devices, and checks that each arrives once, in order, with its length
  * and its bytes. Both ends are in this process. Prints the bytes moved and the time it took.
  */
+#include <arpa/inet.h>
 #include <err.h>
 #include <getopt.h>
 #include <infiniband/verbs.h>
 #include <limits.h>
+#include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/param.h>
@@ -15,20 +18,29 @@
 
 #include <powercc/psn.h>
 
-#define USAGE                                                                                       \
-	"usage: xfer [-o send|write|mixed] [-n MESSAGES | -u FILE] [-p FIRST_PSN]\n"                \
-	"            [-t TIMEOUT] [-r RETRIES] [-c CONNECTIONS] [-d DSCP] [-s MICROSECONDS]\n"      \
-	"            [-q QPS] [-l] [-e] SIZE...\n"                                                  \
-	"  mixed takes turns of SEND, WRITE and READ; -u goes on until FILE exists;\n"              \
-	"  -c resets and reconnects the QPs; -l posts receives late, to cause RNR NAKs;\n"          \
-	"  -s sleeps between polls; -q does it all on each of several QPs, lists them and waits;\n" \
-	"  -e then fails the QP in the middle of one more message, which must not arrive"
+static const char usage[] =
+	"usage: xfer [OPTION...] SIZE...\n"
+	"  -o OPERATION     send (default), write, read, mixed (those in turn), invalidate, atomic\n"
+	"  -F, -T ADDRESS   from and to; 10.0.1.2 and 10.0.0.2\n"
+	"  -n MESSAGES      or -u FILE, to go on until it exists\n"
+	"  -b               both ways at once\n"
+	"  -p FIRST_PSN, -t TIMEOUT, -r RETRIES, -d DSCP, -m MTU\n"
+	"  -c CONNECTIONS   resets and reconnects the QPs\n"
+	"  -l               posts receives late, to cause RNR NAKs\n"
+	"  -s MICROSECONDS  sleeps between polls\n"
+	"  -g FILE          logs the time in microseconds and the size of each finished message\n"
+	"  -q QPS           does it all on each of several QPs, lists them and waits\n"
+	"  -e               then fails the QP in the middle of one more message, which must not arrive\n"
+	"In mid-transfer, SIGUSR1 resets and reconnects, and SIGUSR2 destroys the receiver's QP.";
 
 #define DEPTH 8
-#define GID_INDEX 1
+#define GIDS_MAX 16
 #define LATE_NS (20 * NSEC_PER_MSEC)
 #define STUCK_NS (20 * NSEC_PER_SEC)
-#define ACCESS (IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ)
+#define FAR_PSNS 0x300000
+#define ACCESS                                                                       \
+	(IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ | \
+	 IBV_ACCESS_REMOTE_ATOMIC)
 
 #define MUST(call)                           \
 	do {                                 \
@@ -38,28 +50,62 @@
 
 struct end {
 	struct ibv_qp *qp;
-	struct ibv_cq *cq;
+	struct ibv_cq *send_cq, *receive_cq;
 	struct ibv_mr *mr;
-	union ibv_gid gid;
+	struct ibv_mw *windows[DEPTH];
+	struct ibv_gid_entry gid;
+};
+
+/* One direction of a connection, and how many messages have come how far. */
+struct way {
+	const struct end *from, *to;
+	long first_slot;
+	long total, posted, offered, sent, received;
+	u64 progress_ns;
+};
+
+static const struct operation {
+	const char *name;
+	int turns;
+	enum ibv_wr_opcode opcodes[3];
+} operations[] = {
+	{ "send", 1, { IBV_WR_SEND_WITH_IMM } },
+	{ "write", 1, { IBV_WR_RDMA_WRITE_WITH_IMM } },
+	{ "read", 1, { IBV_WR_RDMA_READ } },
+	{ "mixed", 3, { IBV_WR_SEND_WITH_IMM, IBV_WR_RDMA_WRITE_WITH_IMM, IBV_WR_RDMA_READ } },
+	{ "invalidate", 1, { IBV_WR_SEND_WITH_INV } },
+	{ "atomic", 1, { IBV_WR_ATOMIC_FETCH_AND_ADD } },
 };
 
 static struct {
-	const char *operation;
-	const char *until;
-	long messages, psn, timeout, retries, connections, dscp, sleep_us, qps;
-	bool late, fail;
+	const struct operation *operation;
+	const char *from, *to, *until;
+	FILE *log;
+	long messages, psn, timeout, retries, connections, dscp, sleep_us, qps, mtu;
+	bool both, late, fail;
 	char **sizes;
 	int size_count;
-} options = { "send", .messages = 1, .timeout = 14, .retries = 7, .connections = 1 };
+} options = {
+	.operation = operations,
+	.from = "10.0.1.2",
+	.to = "10.0.0.2",
+	.messages = 1,
+	.timeout = 14,
+	.retries = 7,
+	.connections = 1,
+	.mtu = 1024,
+};
 
 static struct end sender, receiver;
 static size_t slot_bytes = 1;
+static atomic_bool reset_wanted, death_wanted;
 
+/* On the clock of the shell's EPOCHREALTIME. */
 static u64 now_ns(void)
 {
 	struct timespec now;
 
-	clock_gettime(CLOCK_MONOTONIC, &now);
+	clock_gettime(CLOCK_REALTIME, &now);
 	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
 }
 
@@ -70,17 +116,22 @@ static u32 size_of(long message)
 
 static enum ibv_wr_opcode opcode_of(long message)
 {
-	static const enum ibv_wr_opcode turns[] = { IBV_WR_SEND_WITH_IMM,
-						    IBV_WR_RDMA_WRITE_WITH_IMM, IBV_WR_RDMA_READ };
-
-	if (!strcmp(options.operation, "mixed"))
-		return turns[message % ARRAY_SIZE(turns)];
-	return turns[!strcmp(options.operation, "write")];
+	return options.operation->opcodes[message % options.operation->turns];
 }
 
-static u8 *slot_of(const struct end *end, long message)
+static bool is_atomic(long message)
 {
-	return (u8 *)end->mr->addr + message % DEPTH * slot_bytes;
+	return opcode_of(message) == IBV_WR_ATOMIC_FETCH_AND_ADD;
+}
+
+static bool needs_receive(long message)
+{
+	return opcode_of(message) != IBV_WR_RDMA_READ && !is_atomic(message);
+}
+
+static void *slot_of(const struct way *way, const struct end *end, long message)
+{
+	return (u8 *)end->mr->addr + (way->first_slot + message % DEPTH) * slot_bytes;
 }
 
 static u8 byte_of(long message, u32 offset)
@@ -88,18 +139,14 @@ static u8 byte_of(long message, u32 offset)
 	return (offset + (u32)message * 7919) * 2654435761U >> 24;
 }
 
-static void fill(const struct end *end, long message)
+static void fill(u8 *slot, long message)
 {
-	u8 *slot = slot_of(end, message);
-
 	for (u32 i = 0, size = size_of(message); i < size; i++)
 		slot[i] = byte_of(message, i);
 }
 
-static void verify(const struct end *end, long message, u32 length)
+static void verify(const u8 *slot, long message, u32 length)
 {
-	const u8 *slot = slot_of(end, message);
-
 	if (length != size_of(message))
 		errx(1, "message %ld has %u bytes, not %u", message, length, size_of(message));
 	for (u32 i = 0; i < length; i++) {
@@ -112,35 +159,53 @@ static void create_qp(struct end *end)
 {
 	struct ibv_qp_init_attr attr = {
 		.qp_type = IBV_QPT_RC,
-		.cap = { DEPTH, DEPTH, 1, 1, 0 },
-		.sq_sig_all = 1,
-		.send_cq = end->cq,
-		.recv_cq = end->cq,
+		.cap = { 2 * DEPTH, DEPTH, 1, 1, 0 },
+		.send_cq = end->send_cq,
+		.recv_cq = end->receive_cq,
 	};
 
 	end->qp = ibv_create_qp(end->mr->pd, &attr);
 	MUST(!end->qp);
 }
 
-static void open_end(struct end *end, const char *name)
+/* Opens the device that has @address, and finds its GID. */
+static struct ibv_context *open_device(const char *address, struct ibv_gid_entry *gid)
 {
 	struct ibv_device **devices = ibv_get_device_list(NULL);
-	struct ibv_context *context = NULL;
-	struct ibv_pd *pd;
+	u8 wanted[sizeof(gid->gid)] = { [10] = 0xff, [11] = 0xff };
+
+	if (!inet_pton(AF_INET, address, wanted + 12) && !inet_pton(AF_INET6, address, wanted))
+		errx(2, "%s is no address", address);
 
 	for (int i = 0; devices && devices[i]; i++) {
-		if (!strcmp(ibv_get_device_name(devices[i]), name))
-			context = ibv_open_device(devices[i]);
-	}
-	if (!context)
-		errx(1, "cannot open %s", name);
+		struct ibv_context *context = ibv_open_device(devices[i]);
 
-	pd = ibv_alloc_pd(context);
-	end->cq = ibv_create_cq(context, 2 * DEPTH, NULL, NULL, 0);
-	MUST(!pd || !end->cq);
-	end->mr = ibv_reg_mr(pd, calloc(DEPTH, slot_bytes), DEPTH * slot_bytes, ACCESS);
+		MUST(!context);
+		for (int index = 0; index < GIDS_MAX; index++) {
+			if (!ibv_query_gid_ex(context, 1, index, gid, 0) &&
+			    !memcmp(&gid->gid, wanted, sizeof(wanted)))
+				return context;
+		}
+		ibv_close_device(context);
+	}
+	errx(1, "no device has the address %s", address);
+}
+
+static void open_end(struct end *end, const char *address)
+{
+	struct ibv_context *context = open_device(address, &end->gid);
+	struct ibv_pd *pd = ibv_alloc_pd(context);
+	size_t bytes = (1 + options.both) * DEPTH * slot_bytes;
+
+	end->send_cq = ibv_create_cq(context, 2 * DEPTH, NULL, NULL, 0);
+	end->receive_cq = ibv_create_cq(context, DEPTH, NULL, NULL, 0);
+	MUST(!pd || !end->send_cq || !end->receive_cq);
+	end->mr = ibv_reg_mr(pd, calloc(1, bytes), bytes, ACCESS | IBV_ACCESS_MW_BIND);
 	MUST(!end->mr);
-	MUST(ibv_query_gid(context, 1, GID_INDEX, &end->gid));
+	for (int i = 0; i < DEPTH && opcode_of(0) == IBV_WR_SEND_WITH_INV; i++) {
+		end->windows[i] = ibv_alloc_mw(pd, IBV_MW_TYPE_2);
+		MUST(!end->windows[i]);
+	}
 }
 
 static void connect_end(const struct end *end, const struct end *peer, u32 psn)
@@ -149,7 +214,7 @@ static void connect_end(const struct end *end, const struct end *peer, u32 psn)
 		.qp_state = IBV_QPS_RESET,
 		.port_num = 1,
 		.qp_access_flags = ACCESS,
-		.path_mtu = IBV_MTU_1024,
+		.path_mtu = IBV_MTU_256 + ffsl(options.mtu / 256) - 1,
 		.dest_qp_num = peer->qp->qp_num,
 		.rq_psn = psn,
 		.sq_psn = psn,
@@ -159,8 +224,8 @@ static void connect_end(const struct end *end, const struct end *peer, u32 psn)
 		.timeout = options.timeout,
 		.retry_cnt = options.retries,
 		.rnr_retry = 7,
-		.ah_attr = { .grh = { peer->gid, .sgid_index = GID_INDEX, .hop_limit = 64,
-				      .traffic_class = options.dscp << 2 },
+		.ah_attr = { .grh = { peer->gid.gid, .sgid_index = end->gid.gid_index,
+				      .hop_limit = 64, .traffic_class = options.dscp << 2 },
 			     .is_global = 1,
 			     .port_num = 1 },
 	};
@@ -180,77 +245,182 @@ static void connect_end(const struct end *end, const struct end *peer, u32 psn)
 				   IBV_QP_RNR_RETRY | IBV_QP_MAX_QP_RD_ATOMIC));
 }
 
-static void post_receive(long message)
+static void connect_ends(u32 psn)
 {
-	struct ibv_sge sge = { (uintptr_t)slot_of(&receiver, message), slot_bytes,
-			       receiver.mr->lkey };
-	struct ibv_recv_wr wr = { .wr_id = message, .sg_list = &sge, .num_sge = 1 }, *bad;
+	struct ibv_wc stale;
 
-	if (opcode_of(message) != IBV_WR_RDMA_READ)
-		MUST(ibv_post_recv(receiver.qp, &wr, &bad));
+	connect_end(&receiver, &sender, psn & POWERCC_PSN_MASK);
+	connect_end(&sender, &receiver, psn & POWERCC_PSN_MASK);
+	while (ibv_poll_cq(sender.send_cq, 1, &stale) ||
+	       ibv_poll_cq(receiver.receive_cq, 1, &stale))
+		;
 }
 
-static void post_send(long message)
+/* Fails the QP unless the slot's last message has invalidated the window. */
+static void bind_window(const struct way *way, long message)
 {
-	struct ibv_sge sge = { (uintptr_t)slot_of(&sender, message), size_of(message),
-			       sender.mr->lkey };
+	struct ibv_mw *window = way->to->windows[message % DEPTH];
+	struct ibv_send_wr *bad, wr = {
+		.opcode = IBV_WR_BIND_MW,
+		.bind_mw = { window,
+			     ibv_inc_rkey(window->rkey),
+			     { way->to->mr, (uintptr_t)slot_of(way, way->to, message), slot_bytes,
+			       IBV_ACCESS_REMOTE_WRITE } },
+	};
+
+	MUST(ibv_post_send(way->to->qp, &wr, &bad));
+	window->rkey = wr.bind_mw.rkey;
+}
+
+static void post_receive(const struct way *way, long message)
+{
+	struct ibv_sge sge = { (uintptr_t)slot_of(way, way->to, message), slot_bytes,
+			       way->to->mr->lkey };
+	struct ibv_recv_wr wr = { .wr_id = message, .sg_list = &sge, .num_sge = 1 }, *bad;
+
+	if (opcode_of(message) == IBV_WR_SEND_WITH_INV)
+		bind_window(way, message);
+	if (needs_receive(message))
+		MUST(ibv_post_recv(way->to->qp, &wr, &bad));
+}
+
+static void post_send(const struct way *way, long message)
+{
+	struct ibv_sge sge = { (uintptr_t)slot_of(way, way->from, message), size_of(message),
+			       way->from->mr->lkey };
 	struct ibv_send_wr *bad, wr = {
 		.wr_id = message,
 		.sg_list = &sge,
 		.num_sge = !!sge.length,
 		.opcode = opcode_of(message),
+		.send_flags = IBV_SEND_SIGNALED,
 		.imm_data = htobe32(message),
-		.wr.rdma = { (uintptr_t)slot_of(&receiver, message), receiver.mr->rkey },
+		.wr.rdma = { (uintptr_t)slot_of(way, way->to, message), way->to->mr->rkey },
 	};
 
-	fill(wr.opcode == IBV_WR_RDMA_READ ? &receiver : &sender, message);
-	MUST(ibv_post_send(sender.qp, &wr, &bad));
+	if (wr.opcode == IBV_WR_SEND_WITH_INV)
+		wr.invalidate_rkey = way->to->windows[message % DEPTH]->rkey;
+
+	/* Atomics count up in the first slot, so each fetches its own number. */
+	if (is_atomic(message)) {
+		wr.wr.atomic.remote_addr = (uintptr_t)slot_of(way, way->to, 0);
+		wr.wr.atomic.compare_add = 1;
+		wr.wr.atomic.rkey = way->to->mr->rkey;
+	} else {
+		fill(slot_of(way, needs_receive(message) ? way->from : way->to, message), message);
+	}
+	MUST(ibv_post_send(way->from->qp, &wr, &bad));
 }
 
 /* Takes a completion if there is one, which has to be that of @message. */
-static bool completed(const struct end *end, long message)
+static bool completed(struct ibv_cq *cq, long message, struct ibv_wc *wc)
+{
+	if (ibv_poll_cq(cq, 1, wc) != 1)
+		return false;
+	if (wc->status)
+		errx(1, "message %ld: %s", message, ibv_wc_status_str(wc->status));
+	if ((long)wc->wr_id != message)
+		errx(1, "message %ld is missing or out of order", message);
+	return true;
+}
+
+static bool was_sent(const struct way *way, long message)
+{
+	const void *slot = slot_of(way, way->from, message);
+	struct ibv_wc wc;
+
+	if (!completed(way->from->send_cq, message, &wc))
+		return false;
+	if (opcode_of(message) == IBV_WR_RDMA_READ)
+		verify(slot, message, wc.byte_len);
+	if (is_atomic(message) && *(const long *)slot != message)
+		errx(1, "atomic %ld fetched %ld", message, *(const long *)slot);
+	return true;
+}
+
+static bool was_received(const struct way *way, long message)
 {
 	struct ibv_wc wc;
 
-	if (ibv_poll_cq(end->cq, 1, &wc) != 1)
+	if (!needs_receive(message))
+		return true;
+	if (!completed(way->to->receive_cq, message, &wc))
 		return false;
-	if (wc.status)
-		errx(1, "message %ld: %s", message, ibv_wc_status_str(wc.status));
-	if ((long)wc.wr_id != message || (end == &receiver && be32toh(wc.imm_data) != (u32)message))
-		errx(1, "message %ld is missing or out of order", message);
-	if (end == &receiver || wc.opcode == IBV_WC_RDMA_READ)
-		verify(end, message, wc.byte_len);
+
+	if (opcode_of(message) == IBV_WR_SEND_WITH_INV) {
+		/* Not by IBV_WC_WITH_INV: rxe passes on the kernel's flag, which is another bit. */
+		if (wc.invalidated_rkey != way->to->windows[message % DEPTH]->rkey)
+			errx(1, "message %ld did not invalidate its window", message);
+	} else if (be32toh(wc.imm_data) != (u32)message) {
+		errx(1, "message %ld has the immediate data of %u", message, be32toh(wc.imm_data));
+	}
+	verify(slot_of(way, way->to, message), message, wc.byte_len);
 	return true;
+}
+
+static bool is_done(const struct way *way)
+{
+	return way->sent == way->total && way->received == way->total;
+}
+
+/* Returns whether a message has finished, and adds its size to @bytes. */
+static bool advance(struct way *way, u64 *bytes)
+{
+	long limit = MIN(way->total, MIN(way->sent, way->received) + DEPTH);
+	bool finished;
+
+	if (is_done(way))
+		return false;
+
+	while (way->offered < limit && (!options.late || now_ns() > way->progress_ns + LATE_NS))
+		post_receive(way, way->offered++);
+	while (way->posted < limit)
+		post_send(way, way->posted++);
+
+	finished = was_sent(way, way->sent);
+	if (finished) {
+		way->progress_ns = now_ns();
+		if (options.log)
+			fprintf(options.log, "%llu %u\n", way->progress_ns / NSEC_PER_USEC,
+				size_of(way->sent));
+		*bytes += size_of(way->sent++);
+		if (options.until && !access(options.until, F_OK))
+			way->total = way->posted;
+	}
+	if (way->received < way->offered && was_received(way, way->received))
+		way->received++;
+	if (now_ns() > way->progress_ns + STUCK_NS)
+		errx(1, "stuck at message %ld", way->sent);
+	return finished;
+}
+
+/* Exits with the error that the sender comes to. */
+static void outlive_the_receiver(void)
+{
+	struct ibv_wc wc = {};
+
+	MUST(ibv_destroy_qp(receiver.qp));
+	while (ibv_poll_cq(sender.send_cq, 1, &wc) != 1 || !wc.status)
+		usleep(options.sleep_us);
+	errx(1, "%s", ibv_wc_status_str(wc.status));
 }
 
 /* Returns the bytes moved. */
 static u64 transfer(void)
 {
-	long posted = 0, offered = 0, sent = 0, received = 0;
 	long total = options.until ? LONG_MAX : options.messages;
-	u64 progress_ns = now_ns(), bytes = 0;
+	struct way out = { &sender, &receiver, 0, total, .progress_ns = now_ns() };
+	struct way back = { &receiver, &sender, DEPTH, options.both ? total : 0,
+			    .progress_ns = now_ns() };
+	u64 bytes = 0;
 
-	while (sent < total || received < total) {
-		long limit = MIN(total, MIN(sent, received) + DEPTH);
+	while (!(is_done(&out) && is_done(&back)) && !reset_wanted) {
+		bool busy = advance(&out, &bytes);
 
-		while (offered < limit && (!options.late || now_ns() > progress_ns + LATE_NS))
-			post_receive(offered++);
-		while (posted < limit)
-			post_send(posted++);
-
-		if (completed(&sender, sent)) {
-			bytes += size_of(sent++);
-			progress_ns = now_ns();
-			if (options.until && !access(options.until, F_OK))
-				total = posted;
-		} else if (options.sleep_us) {
+		if (!advance(&back, &bytes) && !busy && options.sleep_us)
 			usleep(options.sleep_us);
-		}
-		if (received < offered &&
-		    (opcode_of(received) == IBV_WR_RDMA_READ || completed(&receiver, received)))
-			received++;
-		if (now_ns() > progress_ns + STUCK_NS)
-			errx(1, "stuck at message %ld", sent);
+		if (death_wanted)
+			outlive_the_receiver();
 	}
 	return bytes;
 }
@@ -259,13 +429,14 @@ static u64 transfer(void)
 static void fail_in_mid_message(void)
 {
 	struct ibv_qp_attr attr = { .qp_state = IBV_QPS_ERR };
+	struct way way = { .from = &sender, .to = &receiver };
 
-	post_receive(0);
-	post_send(0);
+	post_receive(&way, 0);
+	post_send(&way, 0);
 	usleep(LATE_NS / NSEC_PER_USEC);
 	MUST(ibv_modify_qp(sender.qp, &attr, IBV_QP_STATE));
 	sleep(1);
-	if (completed(&receiver, 0))
+	if (was_received(&way, 0))
 		errx(1, "a flushed message arrived");
 }
 
@@ -274,8 +445,7 @@ static void keep_a_crowd(void)
 	for (long i = 0; i < options.qps; i++) {
 		create_qp(&sender);
 		create_qp(&receiver);
-		connect_end(&receiver, &sender, 0);
-		connect_end(&sender, &receiver, 0);
+		connect_ends(0);
 		transfer();
 		printf("%u\n", sender.qp->qp_num);
 	}
@@ -284,19 +454,43 @@ static void keep_a_crowd(void)
 	pause();
 }
 
+static const struct operation *operation_named(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(operations); i++) {
+		if (!strcmp(operations[i].name, name))
+			return &operations[i];
+	}
+	errx(2, "%s", usage);
+}
+
+static void open_log(const char *path)
+{
+	options.log = fopen(path, "w");
+	MUST(!options.log);
+	setlinebuf(options.log);
+}
+
 static void parse_options(int argc, char **argv)
 {
-	static const char letters[] = "nptrcdsq";
+	static const char letters[] = "nptrcdsqm";
 	long *const numbers[] = { &options.messages, &options.psn,	   &options.timeout,
 				  &options.retries,  &options.connections, &options.dscp,
-				  &options.sleep_us, &options.qps };
+				  &options.sleep_us, &options.qps,	   &options.mtu };
 	int option;
 
-	while ((option = getopt(argc, argv, "o:u:len:p:t:r:c:d:s:q:")) != -1) {
+	while ((option = getopt(argc, argv, "o:F:T:u:g:blen:p:t:r:c:d:s:q:m:")) != -1) {
 		if (option == 'o')
-			options.operation = optarg;
+			options.operation = operation_named(optarg);
+		else if (option == 'F')
+			options.from = optarg;
+		else if (option == 'T')
+			options.to = optarg;
 		else if (option == 'u')
 			options.until = optarg;
+		else if (option == 'g')
+			open_log(optarg);
+		else if (option == 'b')
+			options.both = true;
 		else if (option == 'l')
 			options.late = true;
 		else if (option == 'e')
@@ -304,14 +498,19 @@ static void parse_options(int argc, char **argv)
 		else if (strchr(letters, option))
 			*numbers[strchr(letters, option) - letters] = strtol(optarg, NULL, 0);
 		else
-			errx(2, USAGE);
+			errx(2, "%s", usage);
 	}
 	options.sizes = argv + optind;
 	options.size_count = argc - optind;
 	if (!options.size_count)
-		errx(2, USAGE);
+		errx(2, "%s", usage);
 	for (int i = 0; i < options.size_count; i++)
 		slot_bytes = MAX(slot_bytes, size_of(i));
+}
+
+static void note_signal(int number)
+{
+	*(number == SIGUSR1 ? &reset_wanted : &death_wanted) = true;
 }
 
 int main(int argc, char **argv)
@@ -319,8 +518,10 @@ int main(int argc, char **argv)
 	u64 bytes = 0, elapsed_ns = 0;
 
 	parse_options(argc, argv);
-	open_end(&sender, "rxe1");
-	open_end(&receiver, "rxe0");
+	signal(SIGUSR1, note_signal);
+	signal(SIGUSR2, note_signal);
+	open_end(&sender, options.from);
+	open_end(&receiver, options.to);
 	if (options.qps)
 		keep_a_crowd();
 
@@ -328,14 +529,18 @@ int main(int argc, char **argv)
 	create_qp(&receiver);
 	for (long i = 0; i < options.connections; i++) {
 		/* The first PSN four times, then one far ahead and one far behind. */
-		static const long moves[] = { 0, 0, 0, 0, 0x300000, -0x300000 };
-		u32 psn = (options.psn + moves[i % ARRAY_SIZE(moves)]) & POWERCC_PSN_MASK;
+		static const long moves[] = { 0, 0, 0, 0, FAR_PSNS, -FAR_PSNS };
 
-		connect_end(&receiver, &sender, psn);
-		connect_end(&sender, &receiver, psn);
+		connect_ends(options.psn + moves[i % ARRAY_SIZE(moves)]);
 		elapsed_ns -= now_ns();
 		bytes += transfer();
 		elapsed_ns += now_ns();
+
+		/* Packets are still under way, and must not fit the next connection. */
+		if (atomic_exchange(&reset_wanted, false)) {
+			options.psn += FAR_PSNS;
+			options.connections++;
+		}
 	}
 	if (options.fail)
 		fail_in_mid_message();

@@ -56,6 +56,8 @@ test_install_from_a_clone() {
 		usr/local/lib/systemd/system/powercc.service
 		usr/local/lib/udev/rules.d/90-powercc.rules
 		usr/local/share/bash-completion/completions/powercc
+		usr/local/share/powercc/$release/Module.symvers
+		usr/local/share/powercc/include/powercc/provider.h
 		usr/local/share/powercc/manifest
 		usr/local/share/powercc/osmpowercc.conf
 		usr/local/share/powercc/powercc.conf

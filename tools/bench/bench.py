@@ -1,17 +1,19 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""make bench: incasts with no module and with each profile, side by side, and latency."""
+"""make bench: incasts with no module and with each profile, side by side; latency; costs."""
 
 import argparse
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from math import inf
 from typing import NamedTuple
 
-from cases import NO_MODULE, REFERENCE, SCENARIOS, TOP, Case, run
+from cases import NO_MODULE, NO_SETTINGS, REFERENCE, SCENARIOS, TOP, Case, run
+from costs import GROUPS, costs_table
 from latency import latency_table
 from measure import LOCKED_UP, Result
 from perf import DEEP
 
-PROFILES = [NO_MODULE, "original", "evolved", "adaptive"]
+PROFILES = [NO_MODULE, "original", "evolved", "adaptive", NO_SETTINGS]
 
 
 class Target(NamedTuple):
@@ -23,13 +25,18 @@ class Target(NamedTuple):
 
 # For adaptive on the reference link, by the number of QPs.
 TARGETS = {1: Target(42, 0.1, 4, 0), 10: Target(43, 0.1, 4, 0.98), 64: Target(40, 1, 12, 0.95)}
+# With 10 QPs: 80% of the link.
+NO_SETTINGS_TARGET = Target(40, 1, inf, 0)
 
 
 def misses(case: Case, result: Result) -> list[str] | None:
     """The figures that miss their target, or None if the case has no target."""
-    if case.profile != "adaptive" or case.scenario.link != REFERENCE.link:
+    if case.profile == NO_SETTINGS and case.scenario == REFERENCE and case.qps == 10:
+        target = NO_SETTINGS_TARGET
+    elif case.profile == "adaptive" and case.scenario.link == REFERENCE.link:
+        target = TARGETS[case.qps]
+    else:
         return None
-    target = TARGETS[case.qps]
     met = {"goodput": result.goodput_mbps >= target.goodput_mbps,
            "drops": result.dropped_percent < target.dropped_percent,
            "queue": result.mean_queue <= target.mean_queue,
@@ -49,7 +56,7 @@ def row(case: Case, result: Result) -> str:
 
 
 def main() -> None:
-    names = [scenario.name for scenario in [*SCENARIOS, DEEP]]
+    names = [scenario.name for scenario in [*SCENARIOS, DEEP]] + list(GROUPS)
     parser = argparse.ArgumentParser(prog="make bench BENCH=", description=__doc__)
     parser.add_argument("--kernels", nargs="+", required=True)
     parser.add_argument("--scenarios", nargs="+", choices=names, default=names)
@@ -59,7 +66,8 @@ def main() -> None:
 
     scenarios = [scenario for scenario in SCENARIOS if scenario.name in options.scenarios]
     cases = [Case(scenario, qps, profile) for scenario in scenarios
-             for qps in options.qps for profile in options.profiles]
+             for qps in options.qps for profile in options.profiles
+             if profile != NO_SETTINGS or scenario == REFERENCE]
     if cases:
         print(f"{len(cases)} cases on each kernel, up to a minute each", file=sys.stderr)
 
@@ -83,6 +91,13 @@ def main() -> None:
         with ThreadPoolExecutor() as pool:
             for kernel, table in zip(options.kernels, pool.map(latency_table, options.kernels)):
                 print(f"\nLinux {kernel}, {DEEP.name}: {DEEP.describe()}\n{table}")
+
+    if groups := [name for name in GROUPS if name in options.scenarios]:
+        print("\nMeasuring costs takes a few minutes", file=sys.stderr, flush=True)
+        with ThreadPoolExecutor() as pool:
+            tables = pool.map(lambda kernel: costs_table(kernel, groups), options.kernels)
+            for kernel, table in zip(options.kernels, tables):
+                print(f"\nLinux {kernel}, with no settings\n{table}")
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ from measure import LOCKED_UP, Result, measure
 
 TOP = Path(__file__).resolve().parents[2]
 NO_MODULE = "none"
+NO_SETTINGS = "defaults"
 MTU = 1024
 # Generous: an emulated case takes about a minute.
 _CASE_TIMEOUT_S = 600
@@ -66,6 +67,8 @@ _RTT_GUESS = 1.1
 def module_parameters(profile: str, link: Link) -> list[str]:
     if profile == NO_MODULE:
         return []
+    if profile == NO_SETTINGS:
+        return ["enable=1"]
     line = link.mbps * 10**6
     parameters = [f"profile={profile}", f"line_rate_bps={line}"]
     if profile in _BETA_SHARE:

@@ -1,0 +1,43 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# Long incasts with finite retries, and no settings.
+# shellcheck source=selftests/kmod/lib.sh
+source "$(dirname "$0")/lib.sh"
+
+# usage: incast QPS PERF_OPTION...
+# 30 s of 64 KB messages. The server checks each one's length, order and bytes, and their number.
+# Either side fails on a QP error. 67 ms is timeout 14.
+incast() {
+	local server
+
+	load enable=1
+	powercc perf server --once --json --nap 5ms >server.json 2>server.err &
+	server=$!
+	wait_until 20 grep -qs listening server.err
+	steady_clock
+	powercc perf client --bind 10.0.1.2 10.0.0.2 --json --nap 5ms "${@:2}" \
+		--duration 30s --interval 10s --size 64K --small-size 0 --qp-timeout 67ms --retries 6 >report
+	wait $server
+
+	expect "the time" "$(jq '.duration_ns / 1e9 | round' report)" 30
+	expect "the messages verified" "$(jq .messages server.json)" "$(jq .messages report)"
+	expect "the QPs that delivered" "$(jq '.qps | map(select(.messages > 1)) | length' report)" "$1"
+	expect_counter packets_paced "$(jq '.bytes / 1024' report)"
+	expect_counter packets_unpaced 0 0
+}
+
+test_incast_with_loss_for_30_s() {
+	net link 10mbit 2ms 64kb 1%
+	incast 10 --qps 10 --depth 2
+	expect_counter naks 100
+}
+
+test_incast_of_256_qps_for_30_s() {
+	# A QP's share is a fifteenth of a packet an RTT. With timeout 14 it sends a packet each 48 ms
+	# whatever its rate, so together they need 46 Mbit/s, and some room to recover from the start.
+	net link 70mbit 2ms 64kb
+	# In four steps: rxe needs longer than the timeout to build all first messages on one CPU.
+	incast 256 --qps 64 --qps 64@100ms --qps 64@200ms --qps 64@300ms --depth 1
+}
+
+run_tests "$@"
