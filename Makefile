@@ -46,18 +46,12 @@ MAKEFLAGS += --no-print-directory
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-# $(call kbuild,KDIR,OUTPUT,ARGUMENTS): kbuild writes beside the sources, so it gets a copy.
+# $(call kbuild,KDIR,OUTPUT,ARGUMENTS[,DIRECTORY]): builds powercc.ko, or the module in DIRECTORY.
+# kbuild writes beside the sources, so it gets a copy.
 define kbuild
 	@mkdir -p $(2)
-	@cp -p --parents --remove-destination $(KMOD_SOURCES) $(2)
-	+$(MAKE) -C $(1) M=$(abspath $(2)) $(3) modules
-endef
-
-# The same for the modelled NIC, against the powercc.ko in OUTPUT.
-define kbuild_model
-	@cp -p --parents --remove-destination $(MODEL_SOURCES) $(2)
-	+$(MAKE) -C $(1) M=$(abspath $(2))/selftests/provider POWERCC=$(abspath $(2)) $(3) modules
-	@touch $@
+	@cp -p --parents --remove-destination $(if $(4),$(wildcard $(4)/*),$(KMOD_SOURCES)) $(2)
+	+$(MAKE) -C $(1) M=$(abspath $(2)/$(4)) $(3) modules
 endef
 
 # $(call if_headers,HEADERS,TARGET)
@@ -148,7 +142,8 @@ build/kmod/%/powercc.ko: build/kernels/%/release $(KMOD_SOURCES)
 	@touch $@
 
 build/kmod/%/selftests/provider/model_nic.ko: build/kmod/%/powercc.ko $(MODEL_SOURCES)
-	$(call kbuild_model,build/kernels/$*/headers,$(<D),$(NO_BTF))
+	$(call kbuild,build/kernels/$*/headers,$(<D),$(NO_BTF) POWERCC=$(abspath $(<D)),selftests/provider)
+	@touch $@
 
 build/lint/%/powercc.ko: build/kernels/%/release $(KMOD_SOURCES)
 	$(call kbuild,$(<D)/headers,$(@D),$(NO_BTF) W=1 KCFLAGS=-Werror C=2 CHECK=$(CURDIR)/tools/dev/sparse)
@@ -194,13 +189,13 @@ build/selftests/test_logs: osm-plugin/logs.c $(PLUGIN_HEADERS)
 build/selftests/test_perf: osm-plugin/text.c $(wildcard tools/powercc/perf/*.h) \
 	$(patsubst %,tools/powercc/perf/%.c,histogram meter pattern protocol ring schedule size)
 
-build/xfer: selftests/kmod/xfer.c $(HEADERS)
+build/xfer: selftests/kmod/xfer.c tools/vm/program.h $(HEADERS)
 	$(call link,-libverbs)
 
-build/qpload: tools/bench/qpload.c tools/vm/spin.h $(HEADERS)
+build/qpload: tools/bench/qpload.c tools/vm/program.h tools/vm/spin.h $(HEADERS)
 	$(call link,-libverbs -pthread)
 
-build/udpload: tools/bench/udpload.c $(HEADERS)
+build/udpload: tools/bench/udpload.c tools/vm/program.h $(HEADERS)
 	$(call link)
 
 build/spin: tools/vm/spin.c tools/vm/spin.h

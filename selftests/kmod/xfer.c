@@ -13,10 +13,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/param.h>
-#include <time.h>
 #include <unistd.h>
 
 #include <powercc/psn.h>
+
+#include "../../tools/vm/program.h"
 
 static const char usage[] =
 	"usage: xfer [OPTION...] SIZE...\n"
@@ -33,6 +34,7 @@ static const char usage[] =
 	"  -e               then fails the QP in the middle of one more message, which must not arrive\n"
 	"In mid-transfer, SIGUSR1 resets and reconnects, and SIGUSR2 destroys the receiver's QP.";
 
+#define CLOCK CLOCK_REALTIME /* that of the shell's EPOCHREALTIME */
 #define DEPTH 8
 #define GIDS_MAX 16
 #define LATE_NS (20 * NSEC_PER_MSEC)
@@ -41,12 +43,6 @@ static const char usage[] =
 #define ACCESS                                                                       \
 	(IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ | \
 	 IBV_ACCESS_REMOTE_ATOMIC)
-
-#define MUST(call)                           \
-	do {                                 \
-		if (call)                    \
-			err(1, "%s", #call); \
-	} while (0)
 
 struct end {
 	struct ibv_qp *qp;
@@ -99,15 +95,6 @@ static struct {
 static struct end sender, receiver;
 static size_t slot_bytes = 1;
 static atomic_bool reset_wanted, death_wanted;
-
-/* On the clock of the shell's EPOCHREALTIME. */
-static u64 now_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_REALTIME, &now);
-	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
-}
 
 static u32 size_of(long message)
 {
@@ -372,14 +359,15 @@ static bool advance(struct way *way, u64 *bytes)
 	if (is_done(way))
 		return false;
 
-	while (way->offered < limit && (!options.late || now_ns() > way->progress_ns + LATE_NS))
+	while (way->offered < limit &&
+	       (!options.late || now_ns(CLOCK) > way->progress_ns + LATE_NS))
 		post_receive(way, way->offered++);
 	while (way->posted < limit)
 		post_send(way, way->posted++);
 
 	finished = was_sent(way, way->sent);
 	if (finished) {
-		way->progress_ns = now_ns();
+		way->progress_ns = now_ns(CLOCK);
 		if (options.log)
 			fprintf(options.log, "%llu %u\n", way->progress_ns / NSEC_PER_USEC,
 				size_of(way->sent));
@@ -389,7 +377,7 @@ static bool advance(struct way *way, u64 *bytes)
 	}
 	if (way->received < way->offered && was_received(way, way->received))
 		way->received++;
-	if (now_ns() > way->progress_ns + STUCK_NS)
+	if (now_ns(CLOCK) > way->progress_ns + STUCK_NS)
 		errx(1, "stuck at message %ld", way->sent);
 	return finished;
 }
@@ -409,9 +397,9 @@ static void outlive_the_receiver(void)
 static u64 transfer(void)
 {
 	long total = options.until ? LONG_MAX : options.messages;
-	struct way out = { &sender, &receiver, 0, total, .progress_ns = now_ns() };
+	struct way out = { &sender, &receiver, 0, total, .progress_ns = now_ns(CLOCK) };
 	struct way back = { &receiver, &sender, DEPTH, options.both ? total : 0,
-			    .progress_ns = now_ns() };
+			    .progress_ns = now_ns(CLOCK) };
 	u64 bytes = 0;
 
 	while (!(is_done(&out) && is_done(&back)) && !reset_wanted) {
@@ -532,9 +520,9 @@ int main(int argc, char **argv)
 		static const long moves[] = { 0, 0, 0, 0, FAR_PSNS, -FAR_PSNS };
 
 		connect_ends(options.psn + moves[i % ARRAY_SIZE(moves)]);
-		elapsed_ns -= now_ns();
+		elapsed_ns -= now_ns(CLOCK);
 		bytes += transfer();
-		elapsed_ns += now_ns();
+		elapsed_ns += now_ns(CLOCK);
 
 		/* Packets are still under way, and must not fit the next connection. */
 		if (atomic_exchange(&reset_wanted, false)) {

@@ -12,11 +12,11 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 #include <unistd.h>
 
 #include <powercc/types.h>
 
+#include "../vm/program.h"
 #include "../vm/spin.h"
 
 #define USAGE                                                                                    \
@@ -27,13 +27,8 @@
 #define GID_INDEX 1
 #define BATCH 16
 #define TIMES_MAX 65536
+#define CLOCK CLOCK_MONOTONIC
 #define ACCESS (IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ)
-
-#define MUST(call)                           \
-	do {                                 \
-		if (call)                    \
-			err(1, "%s", #call); \
-	} while (0)
 
 struct end {
 	struct ibv_comp_channel *channel;
@@ -63,14 +58,6 @@ static struct end requester, responder;
 static struct slot *slots; /* and an empty one at the end */
 static u64 idle_turns, messages, times_ns[TIMES_MAX];
 
-static u64 now_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
-}
-
 static void *count_idle_time(void *unused)
 {
 	spin(&idle_turns);
@@ -84,7 +71,7 @@ static struct totals totals_now(void)
 
 	MUST(!file || !fgets(packets, sizeof(packets), file) || fclose(file));
 	return (struct totals){
-		.time_ns = now_ns(),
+		.time_ns = now_ns(CLOCK),
 		.idle_ns = __atomic_load_n(&idle_turns, __ATOMIC_RELAXED) * SPIN_INSTRUCTIONS,
 		.packets = strtoull(packets, NULL, 10),
 	};
@@ -187,7 +174,7 @@ static void post(u64 slot)
 		.wr.rdma = { (uintptr_t)responder.mr->addr, responder.mr->rkey },
 	};
 
-	slots[slot].posted_ns = now_ns();
+	slots[slot].posted_ns = now_ns(CLOCK);
 	MUST(ibv_post_send(slots[slot].qp, &wr, &bad));
 }
 
@@ -200,7 +187,7 @@ static int serve(void)
 	for (int i = 0; i < count; i++) {
 		if (done[i].status)
 			errx(1, "%s", ibv_wc_status_str(done[i].status));
-		times_ns[messages++ % TIMES_MAX] = now_ns() - slots[done[i].wr_id].posted_ns;
+		times_ns[messages++ % TIMES_MAX] = now_ns(CLOCK) - slots[done[i].wr_id].posted_ns;
 		post(done[i].wr_id);
 	}
 	return count;
@@ -209,11 +196,11 @@ static int serve(void)
 static void run_for(long milliseconds)
 {
 	struct pollfd events = { .fd = requester.channel->fd, .events = POLLIN };
-	u64 end_ns = now_ns() + milliseconds * NSEC_PER_MSEC;
+	u64 end_ns = now_ns(CLOCK) + milliseconds * NSEC_PER_MSEC;
 	struct ibv_cq *cq;
 	void *context;
 
-	for (u64 time_ns = now_ns(); time_ns < end_ns; time_ns = now_ns()) {
+	for (u64 time_ns = now_ns(CLOCK); time_ns < end_ns; time_ns = now_ns(CLOCK)) {
 		if (serve() || options.polls)
 			continue;
 		MUST(ibv_req_notify_cq(requester.cq, 0));

@@ -7,19 +7,12 @@
 #include <err.h>
 #include <stdio.h>
 #include <sys/socket.h>
-#include <time.h>
 
 #include <powercc/fixed.h>
 
+#include "../vm/program.h"
+
 #define DATAGRAMS 2000
-
-static u64 now_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
-}
 
 int main(void)
 {
@@ -35,11 +28,11 @@ int main(void)
 		err(1, "cannot open a socket");
 
 	for (int i = 0; i < DATAGRAMS; i++) {
-		u64 start_ns = now_ns();
+		u64 start_ns = now_ns(CLOCK_MONOTONIC);
 
 		if (send(fd, data, sizeof(data), 0) < 0 || recv(fd, data, sizeof(data), 0) < 0)
 			err(1, "cannot pass a datagram");
-		least_ns = powercc_min(least_ns, now_ns() - start_ns);
+		least_ns = powercc_min(least_ns, now_ns(CLOCK_MONOTONIC) - start_ns);
 	}
 	printf("{\"datagram_ns\": %llu}\n", least_ns);
 	return 0;
