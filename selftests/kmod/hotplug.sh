@@ -4,19 +4,30 @@
 # shellcheck source=selftests/kmod/lib.sh
 source "$(dirname "$0")/lib.sh"
 
+# usage: by_kernel USUAL DEBUG
+# The debug kernel takes a minute for a round, and holds packets only at a rate it can outrun.
+by_kernel() {
+	if [[ $(uname -r) == *-debug ]]; then
+		echo "$2"
+	else
+		echo "$1"
+	fi
+}
+
 paces_more() {
 	wait_until 60 counts packets_paced $(($(counter packets_paced) + 150))
 }
 
 # rxe must have no cause to retransmit, so there is room for every burst, and a long timeout. On
 # CPUs that take turns, its own retransmissions fail QPs within a minute, with no module loaded.
+# The senders sleep between polls, or they would leave such CPUs no time for the rest.
 transfers_start() {
 	local operation
 
 	net link 1gbit 2ms 10mb
 	transfers=()
 	for operation in send write; do
-		xfer -t 22 -o $operation -u stop 1 30000 1025 &
+		xfer -s 10000 -t 22 -o $operation -u stop 1 30000 1025 &
 		transfers+=($!)
 	done
 	wait_until 60 sends_on_two_qps
@@ -39,8 +50,8 @@ test_load_disable_and_unload() {
 	local round
 
 	transfers_start
-	for ((round = 0; round < 5; round++)); do
-		load line_rate_bps=10M
+	for ((round = $(by_kernel 5 2); round > 0; round--)); do
+		load line_rate_bps="$(by_kernel 10M 100k)"
 		wait_until 60 counts flows_paired 2
 		paces_more
 		echo 0 >$sysfs/rxe1/enable
@@ -53,12 +64,13 @@ test_load_disable_and_unload() {
 }
 
 test_disabling_and_observing_keep_the_order() {
-	local round
+	local round rate
 
-	load line_rate_bps=5M min_rate_bps=5M
+	rate=$(by_kernel 5M 100k)
+	load line_rate_bps="$rate" min_rate_bps="$rate"
 	capture_start wire.pcap -i host1 -Q out
 	transfers_start
-	for ((round = 0; round < 8; round++)); do
+	for ((round = $(by_kernel 8 2); round > 0; round--)); do
 		paces_more
 		echo 0 >$sysfs/rxe1/enable
 		echo 1 >$sysfs/rxe1/enable
@@ -90,7 +102,7 @@ test_netlink_races_with_disabling_and_unloading() {
 
 	transfers_start
 	use_netlink &
-	for ((round = 0; round < 4; round++)); do
+	for ((round = $(by_kernel 4 2); round > 0; round--)); do
 		load line_rate_bps=10M
 		wait_until 60 has_a_cap
 		powercc set rxe1 enable=0
