@@ -130,8 +130,10 @@ static int port_add(struct ib_device *ibdev)
 		return -EOPNOTSUPP;
 
 	port = kvzalloc(sizeof(*port), GFP_KERNEL);
-	if (!port)
-		return -ENOMEM;
+	if (!port) {
+		err = -ENOMEM;
+		goto warn;
+	}
 
 	port->ibdev = ibdev;
 	INIT_WORK(&port->follow, follow_link);
@@ -155,6 +157,7 @@ destroy_qps:
 	softroce_qps_destroy(port);
 free_port:
 	kvfree(port);
+warn:
 	ibdev_warn(ibdev, KBUILD_MODNAME ": not paced: error %d\n", err);
 	return err;
 }
