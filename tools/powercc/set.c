@@ -34,27 +34,33 @@ static const struct usage usage = {
 };
 
 /* The published profiles' minimum is 100M, which a slow link turns into a fixed rate. */
-static void warn_of_fixed_rate(const char *name, u32 qpn, const struct edits *edits)
+static bool would_fix_the_rate(const char *name, u32 qpn, const struct edits *edits)
 {
 	struct powercc_qp_choices own = {};
 	struct powercc_params params;
 	struct device *device;
 	size_t count;
+	bool fixed;
 
 	if (qpn ? !edits->given[POWERCC_QP_profile] :
 		  !edits->given[POWERCC_SETTING_profile] &&
 			    !edits->given[POWERCC_SETTING_line_rate_bps])
-		return;
+		return false;
 
 	own.given[POWERCC_QP_profile] = qpn;
 	own.values[POWERCC_QP_profile] = edits->values[POWERCC_QP_profile];
 	device = devices_get(name, &count);
+	for (int id = 0; id < POWERCC_SETTING_COUNT && !qpn; id++) {
+		if (edits_named(edits) >> id & 1) {
+			device->choices.values.by_id[id] = edits->given[id] ? edits->values[id] : 0;
+			device->choices.given[id] = edits->given[id];
+		}
+	}
 	powercc_qp_resolve(&params, &device->choices, &own, device->link_bps);
-	if (params.min_rate_bps == params.line_rate_bps &&
-	    !device->choices.given[POWERCC_SETTING_min_rate_bps])
-		warnx("%s: the profile's minimum rate leaves the rate no room to move; set min_rate_bps",
-		      shown(name).text);
+	fixed = params.min_rate_bps == params.line_rate_bps &&
+		!device->choices.given[POWERCC_SETTING_min_rate_bps];
 	free(device);
+	return fixed;
 }
 
 int set_main(int argc, char **argv)
@@ -63,11 +69,15 @@ int set_main(int argc, char **argv)
 	struct nlmsghdr *request;
 	const char *name;
 	u32 qpn = 0;
+	bool fixed;
 
 	while (next_option(&usage, argc, argv, NULL) != -1)
 		qpn = parse_qpn(optarg);
 	name = argv[optind];
 	edits_from_words(&edits, qpn ? &qp_table : &device_table, NULL, argv + optind + 1);
+
+	/* Beforehand: this may fail too, and a failure has to mean that nothing has changed. */
+	fixed = would_fix_the_rate(name, qpn, &edits);
 
 	if (qpn) {
 		request = flow_request(POWERCC_CMD_FLOW_SET, name, qpn);
@@ -81,6 +91,8 @@ int set_main(int argc, char **argv)
 		put_resets(request, POWERCC_A_DEV_RESET, edits.reset);
 	}
 	device_talk(name, request, NULL, NULL);
-	warn_of_fixed_rate(name, qpn, &edits);
+	if (fixed)
+		warnx("%s: the profile's minimum rate leaves the rate no room to move; set min_rate_bps",
+		      shown(name).text);
 	return EXIT_SUCCESS;
 }
