@@ -4,45 +4,75 @@
 # shellcheck source=selftests/kmod/lib.sh
 source "$(dirname "$0")/../kmod/lib.sh"
 
-readonly failslab=/sys/kernel/debug/failslab
+readonly faults=/sys/kernel/debug
 
-# Where x86-64 loads modules, when the kernel's place is not random.
-readonly modules_start=0xffffffffa0000000 modules_end=0xffffffffff000000
+# Where x86-64's room for modules ends.
+readonly modules_end=0xffffffffff000000
 
-# usage: set_failslab NAME=VALUE...
-set_failslab() {
+# usage: set_fault failslab|fail_page_alloc NAME=VALUE...
+set_fault() {
 	local setting
 
-	for setting; do
-		echo "${setting#*=}" >"$failslab/${setting%=*}"
+	for setting in "${@:2}"; do
+		echo "${setting#*=}" >"$faults/$1/${setting%=*}"
 	done
 }
 
-# Nothing fails yet, and a failure leaves no trace in the kernel's log.
-reset_failslab() {
-	set_failslab probability=0 verbose=0 ignore-gfp-wait=N stacktrace-depth=32 \
-		reject-start=0 reject-end=0
+# Nothing fails yet, and a failure leaves no trace in the kernel's log. Pages count towards
+# fail-nth too, whatever their probability, unless their order rules them out.
+reset_faults() {
+	local kind
+
+	for kind in failslab fail_page_alloc; do
+		set_fault $kind probability=0 times=-1 verbose=0 ignore-gfp-wait=N \
+			stacktrace-depth=32 reject-start=0 reject-end=0
+	done
+	set_fault fail_page_alloc min-order=64 ignore-gfp-highmem=N
 }
 
-# usage: filter require|reject MODULE
-# Chooses allocations by whether MODULE's code is among their callers.
-filter() {
-	local start size
+# usage: place_of MODULE
+# Sets start and end.
+place_of() {
+	local size
 
-	read -r size start < <(awk -v name="$2" '$1 == name { print $2, $6 }' /proc/modules)
-	set_failslab "$1-start=$start" "$1-end=$(printf %#x $((start + size)))"
+	read -r size start < <(awk -v name="$1" '$1 == name { print $2, $6 }' /proc/modules)
+	printf -v end %#x $((start + size))
+}
+
+# usage: only_the_module failslab|fail_page_alloc
+# Chooses the allocations that have the module's code among their callers.
+only_the_module() {
+	local start end
+
+	place_of powercc
+	set_fault "$1" "require-start=$start" "require-end=$end"
+}
+
+# kmem_cache_create() and vmalloc() print their callers when they fail. This keeps that off the
+# console, where it would fail the run. A real warning still panics.
+allow_call_traces() {
+	afterwards dmesg --console-level 5
+	dmesg --console-level 4
+}
+
+# Like forgive, but of the warnings it minds only those of the kernel's checkers, and of the errors
+# not a kobject's complaint that it could not be made.
+forgive_call_traces() {
+	dmesg --read-clear --decode >kernel.log
+	! grep -E 'WARNING:|BUG:|^\w+ *:(emerg|alert|crit|err) *:' kernel.log |
+		grep -Ev "$stalls|kobject: (can not set name|kobject_add_internal failed)"
 }
 
 # usage: with_failure N COMMAND...
 # Fails the Nth of COMMAND's allocations that the filters choose. Sets status.
 with_failure() {
-	set_failslab times=1
+	set_fault failslab times=1
 	status=0
 	(echo "$1" >/proc/self/fail-nth && "${@:2}") >stdout 2>stderr || status=$?
 }
 
 has_struck() {
-	(($(<$failslab/times) == 0))
+	(($(<$faults/failslab/times) == 0))
 }
 
 # For a subshell of with_failure, because a child does not inherit the count.
@@ -55,42 +85,52 @@ files_of() {
 	(cd "$sysfs/$1" && echo ./* counters/*)
 }
 
+# usage: expect_left_out DEVICE
+expect_left_out() {
+	[[ ! -e $sysfs/$1 && $(dmesg) == *"$1: powercc: not paced: error -12"* ]]
+}
+
 test_loading_works_or_fails_cleanly() {
-	local nth whole device refused=0 without_device=0
+	local nth whole device start end refused=0 without_device=0
 
-	reset_failslab
+	reset_faults
+	allow_call_traces
 	load
-	whole=$(files_of rxe1)
+	whole=$(files_of rxe0)
 	rmmod powercc
-	# The module has no address yet. The only other that insmod runs is the root file system.
-	set_failslab require-start=$modules_start require-end=$modules_end
-	filter reject overlay
+	# The module has no address yet. It will be above the root file system's, which came first
+	# and is the only other that insmod itself calls.
+	place_of overlay
+	set_fault failslab "require-start=$end" require-end=$modules_end
+	# A sysfs file fails as its directory does, and there are hundreds.
+	read -r start end < <(grep -w -m 1 -A 1 sysfs_add_file_mode_ns /proc/kallsyms | cut -c -16 | xargs)
+	set_fault failslab "reject-start=0x$start" "reject-end=0x$end"
 
-	# After the first few, most are one sysfs file after another.
-	for ((nth = 1; ; nth += 1 + nth / 24)); do
+	# Up to the second device, which only repeats the first.
+	for ((nth = 1; ; nth++)); do
 		with_failure $nth become insmod "$POWERCC_KO"
-		has_struck || break
+		has_struck
 		if ((status)); then
 			((++refused))
 			[[ ! -e /sys/module/powercc && ! -e $sysfs ]]
-			continue
+		else
+			for device in rxe0 rxe1 rxe2; do
+				if [[ -d $sysfs/$device ]]; then
+					expect "the files after failure $nth" "$(files_of $device)" "$whole"
+				else
+					((++without_device))
+					expect_left_out $device
+				fi
+			done
+			[[ -d $sysfs/rxe1 ]] || break
+			rmmod powercc
 		fi
-		for device in /sys/class/infiniband/*; do
-			device=${device##*/}
-			if [[ -d $sysfs/$device ]]; then
-				expect "the files after failure $nth" "$(files_of "$device")" "$whole"
-			else
-				((++without_device))
-				[[ $(dmesg --read-clear) == *"$device: powercc: not paced"* ]]
-			fi
-		done
-		rmmod powercc
+		forgive_call_traces
 	done
 
-	expect "the status with no failure" "$status" 0
-	expect_between "the loads refused" $refused 1 $nth
-	expect_between "the devices left out" $without_device 1 $nth
-	forgive 'not paced|kobject_add|kobject_create_and_add'
+	forgive_call_traces
+	expect_between "the loads refused" $refused 5 $nth
+	expect_between "the devices left out" $without_device 5 $nth
 }
 
 shown() {
@@ -102,7 +142,7 @@ shown() {
 expect_all_or_nothing() {
 	local nth before after refused=0
 
-	reset_failslab
+	reset_faults
 	load line_rate_bps=50M
 	before=$(shown)
 	("$@")
@@ -113,7 +153,7 @@ expect_all_or_nothing() {
 		if [[ $(shown) != "$before" ]]; then
 			rmmod powercc
 			load line_rate_bps=50M
-			filter require powercc
+			only_the_module failslab
 		fi
 		with_failure $nth "$@"
 		has_struck || break
@@ -141,18 +181,39 @@ test_settings_by_netlink_are_whole_or_not_at_all() {
 	expect_all_or_nothing become powercc set rxe1 profile=evolved line_rate=2G min_rate=1G
 }
 
-test_rule_is_whole_or_not_at_all() {
-	expect_all_or_nothing become powercc rule add rxe1 to=10.0.0.0/24 cap=5M profile=original
+# A port and a config are too large for a slab, and kvmalloc() has two ways to get their pages.
+test_without_pages_nothing_changes_and_a_new_device_is_left_out() {
+	local before
+
+	reset_faults
+	allow_call_traces
+	load line_rate_bps=50M
+	before=$(shown)
+	only_the_module fail_page_alloc
+	afterwards sh -c "echo 0 >$faults/fail_page_alloc/probability"
+	set_fault fail_page_alloc min-order=0 probability=100
+
+	expect_failure 1 "Cannot allocate memory" tee $sysfs/rxe1/profile <<<evolved
+	expect_failure 1 "Cannot allocate memory" powercc set rxe1 enable=0
+	expect_failure 1 "Cannot allocate memory" powercc rule add rxe1 to=10.0.0.0/24 cap=5M
+	renew_device 2
+	expect_left_out rxe2
+
+	set_fault fail_page_alloc probability=0
+	expect "the device" "$(shown)" "$before"
+	renew_device 2
+	[[ -d $sysfs/rxe2 ]]
+	forgive_call_traces
 }
 
 # usage: load_and_fail PERCENT
 # Of the module's own allocations, and not those of the stack that it hands packets to.
 load_and_fail() {
-	reset_failslab
+	reset_faults
 	net link 1gbit 2ms 10mb
 	load line_rate_bps=10M
-	filter require powercc
-	set_failslab stacktrace-depth=8 times=-1 "probability=$1"
+	only_the_module failslab
+	set_fault failslab stacktrace-depth=8 "probability=$1"
 }
 
 test_qp_that_cannot_be_followed_passes_and_is_counted() {
@@ -168,7 +229,7 @@ test_qp_is_followed_once_memory_is_back() {
 	load_and_fail 100
 	xfer -s 1000 -t 22 -u stop 1 30000 1025 &
 	wait_until 60 counts packets_unpaced 100
-	set_failslab probability=0
+	set_fault failslab probability=0
 	wait_until 60 counts flows_paired 1
 	wait_until 60 counts packets_paced 100
 	touch stop
