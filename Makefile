@@ -16,9 +16,10 @@ BUILD_PACKAGES := gcc libc6-dev libconfuse-dev libcsv-dev libibumad-dev libibver
 IBSIM_PACKAGES := $(BUILD_PACKAGES) ibsim-utils infiniband-diags jq libumad2sim0 libwrap0
 VM_PACKAGES := $(BUILD_PACKAGES) busybox-static cpio ibverbs-providers iproute2 kmod libelf1 \
 	perftest procps qemu-system-x86 xz-utils
+SIM_PACKAGES := g++ libconfuse-dev libjansson-dev libns3-dev
 BENCH_PACKAGES := $(VM_PACKAGES) gnuplot-nox iperf3 python3 tcpdump
 DEB_PACKAGES := $(BUILD_PACKAGES) build-essential debhelper dh-dkms python3-sphinx
-CHECK_PACKAGES := $(sort $(BENCH_PACKAGES) $(IBSIM_PACKAGES) libcmocka-dev \
+CHECK_PACKAGES := $(sort $(BENCH_PACKAGES) $(IBSIM_PACKAGES) $(SIM_PACKAGES) libcmocka-dev \
 	$(DEB_PACKAGES) bash-completion git lsb-release openssl \
 	fio nftables python3-jsonschema python3-yaml rdmacm-utils tshark)
 LINT_PACKAGES := $(CHECK_PACKAGES) clang-format clang-tidy mypy perl shellcheck sparse
@@ -187,7 +188,7 @@ build/selftests/test_loop: selftests/unit/model.c
 build/selftests/test_plan: $(PLAN_SOURCES) $(PLUGIN_HEADERS)
 build/selftests/test_logs: osm-plugin/logs.c $(PLUGIN_HEADERS)
 build/selftests/test_perf: osm-plugin/text.c $(wildcard tools/powercc/perf/*.h) \
-	$(patsubst %,tools/powercc/perf/%.c,histogram meter pattern protocol ring schedule size)
+	$(patsubst %,tools/powercc/perf/%.c,histogram meter pattern protocol ring schedule) tools/powercc/size.c
 
 build/xfer: selftests/kmod/xfer.c tools/vm/program.h $(HEADERS)
 	$(call link,-libverbs)
@@ -206,3 +207,4 @@ build/queuemon: tools/bench/queuemon.c
 
 include install.mk
 include debug.mk
+include sim.mk

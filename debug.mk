@@ -46,7 +46,7 @@ build/fuzz/roce: selftests/fuzz/roce.c selftests/fuzz/fuzz.h $(HEADERS)
 build/fuzz/trace: INCLUDED := tools/powercc/replay.c tools/powercc/trace.c
 build/fuzz/trace: selftests/fuzz/trace.c osm-plugin/text.c selftests/fuzz/fuzz.h $(PLUGIN_HEADERS) \
 		$(wildcard tools/powercc/*.h) \
-		$(patsubst %,tools/powercc/%.c,commands edits names output plot replay trace trace_state)
+		$(patsubst %,tools/powercc/%.c,commands edits gnuplot names output plot replay trace trace_state)
 	$(call link_fuzzer,-lconfuse -lcsv -ljansson -lm)
 
 build/fuzz/mad: INCLUDED := osm-plugin/mad.c

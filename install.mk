@@ -20,7 +20,7 @@ PARTS ?= $(BUILT_PARTS)
 
 VERSION := $(shell sed -n 's/^.define POWERCC_VERSION "\(.*\)"$$/\1/p' include/powercc/version.h)
 MAN_SOURCES := $(wildcard Documentation/*.* Documentation/*/*.*)
-DEB_SOURCES := $(sort Makefile debug.mk install.mk dkms.conf LICENSE README.md tools/dev/install \
+DEB_SOURCES := $(sort Makefile debug.mk install.mk sim.mk dkms.conf LICENSE README.md tools/dev/install \
 	$(KMOD_SOURCES) $(MAN_SOURCES) $(wildcard dist/* osm-plugin/*.[ch] tools/powercc/*.[ch] \
 	tools/powercc/*/*.[ch]) $(shell find debian -type f))
 GUEST_DEBS := $(patsubst %,build/guest-debs/%/.fetched,dkms systemd udev)

@@ -243,4 +243,26 @@
 #define POWERCC_PERF_NAP_NS (50ULL * NSEC_PER_USEC)
 #define POWERCC_PERF_NAP_MAX_NS (100ULL * NSEC_PER_MSEC)
 
+/* The simulator's slowest host link. Its switches' buffers and the baselines are for fast ones. */
+#define POWERCC_SIM_RATE_MIN_BPS 1000000000ULL
+
+/* Simulated time. A second of one busy link takes up to a minute. */
+#define POWERCC_SIM_TIME_MAX_NS (10ULL * NSEC_PER_SEC)
+
+/* Senders in an incast: 16 QPs on every host. */
+#define POWERCC_SIM_SENDERS_MAX 4096
+
+/* Flows in one run of a workload, at about 600 bytes each; and runs. */
+#define POWERCC_SIM_FLOWS_MAX 1000000
+#define POWERCC_SIM_RUNS_MAX 100
+
+/* Bytes in a flow or in a switch's buffer. RDMA's largest message has 2 GB. */
+#define POWERCC_SIM_BYTES_MAX (4ULL << 30)
+
+/* Packets for one ACK. NICs merge a few dozen at most. */
+#define POWERCC_SIM_ACK_EVERY_MAX 1024
+
+/* Bytes in a file of flow sizes. Published ones have at most a few thousand lines. */
+#define POWERCC_SIM_CDF_BYTES_MAX (1 << 20)
+
 #endif

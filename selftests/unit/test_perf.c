@@ -7,7 +7,7 @@
 #include <tools/powercc/perf/pattern.h>
 #include <tools/powercc/perf/protocol.h>
 #include <tools/powercc/perf/ring.h>
-#include <tools/powercc/perf/size.h>
+#include <tools/powercc/size.h>
 
 #include "unit.h"
 

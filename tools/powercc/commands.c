@@ -7,10 +7,13 @@
 
 #include <osm-plugin/text.h>
 #include <powercc/limits.h>
+#include <powercc/version.h>
 
 #include "commands.h"
 
 #define HELP_COLUMN 28
+
+const char *program = "powercc";
 
 static void print_help(FILE *out, const char *parent, const char *example,
 		       const struct command *commands)
@@ -42,6 +45,20 @@ int run_command(const char *parent, const char *example, const struct command *c
 	errx(EXIT_USAGE, "no command '%s'; see '%s --help'", argv[1], parent);
 }
 
+int run_program(const char *example, const struct command *commands, int argc, char **argv)
+{
+	int status = EXIT_SUCCESS;
+
+	if (argc == 2 && (!strcmp(argv[1], "--version") || !strcmp(argv[1], "-V")))
+		printf("%s " POWERCC_VERSION "\n", program);
+	else
+		status = run_command(program, example, commands, argc, argv);
+
+	if (fflush(stdout) || ferror(stdout))
+		err(EXIT_FAILURE, "standard output");
+	return status;
+}
+
 int next_option(const struct usage *usage, int argc, char **argv, bool *json)
 {
 	int option;
@@ -50,16 +67,16 @@ int next_option(const struct usage *usage, int argc, char **argv, bool *json)
 		*json = true;
 
 	if (option == 'h') {
-		printf("usage: powercc %s %s", usage->name, usage->help);
+		printf("usage: %s %s %s", program, usage->name, usage->help);
 		if (usage->more_help)
 			usage->more_help();
 		exit(EXIT_SUCCESS);
 	}
 	if (option == '?')
-		errx(EXIT_USAGE, "see 'powercc %s --help'", usage->name);
+		errx(EXIT_USAGE, "see '%s %s --help'", program, usage->name);
 	if (option == -1 && (argc - optind < usage->least || argc - optind > usage->most))
-		errx(EXIT_USAGE, "%s takes %s; see 'powercc %s --help'", usage->name,
-		     usage->operands ?: "only options", usage->name);
+		errx(EXIT_USAGE, "%s takes %s; see '%s %s --help'", usage->name,
+		     usage->operands ?: "only options", program, usage->name);
 	return option;
 }
 

@@ -10,6 +10,9 @@
 /* Bad input and failures exit with EXIT_FAILURE; a bad command line with this. */
 #define EXIT_USAGE 2
 
+/* The name that help and messages give. */
+extern const char *program;
+
 struct command {
 	const char *name;
 	const char *summary;
@@ -19,6 +22,9 @@ struct command {
 /* Runs the one of @commands that argv[1] names. They end with an empty one. */
 int run_command(const char *parent, const char *example, const struct command *commands, int argc,
 		char **argv);
+
+/* The same for main(): it knows --version, and fails if the output was not written. */
+int run_program(const char *example, const struct command *commands, int argc, char **argv);
 
 #define HELP_OPTION                            \
 	{                                      \

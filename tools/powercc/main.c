@@ -1,10 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-#include <err.h>
-#include <stdio.h>
-#include <stdlib.h>
-
-#include <powercc/version.h>
-
 #include "commands.h"
 
 static const struct command commands[] = {
@@ -26,14 +20,5 @@ static const struct command commands[] = {
 
 int main(int argc, char **argv)
 {
-	int status = EXIT_SUCCESS;
-
-	if (argc == 2 && (!strcmp(argv[1], "--version") || !strcmp(argv[1], "-V")))
-		puts("powercc " POWERCC_VERSION);
-	else
-		status = run_command("powercc", "flows rxe0", commands, argc, argv);
-
-	if (fflush(stdout) || ferror(stdout))
-		err(EXIT_FAILURE, "standard output");
-	return status;
+	return run_program("flows rxe0", commands, argc, argv);
 }

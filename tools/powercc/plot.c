@@ -1,49 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include <err.h>
-#include <signal.h>
 #include <stdlib.h>
-#include <sys/wait.h>
 
-#include "commands.h"
-#include "output.h"
 #include "plot.h"
 
-/* Both files are passed by descriptor, so no name that a user typed reaches gnuplot or a shell. */
 #define SCRIPT                                                                                       \
-	"set terminal %s size 1000,800 background 'white'\n"                                         \
-	"set output '/dev/fd/%d'\n"                                                                  \
-	"points = '/dev/fd/%d'\n"                                                                    \
 	"set multiplot layout 3,1\n"                                                                 \
-	"set grid; set lmargin 12; set key above right; set yrange [0:*]\n"                          \
-	"set ylabel 'bit/s'; set format y '%%.1s%%c'\n"                                              \
+	"set yrange [0:*]\n"                                                                         \
+	"set ylabel 'bit/s'; set format y '%.1s%c'\n"                                                \
 	"plot points using 1:2 with steps title 'rate', '' using 1:3 with steps title 'committed',"  \
 	" '' using 1:($7 > 0 ? $2 : NaN) with points pointtype 2 linecolor 'red' title 'loss'\n"     \
-	"set ylabel 'us'; set format y '%%g'\n"                                                      \
+	"set ylabel 'us'; set format y '%g'\n"                                                       \
 	"plot points using 1:($4 > 0 ? $4 : NaN) with points pointtype 7 pointsize 0.3 title 'RTT'," \
 	" '' using 1:($5 > 0 ? $5 : NaN) with steps title 'base RTT'\n"                              \
 	"set ylabel 'power'; set xlabel 'ms'\n"                                                      \
 	"plot points using 1:6 with steps notitle\n"                                                 \
 	"unset multiplot\n"
-
-#define NOT_FOUND_STATUS 127
-
-void plot_begin(struct plot *plot, const char *path)
-{
-	const char *ending = strrchr(path, '.') ?: "";
-
-	*plot = (struct plot){ .path = path };
-	if (!strcasecmp(ending, ".svg"))
-		plot->terminal = "svg";
-	else if (!strcasecmp(ending, ".png"))
-		plot->terminal = "pngcairo";
-	else
-		errx(EXIT_USAGE,
-		     "--plot takes the name of the picture, which ends in .svg or .png");
-
-	plot->points = tmpfile();
-	if (!plot->points)
-		err(EXIT_FAILURE, "a temporary file");
-}
 
 void plot_add(struct plot *plot, const struct trace_row *row, const struct powercc_law *law)
 {
@@ -51,7 +23,7 @@ void plot_add(struct plot *plot, const struct trace_row *row, const struct power
 		plot->first_ns = row->ack.now_ns;
 
 	/* Before the first sample, the base RTT is a guess that would dwarf the rest. */
-	fprintf(plot->points, "%f %llu %llu %f %f %f %d\n",
+	fprintf(plot->picture.points, "%f %llu %llu %f %f %f %d\n",
 		(double)(row->ack.now_ns - plot->first_ns) / NSEC_PER_MSEC, law->rate_bps,
 		law->committed_bps, (double)row->ack.rtt_ns / NSEC_PER_USEC,
 		law->last_rtt_ns ? (double)law->base_rtt_ns / NSEC_PER_USEC : 0,
@@ -61,26 +33,7 @@ void plot_add(struct plot *plot, const struct trace_row *row, const struct power
 
 void plot_finish(struct plot *plot)
 {
-	FILE *out, *gnuplot;
-	int status;
-
 	if (plot->count < 2)
 		errx(EXIT_FAILURE, "a plot needs at least two rows");
-	if (fflush(plot->points) || ferror(plot->points))
-		err(EXIT_FAILURE, "a temporary file");
-
-	out = output_open(plot->path);
-	signal(SIGPIPE, SIG_IGN);
-	gnuplot = popen("gnuplot --default-settings", "w");
-	if (!gnuplot)
-		err(EXIT_FAILURE, "gnuplot");
-	fprintf(gnuplot, SCRIPT, plot->terminal, fileno(out), fileno(plot->points));
-
-	status = pclose(gnuplot);
-	if (status)
-		errx(EXIT_FAILURE, WEXITSTATUS(status) == NOT_FOUND_STATUS ?
-					   "--plot needs gnuplot" :
-					   "gnuplot failed");
-	fclose(plot->points);
-	output_commit(out, plot->path);
+	picture_draw(&plot->picture, SCRIPT);
 }

@@ -152,7 +152,7 @@ static void replay_row(struct trace_row *row, void *data)
 	row->params = replay->params;
 	row->state = powercc_law_save(&replay->law);
 	trace_write_row(stdout, row, &replay->law);
-	if (replay->plot.path)
+	if (replay->plot.picture.path)
 		plot_add(&replay->plot, row, &replay->law);
 }
 
@@ -166,7 +166,7 @@ int replay_main(int argc, char **argv)
 	declare_settings();
 	while ((option = next_option(&usage, argc, argv, NULL)) != -1) {
 		if (option == 'p')
-			plot_begin(&replay.plot, optarg);
+			picture_begin(&replay.plot.picture, optarg);
 		else
 			choose(&replay.choices, option - SETTING_OPTION, optarg);
 	}
@@ -185,7 +185,7 @@ int replay_main(int argc, char **argv)
 		start_from_options(&replay);
 		trace_write_header(stdout, false);
 	}
-	if (replay.plot.path)
+	if (replay.plot.picture.path)
 		plot_finish(&replay.plot);
 	return EXIT_SUCCESS;
 }

@@ -6,7 +6,7 @@
 #include "../commands.h"
 #include "latency.h"
 #include "options.h"
-#include "size.h"
+#include "../size.h"
 
 static const struct usage usage = {
 	.name = "perf client",

@@ -12,7 +12,7 @@
 #include "options.h"
 #include "perf.h"
 #include "session.h"
-#include "size.h"
+#include "../size.h"
 
 static const struct usage usage = {
 	.name = "perf server",

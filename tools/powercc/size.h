@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /* Sizes as people type them: 512, 64K, 1.5MiB. A K is 1,024 bytes. */
-#ifndef POWERCC_PERF_SIZE_H
-#define POWERCC_PERF_SIZE_H
+#ifndef POWERCC_SIZE_H
+#define POWERCC_SIZE_H
 
 #include <osm-plugin/text.h>
 

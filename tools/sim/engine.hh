@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Simulated time, events and chance: all that is taken from ns-3. There is one thread. */
+#pragma once
+
+#include <memory>
+
+#include <powercc/fixed.h>
+
+/* A packet takes 22 ns at 400 Gbit/s, so nanoseconds are too coarse. */
+using Picos = s64;
+
+constexpr Picos NS = 1000, US = 1000 * NS, MS = 1000 * US, SECOND = 1000 * MS;
+constexpr Picos NEVER = INT64_MAX;
+
+inline Picos picos(u64 ns)
+{
+	return static_cast<Picos>(ns) * NS;
+}
+
+inline Picos send_time(double bytes, double bps)
+{
+	return static_cast<Picos>(bytes * 8 * SECOND / bps);
+}
+
+inline double bytes_in(Picos time, double bps)
+{
+	return static_cast<double>(time) * bps / 8 / SECOND;
+}
+
+inline double ratio(Picos time, Picos unit)
+{
+	return static_cast<double>(time) / static_cast<double>(unit);
+}
+
+/* One run, from time 0. Events that are left at its end are dropped. */
+class Engine
+{
+      public:
+	explicit Engine(u64 seed);
+	~Engine();
+	Engine(const Engine &) = delete;
+	Engine &operator=(const Engine &) = delete;
+
+	static void run_for(Picos time);
+	/* Ends that early. */
+	static void stop();
+};
+
+Picos now();
+
+/* No event is ever cancelled: its handler looks whether there is still work. */
+void schedule(Picos time, void (*handler)(void *), void *object);
+
+template <auto method, class Object> void schedule(Picos time, Object *object)
+{
+	schedule(
+		time, [](void *self) { (static_cast<Object *>(self)->*method)(); }, object);
+}
+
+/* Each use has its own stream, so that one seed gives every control the same flows and paths. */
+enum class Stream {
+	TRAFFIC,
+	PATHS,
+	MARKS,
+	NOISE
+};
+
+class Random
+{
+      public:
+	explicit Random(Stream stream);
+	~Random();
+
+	/* Above 0 and below 1. */
+	double fraction();
+	u64 below(u64 limit);
+
+      private:
+	struct State;
+	std::unique_ptr<State> state;
+};

@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <algorithm>
+
+#include "port.hh"
+
+Port::Port(Node &node, unsigned int number, double bps, Picos delay)
+    : node(node), number(number), bps(bps), delay(delay)
+{
+}
+
+/* The end of a transmission is an event only if a packet waits for it. That saves most of them. */
+void Port::kick()
+{
+	if (paused || awaits_free)
+		return;
+
+	if (Picos time = now(); time >= busy_until) {
+		PacketPtr packet = node.next_packet(*this);
+
+		if (!packet)
+			return;
+		busy_until = time + send_time(packet->bytes, bps);
+		sent_bytes += packet->bytes;
+		wire.push_back(std::move(packet));
+		schedule<&Port::arrive>(busy_until + delay, this);
+		if (queue.empty())
+			return;
+	}
+	awaits_free = true;
+	schedule<&Port::become_free>(busy_until, this);
+}
+
+void Port::become_free()
+{
+	awaits_free = false;
+	kick();
+}
+
+void Port::arrive()
+{
+	PacketPtr packet = std::move(wire.front());
+
+	wire.pop_front();
+	if (failed) {
+		lost++;
+		return;
+	}
+	packet->came_by = peer;
+	peer->node.receive(std::move(packet));
+}
+
+void Port::enqueue(PacketPtr packet)
+{
+	set_queue(queue_bytes + packet->bytes);
+	queue.push_back(std::move(packet));
+	kick();
+	peak_queue_bytes = std::max(peak_queue_bytes, queue_bytes);
+}
+
+PacketPtr Port::dequeue()
+{
+	if (queue.empty())
+		return nullptr;
+
+	PacketPtr packet = std::move(queue.front());
+
+	queue.pop_front();
+	set_queue(queue_bytes - packet->bytes);
+	return packet;
+}
+
+double Port::queue_area() const
+{
+	return area + static_cast<double>(queue_bytes) * static_cast<double>(now() - area_until);
+}
+
+void Port::set_queue(u64 bytes)
+{
+	area = queue_area();
+	area_until = now();
+	queue_bytes = bytes;
+}
+
+void Port::pause_peer(bool pause)
+{
+	if (pause == pauses_peer)
+		return;
+	pauses_peer = pause;
+	pauses += pause;
+	schedule<&Port::toggle_pause>(now() + delay, peer);
+}
+
+void Port::toggle_pause()
+{
+	paused = !paused;
+	kick();
+}

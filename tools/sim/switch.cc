@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "switch.hh"
+
+namespace
+{
+/* A port is paused once its packets take this part of the free buffer, until they take less. */
+constexpr u64 PFC_PART = 8, PFC_HYSTERESIS_BYTES = 3000;
+
+/* RED's two thresholds as times, which are 100 KB and 400 KB at 25 Gbit/s, and its top. */
+constexpr Picos MARK_FROM = 32 * US, MARK_ALL_FROM = 128 * US;
+constexpr double MARK_SHARE_MAX = 0.2;
+
+/* Every bit of the result depends on every bit of @value. */
+u64 scramble(u64 value)
+{
+	for (int round = 0; round < 3; round++)
+		value = (value ^ value >> 32) * 0x9e3779b97f4a7c15;
+	return value;
+}
+} // namespace
+
+Switch::Switch(const struct options &options, Random &marks) : options(options), marks(marks)
+{
+}
+
+/* The port that scores highest for the QP, so that a failure moves only the QPs that it hits. */
+Port *Switch::choose_port(const Packet &packet) const
+{
+	Port *best = nullptr;
+	u64 best_score = 0;
+
+	for (Port *port : routes[packet.to]) {
+		u64 score = scramble(packet.path + (u64{ port->number } << 32));
+
+		if (score >= best_score) {
+			best = port;
+			best_score = score;
+		}
+	}
+	return best;
+}
+
+u64 Switch::free_bytes() const
+{
+	return powercc_excess(options.buffer_bytes, used_bytes);
+}
+
+/* With PFC nothing is dropped: the headroom for what is on the wire is taken to suffice. */
+void Switch::receive(PacketPtr packet)
+{
+	Port *in = packet->came_by, *out = choose_port(*packet);
+
+	if (options.lossy && out->queue_bytes + packet->bytes > free_bytes()) {
+		out->lost++;
+		return;
+	}
+
+	used_bytes += packet->bytes;
+	in->ingress_bytes += packet->bytes;
+	out->enqueue(std::move(packet));
+	if (!options.lossy && in->ingress_bytes > free_bytes() / PFC_PART)
+		in->pause_peer(true);
+}
+
+bool Switch::marks_at(const Port &port)
+{
+	Picos queue = send_time(static_cast<double>(port.queue_bytes), port.bps);
+
+	return queue > MARK_ALL_FROM ||
+	       (queue > MARK_FROM &&
+		marks.fraction() <
+			MARK_SHARE_MAX * ratio(queue - MARK_FROM, MARK_ALL_FROM - MARK_FROM));
+}
+
+PacketPtr Switch::next_packet(Port &port)
+{
+	PacketPtr packet = port.dequeue();
+
+	if (!packet)
+		return nullptr;
+
+	Port *in = packet->came_by;
+	Telemetry &telemetry = packet->telemetry;
+
+	used_bytes -= packet->bytes;
+	in->ingress_bytes -= packet->bytes;
+	if (in->ingress_bytes <= powercc_excess(free_bytes() / PFC_PART, PFC_HYSTERESIS_BYTES))
+		in->pause_peer(false);
+
+	if (packet->kind != Packet::DATA)
+		return packet;
+	if (marks_at(port))
+		packet->marks = 1;
+	/* Only a packet that a failure has sent on a detour has more hops. */
+	if (telemetry.count < telemetry.hops.size())
+		telemetry.hops[telemetry.count++] = { now(), port.sent_bytes, port.queue_bytes,
+						      port.bps };
+	return packet;
+}
