@@ -93,7 +93,7 @@ void powercc_flow_run(struct powercc_flow *flow, u64 now_ns)
 	limit = present_limit(flow);
 	if (limit != POWERCC_LIMIT_LOSS && !skb_queue_empty(&pacer->queue) &&
 	    pacer->ready_ns == U64_MAX)
-		window_ns = powercc_sender_next_send_ns(&pacer->sender);
+		window_ns = powercc_sender_next_send_ns(&pacer->sender, &flow->params);
 	powercc_stats_set_limit(&flow->stats, now_ns, limit, window_ns);
 }
 

@@ -106,7 +106,7 @@ bool powercc_pacer_try_send(struct powercc_pacer *pacer, const struct powercc_pa
 	const struct powercc_sender *sender = &pacer->sender;
 	const struct held_packet packet = describe(seq, request);
 
-	if (powercc_sender_next_send_ns(sender) > now_ns ||
+	if (powercc_sender_next_send_ns(sender, params) > now_ns ||
 	    !powercc_sender_window_open(sender, params) ||
 	    (!packet.asks_ack && powercc_sender_wants_ack(sender, params, packet.bytes, now_ns)))
 		return false;
@@ -201,7 +201,7 @@ static u64 send_due(struct powercc_pacer *pacer, const struct powercc_params *pa
 		struct held_packet *packet = held(skb);
 		/* The sender's retransmit timer runs while we hold: stay ahead of it. */
 		u64 latest_ns = pacer->active_ns + pacer->gap_max_ns;
-		u64 due_ns = powercc_sender_next_send_ns(sender);
+		u64 due_ns = powercc_sender_next_send_ns(sender, params);
 		bool shut = !powercc_sender_window_open(sender, params);
 
 		if (shut)

@@ -19,6 +19,8 @@ struct powercc_ack {
 struct powercc_rtt_scale {
 	u64 base_rtt_ns;
 	u64 last_rtt_ns;
+	u64 span_ns;
+	u64 interval_ns; /* between two packets */
 	u64 allowance_ns; /* the queue at which the flow would rest */
 };
 

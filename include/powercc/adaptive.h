@@ -3,19 +3,21 @@
  * The adaptive profile's level and beta. With interval the time between two packets at the
  * committed rate:
  *
- *	target    = base_rtt * target_permille / 1000 + jitter
- *	allowance = sqrt(base_rtt * interval) / 7
+ *	target    = base_rtt + span * (target_permille - 1000) / 1000 + jitter
+ *	allowance = sqrt(span * interval) / 7
  *	horizon   = max(target, interval / 8)
  *	level     = 1 + (rtt - target) / horizon
  *	beta      = committed * allowance / (horizon + allowance)
  *
  * A flow comes to rest at rtt = target + allowance. A slower flow has the larger allowance, which
  * evens out the rates, and N flows keep a queue that grows as sqrt(N). The horizon keeps a flow
- * that sends less than a packet an RTT from overreacting to its rare samples. No constant is a
- * rate or a time, and none depends on the line rate.
+ * that sends less than a packet an RTT from overreacting to its rare samples.
+ *
+ * The span is the base RTT, but at most a short path's. So flows on longer paths agree on it, and
+ * get the same share.
  *
  * A new rate may take far longer than a packet to act: a READ asks for many at once, and firmware
- * is slow. That step then takes the base RTT's place in the allowance, and is the least horizon.
+ * is slow. That step then takes the span's place in the allowance, and is the least horizon.
  */
 #ifndef POWERCC_ADAPTIVE_H
 #define POWERCC_ADAPTIVE_H
@@ -28,27 +30,44 @@
 /* The packet that "interval" means. The same for all flows, so that they share bytes evenly. */
 #define POWERCC_NOMINAL_PACKET_BYTES 1024
 
+/*
+ * The short path: so many packets at the line rate. Beyond this rate, the allowance of a lone flow
+ * would come near the clock's resolution.
+ */
+#define POWERCC_SPAN_PACKETS 9
+#define POWERCC_SPAN_RATE_MAX_BPS 100000000000ULL
+
 /* A larger allowance evens out the rates sooner, and keeps a longer queue. */
 #define POWERCC_ALLOWANCE_PART 7
 
 /* Short enough that a crowd's queue swings down to empty, and shows every flow its base RTT. */
 #define POWERCC_HORIZON_PART 8
 
-/* One sample can neither halve a rate nor double it. */
-#define POWERCC_SAMPLE_MIN (POWERCC_ONE / 2)
-#define POWERCC_SAMPLE_MAX (POWERCC_ONE * 2)
+/* One round can neither halve a rate nor double it. */
+#define POWERCC_POWER_MIN (POWERCC_ONE / 2)
+#define POWERCC_POWER_MAX (POWERCC_ONE * 2)
+
+/* A level beyond this would give the highest power even if the RTT fell as fast as it can. */
+#define POWERCC_LEVEL_MAX (POWERCC_ONE * 16)
 
 /* A start is at a quarter of a packet an RTT, which a crowd survives; beta is half the rate. */
 #define POWERCC_START_BYTES (POWERCC_NOMINAL_PACKET_BYTES / 4)
 #define POWERCC_START_BETA_PART 2
 
 /*
- * After this many rounds under the target, beta doubles each round, up to a part of the rate. With
- * fewer, a lone flow does so after every cut, overshoots, and is cut again.
+ * After so many rounds in a row that saw the queue empty, beta is this part of the rate. With fewer,
+ * a lone flow does so after every cut, overshoots, and is cut again.
  */
 #define POWERCC_CALM_ROUNDS 16
-#define POWERCC_CALM_DOUBLINGS_MAX 16
-#define POWERCC_CALM_BETA_PART 8
+#define POWERCC_CALM_BETA_PART 16
+
+/*
+ * A quiet round has no RTT at all over the resting point. It counts for so many, and beyond them
+ * doubles beta until that is a start's. Stalls and slow firmware answer a queue too late for this.
+ */
+#define POWERCC_QUIET_WEIGHT 8
+#define POWERCC_CALM_DOUBLINGS 3
+#define POWERCC_CALM_ROUNDS_MAX (POWERCC_CALM_ROUNDS + POWERCC_CALM_DOUBLINGS)
 
 /* After this many, a flow that has lost most of its rate starts again. */
 #define POWERCC_RESTART_ROUNDS 2
@@ -56,12 +75,16 @@
 /* A base RTT that rises to this much of the old one is a new route, and the flow starts over. */
 #define POWERCC_NEW_ROUTE_PERMILLE 1250
 
+/* It does so too after a fall to this much: a stall had delayed the sample that it started by. */
+#define POWERCC_FALSE_START_PERMILLE 125
+
 /* A drain slows the flow by this many times its share of the queue, but by a quarter at most. */
 #define POWERCC_DRAIN_GAIN 4
 #define POWERCC_DRAIN_PART_MAX 4
 
-/* Pacing does the work. The window, in base RTTs, is for a surge, and must outlast a stall. */
-#define POWERCC_WINDOW_RTTS 4
+/* Pacing does the work. The window is for a surge: an RTT and this part, or enough for a stall. */
+#define POWERCC_WINDOW_SPARE_PART 4
+#define POWERCC_WINDOW_RTTS_WITH_STALLS 4
 
 struct powercc_adaptive {
 	struct powercc_noise noise;
@@ -69,13 +92,17 @@ struct powercc_adaptive {
 	struct powercc_rival rival;
 	u32 round_min_ns;
 	u8 calm_rounds;
+	bool quiet; /* so far in this round */
 	bool starting;
+	bool blind; /* in the first round of a blind start */
 };
 
 struct powercc_adaptive_times {
 	u64 target_ns;
 	u64 allowance_ns;
 	u64 horizon_ns;
+	bool stalls;
+	bool lags; /* slow firmware: many ACKs come before a new rate acts */
 };
 
 static inline u64 powercc_interval_ns(u64 rate_bps)
@@ -83,25 +110,46 @@ static inline u64 powercc_interval_ns(u64 rate_bps)
 	return powercc_send_time_ns(POWERCC_NOMINAL_PACKET_BYTES, rate_bps);
 }
 
-/* The product is under 2^30 * 2^30. */
-static inline u64 powercc_allowance_ns(u64 base_rtt_ns, u64 rate_bps, u64 step_ns)
+/* A host that stalls has no line rate to go by, and its noise is on the scale of the RTT. */
+static inline u64 powercc_span_ns(const struct powercc_params *params, u64 base_rtt_ns)
 {
-	return powercc_sqrt(powercc_max(base_rtt_ns, step_ns) * powercc_interval_ns(rate_bps)) /
-	       POWERCC_ALLOWANCE_PART;
+	u64 rate_bps = powercc_min(params->line_rate_bps, POWERCC_SPAN_RATE_MAX_BPS);
+
+	if (powercc_host_stalls(params))
+		return base_rtt_ns;
+	return powercc_min(base_rtt_ns, POWERCC_SPAN_PACKETS * powercc_interval_ns(rate_bps));
+}
+
+static inline u64 powercc_window_ns(const struct powercc_params *params, u64 rtt_ns)
+{
+	if (powercc_host_stalls(params))
+		return rtt_ns * POWERCC_WINDOW_RTTS_WITH_STALLS;
+	return rtt_ns + rtt_ns / POWERCC_WINDOW_SPARE_PART;
+}
+
+/* The product is under 2^30 * 2^30. */
+static inline u64 powercc_allowance_ns(u64 span_ns, u64 interval_ns, u64 step_ns)
+{
+	return powercc_div(powercc_sqrt(powercc_max(span_ns, step_ns) * interval_ns),
+			   POWERCC_ALLOWANCE_PART);
 }
 
 static inline struct powercc_adaptive_times
 powercc_adaptive_times(const struct powercc_adaptive *adaptive, const struct powercc_params *params,
-		       u64 base_rtt_ns, u64 rate_bps, u64 step_ns)
+		       const struct powercc_rtt_scale *scale, u64 step_ns, u64 dt_ns)
 {
 	u64 target_ns =
-		powercc_permille(base_rtt_ns, params->target_permille) + adaptive->noise.jitter_ns;
+		scale->base_rtt_ns + adaptive->noise.jitter_ns +
+		powercc_permille(scale->span_ns, params->target_permille - POWERCC_PERMILLE);
 
 	return (struct powercc_adaptive_times){
 		.target_ns = target_ns,
-		.allowance_ns = powercc_allowance_ns(base_rtt_ns, rate_bps, step_ns),
+		.allowance_ns = scale->allowance_ns,
 		.horizon_ns = powercc_max(powercc_max(target_ns, step_ns),
-					  powercc_interval_ns(rate_bps) / POWERCC_HORIZON_PART),
+					  scale->interval_ns / POWERCC_HORIZON_PART),
+		.stalls = powercc_host_stalls(params),
+		.lags = !powercc_host_stalls(params) &&
+			step_ns > powercc_max(scale->base_rtt_ns, 2 * dt_ns),
 	};
 }
 
@@ -110,6 +158,7 @@ static inline u64 powercc_adaptive_start(struct powercc_adaptive *adaptive, u64 
 {
 	adaptive->round_min_ns = POWERCC_RTT_MAX_NS;
 	adaptive->starting = true;
+	adaptive->blind = false;
 	return powercc_rate_bps(POWERCC_START_BYTES, base_rtt_ns);
 }
 
@@ -123,15 +172,17 @@ static inline u64 powercc_adaptive_lowest(struct powercc_adaptive *adaptive, u64
 	return lowest_ns;
 }
 
-static inline u64 powercc_adaptive_level(const struct powercc_adaptive_times *times, u64 lowest_ns)
+static inline u64 powercc_adaptive_level(const struct powercc_adaptive_times *times, u64 rtt_ns)
 {
-	return powercc_mul_div(times->horizon_ns - times->target_ns + lowest_ns, POWERCC_ONE,
-			       times->horizon_ns);
+	return powercc_clamp(powercc_mul_div(times->horizon_ns - times->target_ns + rtt_ns,
+					     POWERCC_ONE, times->horizon_ns),
+			     POWERCC_POWER_MIN, POWERCC_LEVEL_MAX);
 }
 
 static inline void powercc_adaptive_congested(struct powercc_adaptive *adaptive)
 {
 	adaptive->starting = false;
+	adaptive->quiet = false;
 	adaptive->calm_rounds = 0;
 }
 
@@ -139,20 +190,37 @@ static inline void powercc_adaptive_observe(struct powercc_adaptive *adaptive,
 					    const struct powercc_adaptive_times *times,
 					    const struct powercc_ack *ack)
 {
-	if (ack->ecn)
+	bool over = ack->rtt_ns > times->target_ns + times->allowance_ns;
+
+	if (ack->ecn || (over && times->lags)) {
 		powercc_adaptive_congested(adaptive);
-	else if (ack->rtt_ns > times->target_ns + times->allowance_ns)
+	} else if (over) {
 		adaptive->starting = false;
+		adaptive->quiet = false;
+	}
+}
+
+static inline u64 powercc_adaptive_calm_rounds(const struct powercc_adaptive *adaptive,
+					       const struct powercc_adaptive_times *times,
+					       u64 lowest_ns)
+{
+	u64 rounds = adaptive->calm_rounds;
+
+	if (adaptive->quiet && rounds >= POWERCC_CALM_ROUNDS)
+		return powercc_min(rounds + 1, POWERCC_CALM_ROUNDS_MAX);
+	if (adaptive->quiet)
+		return powercc_min(rounds + POWERCC_QUIET_WEIGHT, POWERCC_CALM_ROUNDS);
+	if (lowest_ns <= times->target_ns)
+		return powercc_min(rounds + 1, POWERCC_CALM_ROUNDS);
+	return 0;
 }
 
 static inline void powercc_adaptive_end_round(struct powercc_adaptive *adaptive,
 					      const struct powercc_adaptive_times *times,
 					      u64 lowest_ns, u64 rate_bps)
 {
-	if (lowest_ns > times->target_ns)
-		adaptive->calm_rounds = 0;
-	else if (adaptive->calm_rounds < POWERCC_CALM_ROUNDS + POWERCC_CALM_DOUBLINGS_MAX)
-		adaptive->calm_rounds++;
+	adaptive->calm_rounds = powercc_adaptive_calm_rounds(adaptive, times, lowest_ns);
+	adaptive->quiet = !times->stalls && !times->lags;
 
 	/* What cost the flow most of its rate has passed. */
 	if (adaptive->calm_rounds >= POWERCC_RESTART_ROUNDS &&
@@ -169,11 +237,13 @@ static inline u64 powercc_adaptive_beta_bps(const struct powercc_adaptive *adapt
 {
 	u64 beta = powercc_mul_div(rate_bps, times->allowance_ns,
 				   times->horizon_ns + times->allowance_ns);
-	u64 boosted = beta << powercc_excess(adaptive->calm_rounds, POWERCC_CALM_ROUNDS);
 
 	if (adaptive->starting)
 		return rate_bps / POWERCC_START_BETA_PART;
-	return powercc_max(beta, powercc_min(boosted, rate_bps / POWERCC_CALM_BETA_PART));
+	if (adaptive->calm_rounds < POWERCC_CALM_ROUNDS)
+		return beta;
+	return powercc_max(beta, rate_bps / POWERCC_CALM_BETA_PART
+					 << (adaptive->calm_rounds - POWERCC_CALM_ROUNDS));
 }
 
 /* The rate to pace at while the base RTT is measured anew. */

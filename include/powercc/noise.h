@@ -5,12 +5,15 @@
  *	rtt |   *                 a stall: one round is late,      a queue: the next
  *	    |   **                the next one is not       * * *  round is late too
  *	    | **  ****                                  ****
+ *
+ * Only a software stack stalls, and only that has an rtt_floor_ns. A NIC's samples are all
+ * believed, but may be blurred.
  */
 #ifndef POWERCC_NOISE_H
 #define POWERCC_NOISE_H
 
 #include <powercc/ack.h>
-#include <powercc/fixed.h>
+#include <powercc/settings.h>
 
 /* A rise is sudden if it exceeds the sum of these parts of the base RTT and of the allowance. */
 #define POWERCC_SUDDEN_BASE_PART 16
@@ -25,6 +28,22 @@
 /* Rounds over which jitter is averaged. Flows must agree on it closely to share a link evenly. */
 #define POWERCC_JITTER_ROUNDS 64
 
+/* A NIC's sample is sharp if it is within this part of the allowance of the base RTT. */
+#define POWERCC_SHARP_ALLOWANCE_PART 1024
+
+/* Its jitter rises by this part of the span a round, and a sharp sample takes so many steps back. */
+#define POWERCC_BLUR_STEPS 768
+#define POWERCC_SHARP_STEPS 40
+
+/* Among the many samples of a fast flow even noise leaves some sharp, so each takes fewer. */
+#define POWERCC_SHARP_STEPS_AN_RTT 1024
+
+/* It ends at this part of a span, less half the allowance. */
+#define POWERCC_BLUR_SPAN_PART 3
+
+/* Noise and cables do not shrink with the line rate, so for them a span is at least this long. */
+#define POWERCC_WIRE_SPAN_MIN_NS 2900
+
 struct powercc_noise {
 	u64 spike_end; /* an ACK past this settles the spike */
 	u32 spike_ns : 31; /* the top of a sudden rise that is not believed yet, or 0 */
@@ -32,12 +51,44 @@ struct powercc_noise {
 	u32 jitter_ns;
 };
 
+static inline u64 powercc_wire_span_ns(u64 span_ns)
+{
+	return powercc_max(span_ns, POWERCC_WIRE_SPAN_MIN_NS);
+}
+
+static inline bool powercc_host_stalls(const struct powercc_params *params)
+{
+	return params->rtt_floor_ns;
+}
+
+/*
+ * A short queue and noise spread the RTT alike. But the queue is often empty, and then shows the base
+ * RTT exactly; noise hardly ever does. A crowd's allowance covers the noise by itself.
+ */
+static inline void powercc_blur_update(struct powercc_noise *noise,
+				       const struct powercc_rtt_scale *scale, u64 rtt_ns,
+				       bool ends_round)
+{
+	u64 step_ns = powercc_div(scale->span_ns, POWERCC_BLUR_STEPS) + 1;
+	u64 back_ns = powercc_min(POWERCC_SHARP_STEPS * step_ns,
+				  powercc_mul_div(POWERCC_SHARP_STEPS_AN_RTT * step_ns,
+						  scale->interval_ns, scale->base_rtt_ns));
+	u64 most_ns = powercc_excess(
+		powercc_div(powercc_wire_span_ns(scale->span_ns), POWERCC_BLUR_SPAN_PART),
+		scale->allowance_ns / 2);
+
+	if (rtt_ns <= scale->base_rtt_ns + scale->allowance_ns / POWERCC_SHARP_ALLOWANCE_PART)
+		noise->jitter_ns = powercc_excess(noise->jitter_ns, back_ns);
+	else if (ends_round)
+		noise->jitter_ns = powercc_min(noise->jitter_ns + step_ns, most_ns);
+}
+
 /* Half the allowance is put down to the other flows' packets coming and going. */
 static inline void powercc_jitter_update(struct powercc_noise *noise,
 					 const struct powercc_rtt_scale *scale, u64 fall_ns)
 {
 	u64 sample = powercc_min(powercc_excess(fall_ns, scale->allowance_ns / 2),
-				 scale->base_rtt_ns / POWERCC_JITTER_BASE_PART);
+				 powercc_div(scale->base_rtt_ns, POWERCC_JITTER_BASE_PART));
 
 	noise->jitter_ns = powercc_blend(noise->jitter_ns, sample, 1, POWERCC_JITTER_ROUNDS);
 }

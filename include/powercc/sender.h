@@ -55,10 +55,13 @@ static inline void powercc_sender_init(struct powercc_sender *sender,
 }
 
 /* Derived from the present rate, so a new rate moves it by the difference. */
-static inline u64 powercc_sender_next_send_ns(const struct powercc_sender *sender)
+static inline u64 powercc_sender_next_send_ns(const struct powercc_sender *sender,
+					      const struct powercc_params *params)
 {
 	return sender->last_sent_ns +
-	       powercc_send_time_ns(sender->last_sent_bytes, sender->law.rate_bps);
+	       powercc_send_time_ns(sender->last_sent_bytes, sender->law.rate_bps) +
+	       powercc_law_pause_ns(&sender->law, params, sender->inflight_bytes,
+				    sender->last_sent_bytes);
 }
 
 static inline bool powercc_sender_awaits_ack(const struct powercc_sender *sender)

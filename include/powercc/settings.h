@@ -123,6 +123,13 @@ static inline int powercc_choose(struct powercc_choices *choices, enum powercc_s
 	return 0;
 }
 
+/* Told how long a path can be, adaptive sends before it has heard from its peer. */
+static inline bool powercc_starts_blind(const struct powercc_params *params)
+{
+	return params->profile == POWERCC_PROFILE_ADAPTIVE &&
+	       params->base_rtt_ns < POWERCC_RTT_MAX_NS;
+}
+
 static inline void powercc_profile_defaults(struct powercc_params *params, u64 profile,
 					    u64 line_rate_bps)
 {
@@ -179,6 +186,8 @@ static inline bool powercc_resolve(struct powercc_params *params,
 		if (choices->given[id])
 			params->by_id[id] = choices->values.by_id[id];
 	}
+	if (powercc_starts_blind(params) && !choices->given[POWERCC_SETTING_start_rate_bps])
+		params->start_rate_bps = line;
 	params->min_rate_bps = powercc_min(params->min_rate_bps, line);
 	params->start_rate_bps = powercc_clamp(params->start_rate_bps, params->min_rate_bps, line);
 

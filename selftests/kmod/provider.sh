@@ -52,34 +52,37 @@ expect_shared_link() {
 }
 
 # usage: share_with_latecomers SECONDS MODEL_PARAMETER...
-# Four QPs find four others on a full link.
+# Four QPs find four others on a full link. With $settle, they have so long to get their share.
 share_with_latecomers() {
+	steady_clock
 	plug 8 senders=4 "${@:2}"
 	sleep "$1"
 	echo 8 >$knobs/senders
-	sleep "$1"
+	sleep "${settle:-$1}"
 	measure "$1"
 	expect_shared_link 8
 }
 
 test_provider_shares_the_link_with_fast_firmware() {
-	share_with_latecomers 0.2
+	settle=0.6 share_with_latecomers 0.2
 	expect "the batches" "$(result batches)" "$(result reports)"
 }
 
 test_provider_shares_the_link_with_batches() {
-	share_with_latecomers 0.3 poll_us=2000
+	settle=1.2 share_with_latecomers 0.3 poll_us=2000
 	expect_between "the reports" "$(result reports)" "4 * $(result batches)" "1 << 62"
 }
 
 test_provider_shares_the_link_with_slow_firmware() {
 	# Each QP has its turn once in 16 RTTs, and the law allows it the longer queue.
-	queue_ns=$rtt_ns share_with_latecomers 1.5 firmware_us=1080
+	# Shares even out by a factor of e in about 120 turns, which is a second.
+	settle=4 queue_ns=$rtt_ns share_with_latecomers 1.5 firmware_us=1080
 }
 
 test_provider_slows_down_for_losses_and_marks() {
 	local knob
 
+	steady_clock
 	plug 1
 	for knob in lose_every mark_every; do
 		sleep 0.1
@@ -96,6 +99,7 @@ test_provider_slows_down_for_losses_and_marks() {
 test_provider_calls_keep_the_pace() {
 	local change_us turns
 
+	steady_clock
 	# Under a tick of the kernel's, and over.
 	for change_us in 500 10000; do
 		plug 8 change_us=$change_us
@@ -169,6 +173,7 @@ test_provider_gets_the_settings_of_idle_qps() {
 test_provider_gets_the_settings_of_busy_qps() {
 	local setting
 
+	steady_clock
 	plug 2
 	powercc set model0 --qp 1 cap=10M
 	sleep 0.1

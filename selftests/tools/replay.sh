@@ -144,7 +144,7 @@ test_bad_recordings_are_named_by_line() {
 		3s/,ack,/,cnp,/|3: event is 'cnp', not ack, nak, timeout or state
 		2s/ power=[0-9]+//|2: state: power is missing
 		2s/ power=/ force=/|2: state: 'force' is not a known NAME=VALUE
-		2s/calm_rounds=[0-9]+/calm_rounds=99/|2: state: calm_rounds: '99' is not between 0 and 32
+		2s/calm_rounds=[0-9]+/calm_rounds=99/|2: state: calm_rounds: '99' is not between 0 and 19
 		2s/gamma_permille=[0-9]+/gamma_permille=0/|2: state: gamma_permille: '0' is not between
 	EOF
 }

@@ -167,7 +167,7 @@ static u64 next_action_ns(const struct flow *flow)
 {
 	if (!powercc_sender_window_open(&flow->sender, &run.params))
 		return flow->heard_ns + TIMEOUT_NS;
-	return powercc_max(powercc_sender_next_send_ns(&flow->sender), flow->awake_ns);
+	return powercc_max(powercc_sender_next_send_ns(&flow->sender, &run.params), flow->awake_ns);
 }
 
 static u64 step(u64 now_ns)
@@ -211,10 +211,11 @@ struct model_result model_run(const struct model *model)
 	run.rival.window = 10;
 	powercc_resolve(&run.params, &defaults,
 			model->line_rate_bps ? model->line_rate_bps : model->link_bps);
+	run.params.rtt_floor_ns = model->hardware ? 0 : POWERCC_SOFT_RTT_FLOOR_NS;
 	for (int i = 0; i < model->flows; i++) {
 		powercc_sender_init(&run.flows[i].sender, &run.params, 0);
-		run.flows[i].awake_ns =
-			i * model->join_gap_ns + random_between(0, model->delay_ns / 4);
+		run.flows[i].awake_ns = powercc_quantum_ns(&run.params) + i * model->join_gap_ns +
+					random_between(0, model->delay_ns / 4);
 	}
 
 	for (u64 now_ns = 0; now_ns < model->end_ns; now_ns = step(now_ns)) {

@@ -15,6 +15,7 @@ struct model {
 	int flows;
 	u64 link_bps;
 	u64 line_rate_bps; /* what the flows are told; 0 for the link's */
+	bool hardware; /* the flows are not told of Soft-RoCE's floor under the RTT */
 	u64 delay_ns;
 	u64 buffer_packets;
 	u64 join_gap_ns; /* between one flow's start and the next one's */

@@ -26,9 +26,27 @@ static void rounds(int count, u64 rtt_ns)
 	}
 }
 
+static struct powercc_params soft_roce(u64 line_rate_bps)
+{
+	struct powercc_params result = defaults(POWERCC_PROFILE_ADAPTIVE, line_rate_bps);
+
+	result.rtt_floor_ns = 200 * US;
+	return result;
+}
+
+/* A NIC of 25 Gbit/s that is told of RTTs of up to 30 us. */
+static void start_blind(void)
+{
+	struct powercc_choices choices = {};
+
+	powercc_choose(&choices, POWERCC_SETTING_base_rtt_ns, "30us");
+	powercc_resolve(&params, &choices, 25 * GBIT);
+	start();
+}
+
 static void settle_adaptive(void)
 {
-	params = defaults(POWERCC_PROFILE_ADAPTIVE, 50 * MBIT);
+	params = soft_roce(50 * MBIT);
 	start();
 	rounds(30, 2 * MS);
 	assert_int_equal(law.rate_bps, 50 * MBIT);
@@ -176,7 +194,7 @@ TEST(adaptive_survives_a_sample_that_is_too_low)
 
 TEST(adaptive_survives_a_bad_first_sample)
 {
-	params = defaults(POWERCC_PROFILE_ADAPTIVE, 50 * MBIT);
+	params = soft_roce(50 * MBIT);
 	start();
 	rounds(1, 10 * US);
 	rounds(40, 2 * MS);
@@ -205,14 +223,14 @@ TEST(adaptive_tells_a_stall_from_a_queue)
 
 TEST(adaptive_takes_back_the_last_step_of_its_start)
 {
-	params = defaults(POWERCC_PROFILE_ADAPTIVE, 52 * MBIT);
+	params = soft_roce(52 * MBIT);
 	start();
 	rounds(40, 2 * MS);
 	rounds(1, 3 * MS);
 	assert_int_equal(law.rate_bps, 40 * MBIT);
 
 	/* Not so under a packet an RTT, where small messages would wait for it. */
-	params = defaults(POWERCC_PROFILE_ADAPTIVE, 4 * MBIT);
+	params = soft_roce(4 * MBIT);
 	start();
 	rounds(40, 2 * MS);
 	rounds(1, 3 * MS);
@@ -252,6 +270,89 @@ TEST(adaptive_gains_no_rate_that_it_does_not_use)
 	assert_int_equal(law.rate_bps, 1024000);
 }
 
+TEST(adaptive_starts_again_after_a_first_sample_that_a_stall_delayed)
+{
+	params = soft_roce(50 * MBIT);
+	start();
+	rounds(1, 40 * MS);
+	assert_int_equal(law.rate_bps, POWERCC_RATE_MIN_BPS);
+	rounds(2, 2 * MS);
+	assert_int_equal(law.rate_bps, 1024000);
+}
+
+TEST(a_loss_ends_the_round)
+{
+	settle_adaptive();
+	powercc_law_loss(&law, &params);
+	last.snd_nxt = last.ack_seq;
+	rounds(1, 2 * MS);
+	assert_true(law.committed_bps > 25 * MBIT);
+}
+
+TEST(a_blind_start_pauses_once_after_its_first_flight)
+{
+	start_blind();
+	assert_int_equal(law.rate_bps, 25 * GBIT);
+	assert_int_equal(powercc_law_window_bytes(&law, &params), 93750);
+	for (u64 packets = 1; packets < 90; packets++)
+		assert_int_equal(powercc_law_pause_ns(&law, &params, packets * 1090, 1090),
+				 packets == 7 ? 4414 : 0);
+
+	rounds(1, 30 * US);
+	assert_int_equal(law.rate_bps, 25 * GBIT);
+	assert_int_equal(powercc_law_pause_ns(&law, &params, 7 * 1090, 1090), 0);
+}
+
+TEST(a_blind_start_goes_on_at_a_flight_an_rtt_if_its_peer_is_near)
+{
+	start_blind();
+	rounds(1, 4414);
+	assert_int_equal(law.rate_bps, 25 * GBIT / 2);
+}
+
+TEST(a_blind_start_cuts_to_what_got_through_but_only_once)
+{
+	start_blind();
+	rounds(1, 600 * US);
+	assert_int_equal(law.base_rtt_ns, 30 * US);
+	rounds(1, 1500 * US);
+	assert_int_equal(law.committed_bps, 500 * MBIT);
+	rounds(1, 1500 * US);
+	assert_between(law.committed_bps, 350 * MBIT, 370 * MBIT);
+}
+
+TEST(adaptive_takes_free_capacity_within_a_few_rounds)
+{
+	start_blind();
+	rounds(2, 30 * US);
+	powercc_law_loss(&law, &params);
+	rounds(7, 30 * US);
+	assert_int_equal(law.rate_bps, 25 * GBIT);
+}
+
+TEST(a_nics_jitter_grows_only_while_no_sample_is_sharp)
+{
+	start_blind();
+	rounds(1, 30 * US);
+	rounds(50, 30 * US + 50);
+	assert_int_equal(law.adaptive.noise.jitter_ns, 200);
+	rounds(20, 30 * US);
+	assert_int_equal(law.adaptive.noise.jitter_ns, 0);
+}
+
+/* The slope between such ACKs is 1 and -1 by turns, and the RTT is going nowhere. */
+TEST(acks_that_are_close_together_do_not_drag_the_rate)
+{
+	start_blind();
+	rounds(3, 30 * US);
+	for (int i = 0; i < 1000; i++) {
+		last.now_ns += 100;
+		last.rtt_ns = 30 * US + i % 2 * 100;
+		powercc_law_ack(&law, &params, last);
+	}
+	assert_between((double)law.power / POWERCC_ONE, 0.99, 1.01);
+}
+
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
@@ -269,6 +370,14 @@ int main(int argc, char **argv)
 		CASE(adaptive_claims_no_share_of_a_longer_route),
 		CASE(adaptive_believes_ecn_at_once),
 		CASE(adaptive_gains_no_rate_that_it_does_not_use),
+		CASE(adaptive_starts_again_after_a_first_sample_that_a_stall_delayed),
+		CASE(a_loss_ends_the_round),
+		CASE(a_blind_start_pauses_once_after_its_first_flight),
+		CASE(a_blind_start_goes_on_at_a_flight_an_rtt_if_its_peer_is_near),
+		CASE(a_blind_start_cuts_to_what_got_through_but_only_once),
+		CASE(adaptive_takes_free_capacity_within_a_few_rounds),
+		CASE(a_nics_jitter_grows_only_while_no_sample_is_sharp),
+		CASE(acks_that_are_close_together_do_not_drag_the_rate),
 	};
 
 	choose_tests(argc, argv);

@@ -146,6 +146,7 @@ TEST(constants_scale_to_a_fast_link)
 {
 	struct model model = reference(10);
 
+	model.hardware = true;
 	model.link_bps *= 500;
 	model.delay_ns /= 500;
 	model.measure_from_ns /= 500;

@@ -29,9 +29,9 @@ TEST(a_new_rate_moves_the_next_packet)
 {
 	start(10 * US);
 	send_next(50 * US, true);
-	assert_int_equal(powercc_sender_next_send_ns(&sender), 51 * US);
+	assert_int_equal(powercc_sender_next_send_ns(&sender, &params), 51 * US);
 	sender.law.rate_bps /= 4;
-	assert_int_equal(powercc_sender_next_send_ns(&sender), 54 * US);
+	assert_int_equal(powercc_sender_next_send_ns(&sender, &params), 54 * US);
 }
 
 TEST(window_shuts_when_it_is_full)

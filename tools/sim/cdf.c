@@ -10,7 +10,7 @@
 #include "cdf.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
-#define SEPARATORS " \t\r,;\""
+#define SEPARATORS " \t,;\""
 
 static bool take_number(char **rest, double *value)
 {
@@ -58,6 +58,16 @@ static char *read_text(const char *path)
 	return text;
 }
 
+/* As strsep(), for lines that end in LF, CR or both. */
+static char *next_line(char **rest)
+{
+	char *end = *rest ? *rest + strcspn(*rest, "\r\n") : NULL;
+
+	if (end && !strncmp(end, "\r\n", 2))
+		*end = ' ';
+	return strsep(rest, "\r\n");
+}
+
 struct cdf cdf_read(const char *path)
 {
 	char *rest = read_text(path), *line;
@@ -65,7 +75,7 @@ struct cdf cdf_read(const char *path)
 	struct cdf cdf = {};
 	double total;
 
-	for (size_t number = 1; (line = strsep(&rest, "\n")); number++) {
+	for (size_t number = 1; (line = next_line(&rest)); number++) {
 		const char *problem;
 
 		line[strcspn(line, "#")] = '\0';
@@ -78,9 +88,11 @@ struct cdf cdf_read(const char *path)
 		may_be_header = false;
 	}
 
-	total = cdf.count ? cdf.points[cdf.count - 1].share : 0;
+	if (!cdf.count)
+		errx(EXIT_FAILURE, "%s: no line has a size and a share", path);
+	total = cdf.points[cdf.count - 1].share;
 	if (total != 1 && total != 100)
-		errx(EXIT_FAILURE, "%s: the shares have to end at 1, or at 100 for percent", path);
+		errx(EXIT_FAILURE, "%s: the shares end at %.10g, not at 1 or 100", path, total);
 	for (size_t i = 0; i < cdf.count; i++)
 		cdf.points[i].share /= total;
 	if (cdf_mean_bytes(&cdf) < 1)

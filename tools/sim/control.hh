@@ -29,12 +29,13 @@ class Control
 	{
 	}
 
-	virtual void sent(u32 /* bytes */)
+	virtual void sent(u32 /* bytes */, u64 /* inflight_bytes, with them */)
 	{
 	}
 
 	double rate_bps = 0;
 	double window_bytes = INFINITY;
+	Picos pause = 0; /* after the last packet, beyond what the rate says */
 };
 
 /* What every control is told of the network. */

@@ -12,10 +12,13 @@ constexpr size_t PHASES = 2 * SENDERS.size() - 1;
 constexpr Picos STEPS = 50; /* in half a phase */
 
 constexpr char SCRIPT[] =
-	"set multiplot layout count,1; set yrange [0:*]; set xlabel 'ms'\n"
+	"set multiplot layout count,1 margins 0.09,0.97,0.07,0.95 spacing 0.02\n"
+	"set yrange [0:*]; set format x ''; set key at screen 0.97,1 top right horizontal\n"
 	"do for [i=1:count] {\n"
-	"  set ylabel word(names, i).', Gbit/s'\n"
+	"  set ylabel word(names, i).\"\\nGbit/s\"\n"
+	"  if (i == count) { set format x; set xlabel 'ms' }\n"
 	"  plot for [flow=1:4] points index i-1 using 1:flow+1 with lines title 'flow '.flow\n"
+	"  unset key\n"
 	"}\n"
 	"unset multiplot\n";
 

@@ -6,17 +6,17 @@ namespace
 constexpr Picos FIRST_FLOW_AT = 1 * MS, JOIN_AT = 3 * MS;
 constexpr unsigned int RECEIVER = 0;
 
-/* So many fit into the receiver's rack, beside the first flow's sender. */
-constexpr u64 SAME_RACK_SENDERS_MAX = RACK_HOSTS - 2;
+static_assert(SAME_RACK_SENDERS_MAX == RACK_HOSTS - 2);
 
 /* Flows of a size get this many times what the link needs for them, and as many timeouts. */
 constexpr Picos PATIENCE = 20;
 
 constexpr Picos PLOT_POINTS = 500;
 constexpr char SCRIPT[] =
-	"set multiplot layout 2,1\n"
-	"set ylabel 'queue, KB'; set logscale y; set yrange [0.1:*]\n"
-	"plot for [i=1:count] points index i-1 using 1:2 with lines title word(names, i)\n"
+	"set multiplot layout 2,1; set xrange [3:3.01<*]\n"
+	"set ylabel 'queue, KB'; set logscale y; set yrange [0.1:2<*]\n"
+	"plot for [i=1:count] points index i-1 using 1:2 with lines title word(names, i),"
+	" 1.09 linecolor 'gray' title 'one packet'\n"
 	"set ylabel 'use of the link, %'; unset logscale y; set yrange [0:105]; set xlabel 'ms'\n"
 	"plot for [i=1:count] points index i-1 using 1:3 with lines notitle\n"
 	"unset multiplot\n";
@@ -111,7 +111,7 @@ void run_until(Network &network, Picos time, const Span &span, Progress &progres
 			Reading after(network);
 
 			fprintf(points, "%f %f %f\n", ratio(now(), MS),
-				after.mean_queue_since(before) / 1000,
+				std::max(after.mean_queue_since(before) / 1000, 0.1),
 				100 * after.use_since(before, link_bps(network.options)));
 		}
 		progress.show(network.options.size_bytes ? network.share_delivered() :

@@ -51,6 +51,11 @@ u64 law_rate_bps(const struct law *law)
 	return law->state.rate_bps;
 }
 
+u64 law_pause_ns(const struct law *law, u64 inflight_bytes, u64 bytes)
+{
+	return powercc_law_pause_ns(&law->state, &law->params, inflight_bytes, bytes);
+}
+
 u64 law_window_bytes(const struct law *law)
 {
 	return powercc_law_window_bytes(&law->state, &law->params);

@@ -16,6 +16,7 @@ void law_ack(struct law *law, const struct powercc_ack *ack);
 void law_loss(struct law *law, u64 seq, u64 now_ns);
 
 u64 law_rate_bps(const struct law *law);
+u64 law_pause_ns(const struct law *law, u64 inflight_bytes, u64 bytes);
 u64 law_window_bytes(const struct law *law);
 
 #endif

@@ -44,7 +44,10 @@ static void print_common_help(void)
 	     "  --seed N         (1)\n"
 	     "  --json           one object for each control\n"
 	     "  --plot FILE      also draw a picture, .svg or .png\n"
-	     "  NAME=VALUE       a setting of the three profiles, as for 'powercc set'");
+	     "  NAME=VALUE       a setting of the three profiles. base_rtt is the longest path's\n"
+	     "                   unless given; enable, profile, observe_only and ecn are refused\n\n"
+	     "Settings:");
+	print_table_help(&device_table);
 }
 
 static const struct usage usages[] = {
@@ -239,6 +242,15 @@ static const struct powercc_choices *take_settings(char **words, u64 rate_bps)
 	return &choices;
 }
 
+static bool has_profile(const struct options *options)
+{
+	for (unsigned int i = 0; i < options->control_count; i++) {
+		if (options->controls[i] <= CONTROL_EVOLVED)
+			return true;
+	}
+	return false;
+}
+
 void parse_options(struct options *options, enum scenario_id scenario, int argc, char **argv)
 {
 	struct usage usage = usages[scenario];
@@ -268,6 +280,13 @@ void parse_options(struct options *options, enum scenario_id scenario, int argc,
 									      LOSSLESS_TIMEOUT_NS;
 	if (scenario == SCENARIO_WORKLOAD && !options->cdf)
 		errx(EXIT_USAGE, "workload needs --cdf; see '%s workload --help'", program);
+	if (argv[optind] && !has_profile(options))
+		errx(EXIT_USAGE,
+		     "settings are for adaptive, original and evolved, and --cc has none");
+	if (scenario == SCENARIO_INCAST && options->fail_at_ns &&
+	    options->senders <= SAME_RACK_SENDERS_MAX)
+		errx(EXIT_USAGE, "--fail-at needs over %d senders: fewer use no uplink",
+		     SAME_RACK_SENDERS_MAX);
 	if (options->size_bytes && options->settle_ns != NOT_GIVEN)
 		errx(EXIT_USAGE, "--size measures from the join on, so it takes no --settle");
 }

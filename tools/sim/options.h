@@ -26,6 +26,9 @@ enum scenario_id {
 	SCENARIO_FAIRNESS,
 };
 
+/* So many of an incast fit into the receiver's rack, beside the first flow's sender. */
+#define SAME_RACK_SENDERS_MAX 30
+
 #define NOT_GIVEN U64_MAX
 
 /* A time or a size that was not given is 0, but for settle_ns. */

@@ -27,6 +27,11 @@ class Power : public Control
 		ack.rtt_ns = feedback.rtt / NS;
 		ack.ack_seq = feedback.ack_seq;
 		ack.snd_nxt = feedback.snd_nxt;
+		if (feedback.packets > 1)
+			ack.step_ns =
+				send_time(static_cast<double>(feedback.packets * PACKET_BYTES),
+					  rate_bps) /
+				NS;
 		ack.ecn = feedback.marks;
 		law_ack(law.get(), &ack);
 		obey();
@@ -38,9 +43,15 @@ class Power : public Control
 		obey();
 	}
 
+	void sent(u32 bytes, u64 inflight_bytes) override
+	{
+		pause = picos(law_pause_ns(law.get(), inflight_bytes, bytes));
+	}
+
       private:
 	void obey()
 	{
+		pause = 0;
 		rate_bps = static_cast<double>(law_rate_bps(law.get()));
 		window_bytes = static_cast<double>(law_window_bytes(law.get()));
 	}

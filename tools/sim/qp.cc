@@ -54,9 +54,12 @@ void Qp::finish()
 	nic.remove(this);
 }
 
+/* Packets that may only be waiting for a merged ACK do not count. */
 bool Qp::window_is_full() const
 {
-	return static_cast<double>((snd_nxt - snd_una) * PAYLOAD_BYTES) >= control->window_bytes;
+	u64 packets = powercc_excess(snd_nxt - snd_una, network.options.ack_every - 1);
+
+	return static_cast<double>(packets * PAYLOAD_BYTES) >= control->window_bytes;
 }
 
 /* Without an ACK on its way nothing would open the window again, so one packet may always go. */
@@ -64,7 +67,7 @@ Picos Qp::next_send() const
 {
 	if (snd_nxt >= end || (asked_until > snd_una && window_is_full()))
 		return NEVER;
-	return last_sent + send_time(last_bytes, control->rate_bps);
+	return last_sent + send_time(last_bytes, control->rate_bps) + control->pause;
 }
 
 PacketPtr Qp::send()
@@ -82,14 +85,14 @@ PacketPtr Qp::send()
 	packet->seq = snd_nxt++;
 	packet->sent = last_sent;
 	packet->asks_ack = snd_nxt - asked_until >= network.options.ack_every || snd_nxt == end ||
-			   (!awaits_ack && window_is_full());
+			   snd_nxt == 1;
 
 	snd_max = std::max(snd_max, snd_nxt);
 	if (packet->asks_ack)
 		asked_until = snd_nxt;
 	if (!awaits_ack)
 		waits_since = last_sent;
-	control->sent(last_bytes);
+	control->sent(last_bytes, (snd_nxt - snd_una) * PACKET_BYTES);
 	return packet;
 }
 

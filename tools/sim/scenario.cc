@@ -44,8 +44,12 @@ int run_scenario(const Scenario &scenario, int argc, char **argv)
 	parse_options(&options, scenario.id, argc, argv);
 	for (unsigned int i = 0; i < options.control_count; i++) {
 		control_id control = options.controls[i];
-		json_t *result = json_pack("{ss sI sI}", "cc", control_names[control], "rate_bps",
-					   options.rate_bps, "seed", options.seed);
+		json_t *result = json_pack(
+			"{ss sI sI sI sb sI sI sI sI}", "cc", control_names[control], "rate_bps",
+			options.rate_bps, "seed", options.seed, "buffer_bytes",
+			options.buffer_bytes, "lossy", options.lossy, "ack_every",
+			options.ack_every, "noise_ns", options.noise_ns, "fail_at_ns",
+			options.fail_at_ns, "timeout_ns", options.timeout_ns);
 
 		json_object_update_new(result, scenario.run(options, control));
 		if (options.json) {

@@ -25,11 +25,12 @@ constexpr Picos PATIENCE = 100;
 
 constexpr char SCRIPT[] =
 	"set multiplot layout 2,1\n"
-	"set logscale y 2; set yrange [1:*]; set xrange [-0.3:3.3]\n"
+	"set logscale y 2; set yrange [1:2<*]; set xrange [-0.3:3.3]\n"
 	"set ylabel 'median slowdown'\n"
-	"plot for [i=1:count] points index i-1 using 1:2:xtic(4) with linespoints title word(names, i)\n"
+	"plot for [i=1:count] points index i-1 using 1:2:xtic(4) with linespoints title word(names, i),"
+	" 1 linecolor 'gray' notitle\n"
 	"set ylabel '99th percentile'\n"
-	"plot for [i=1:count] points index i-1 using 1:3:xtic(4) with linespoints notitle\n"
+	"plot for [i=1:count] points index i-1 using 1:3:xtic(4) with linespoints notitle, 1 linecolor 'gray' notitle\n"
 	"unset multiplot\n";
 
 /* Poisson arrivals. Returns when to give up on them. */
@@ -52,7 +53,7 @@ Picos add_flows(Network &network, const options &options)
 
 		flow.start = static_cast<Picos>(static_cast<double>(duration) * count / flows);
 		flow.from = random.below(HOSTS);
-		flow.to = ((flow.from / RACK_HOSTS + 1) * RACK_HOSTS +
+		flow.to = (u64{ flow.from / RACK_HOSTS + 1 } * RACK_HOSTS +
 			   random.below(HOSTS - RACK_HOSTS)) %
 			  HOSTS;
 		flow.bytes = cdf_bytes_at(&sizes, random.fraction());
@@ -78,8 +79,10 @@ json_t *summarise(size_t index, std::vector<double> &slowdowns, FILE *points)
 				   "p99_slowdown", percentile(slowdowns, 99));
 
 	if (points)
-		fprintf(points, "%zu %f %f \"%s\"\n", index, number_at(result, "median_slowdown"),
-			number_at(result, "p99_slowdown"), CLASSES[index].name);
+		fprintf(points, "%zu %f %f \"%s\"\n", index,
+			slowdowns.empty() ? NAN : number_at(result, "median_slowdown"),
+			slowdowns.empty() ? NAN : number_at(result, "p99_slowdown"),
+			CLASSES[index].name);
 	return result;
 }
 

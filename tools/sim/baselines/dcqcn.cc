@@ -40,7 +40,7 @@ class Dcqcn : public Control
 		timer_due = now() + TIMER;
 	}
 
-	void sent(u32 bytes) override
+	void sent(u32 bytes, u64 /* inflight_bytes */) override
 	{
 		run_timer();
 		counted_bytes += bytes;

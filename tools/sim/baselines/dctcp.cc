@@ -27,7 +27,7 @@ class Dctcp : public Control
 		if (round.ends_with(ack)) {
 			alpha += G * (std::min(marks / packets, 1.0) - alpha);
 			/* The window grows only while it is what holds the flow back. */
-			if (!marks && packets * PAYLOAD_BYTES >= window_bytes / 2)
+			if (marks == 0 && packets * PAYLOAD_BYTES >= window_bytes / 2)
 				window_bytes += PAYLOAD_BYTES;
 			packets = marks = 0;
 		}
