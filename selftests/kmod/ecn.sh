@@ -6,18 +6,33 @@ source "$(dirname "$0")/lib.sh"
 
 readonly ect0=2 ce=3 opcode_cnp=129
 
+fresh_red() {
+	net link 10mbit 5ms 64kb
+	net red 4000 12000 64000
+}
+
 # usage: load_behind_red PARAMETER...
 # On both ends. The target is beyond any delay that this queue can add, so only a mark or a loss
 # slows a sender down.
 load_behind_red() {
-	net link 10mbit 5ms 64kb
-	net red 4000 12000 64000
+	fresh_red
 	insmod "$POWERCC_KO" target_permille=20000 "$@"
 	steady_clock
 }
 
 marked() {
 	tc -n router -s -json qdisc show dev port0 | jq '.[] | select(.kind == "red").marked'
+}
+
+# RED may still drop an ARP packet or a router solicitation, which it cannot mark.
+expect_no_loss() {
+	local device
+
+	expect "the overflows" "$(tc -n router -s -json qdisc show dev port0 | jq '.[] | select(.kind == "red").pdrop')" 0
+	for device in rxe0 rxe1; do
+		expect_counter naks 0 0
+		expect_counter rewinds 0 0
+	done
 }
 
 # The rate updates that had the congestion flag.
@@ -63,7 +78,7 @@ test_marks_slow_the_sender_before_red_drops() {
 	capture_stop
 
 	marks=$(marked) cnps=$(counter cnps_received)
-	expect "the packets dropped" "$(bottleneck drops)" 0
+	expect_no_loss
 	expect_between "the packets marked" "$marks" 10 1536
 	expect_between "the rate" "$rate" 5000000 10000000
 	device=rxe0 expect_counter ce_received "$marks" "$marks"
@@ -84,7 +99,7 @@ test_marked_read_responses_slow_the_reader() {
 	load_behind_red ecn=1
 	trace_start
 	xfer -F 10.0.0.2 -T 10.0.1.2 -s 1000 -r 0 -o read -n 192 8192
-	expect "the packets dropped" "$(bottleneck drops)" 0
+	expect_no_loss
 	expect_between "the packets marked" "$(marked)" 10 1536
 	expect_between "the flagged updates" "$(flagged)" 3 "$(marked)"
 	device=rxe0 expect_counter cnps_sent 0 0
@@ -102,10 +117,12 @@ test_cnps_over_ipv6_and_a_vlan() {
 		# shellcheck disable=SC2086
 		xfer $ends -s 1000 -r 0 -n 12 65536
 		expect_counter cnps_received $((before + 3))
+		expect_no_loss
+		# Its average is still high, and it would drop the next path's ARP request.
+		fresh_red
 	done
 	# One may come before its QP is known, or after it has gone.
 	expect_counter cnps_ignored 0 8
-	expect "the packets dropped" "$(bottleneck drops)" 0
 }
 
 test_cnps_are_rate_limited() {

@@ -57,6 +57,7 @@ test_unanswered_qp_is_listed() {
 test_limited_by_the_application() {
 	load line_rate_bps=40M min_rate_bps=40M
 	net link 50mbit 20ms 64kb
+	steady_clock
 	bulk_start 64
 	expect_limit application 95
 }
@@ -64,6 +65,7 @@ test_limited_by_the_application() {
 test_limited_by_the_rate() {
 	net link 5mbit 2ms 64kb
 	load
+	steady_clock
 	bulk_start
 	expect_limit rate 90
 	expect "the limit now" "$(flows '.[0].limit')" rate
@@ -72,12 +74,14 @@ test_limited_by_the_rate() {
 test_limited_by_the_window() {
 	net link 50mbit 10ms 64kb
 	load profile=original line_rate_bps=40M min_rate_bps=40M base_rtt_ns=1ms
+	steady_clock
 	bulk_start
 	expect_limit window 80
 }
 
 test_limited_by_the_cap() {
 	load line_rate_bps=10M
+	steady_clock
 	bulk_start
 	powercc set rxe1 --qp "$qpn" cap=2M
 	expect_limit cap 95
@@ -91,6 +95,7 @@ test_limited_by_the_cap() {
 test_limited_by_loss() {
 	net link 50mbit 10ms 64kb
 	load line_rate_bps=10M min_rate_bps=10M
+	steady_clock
 	bulk_start
 	tc -n router qdisc add dev port0 parent 1: netem loss 10%
 	expect_limit loss 70

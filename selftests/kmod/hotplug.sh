@@ -104,10 +104,10 @@ test_netlink_races_with_disabling_and_unloading() {
 	use_netlink &
 	for ((round = $(by_kernel 4 2); round > 0; round--)); do
 		load line_rate_bps=10M
-		wait_until 60 has_a_cap
+		wait_until "$(by_kernel 60 240)" has_a_cap
 		powercc set rxe1 enable=0
 		powercc set rxe1 enable=1
-		wait_until 60 has_a_cap
+		wait_until "$(by_kernel 60 240)" has_a_cap
 		unload
 	done
 	transfers_finish
