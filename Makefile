@@ -97,14 +97,15 @@ ibsim:
 check:
 	@tools/dev/need $(CHECK_PACKAGES)
 	@$(MAKE) -s -j$(JOBS) vm $(IBSIM_PROGRAMS) $(UNIT_TESTS) $(CHECK_PROGRAMS) $(KERNEL_TOOLS) \
-		build/deb/.built $(GUEST_DEBS)
+		build/powercc-sim build/deb/.built $(GUEST_DEBS)
 	@$(MAKE) -s -j$(JOBS) $(MODEL_NIC)
 	@KERNELS='$(KERNELS)' selftests/run '$(TEST)'
 
-# One half after the other, even under -j.
+# One part after the other, even under -j.
 demo bench:
 	@$(MAKE) $@-host
 	@$(MAKE) $@-fabric
+	@$(if $(filter bench,$@),$(MAKE) bench-sim)
 
 demo-host: KERNELS = 6.1
 demo-host bench-host:
@@ -121,7 +122,7 @@ lint:
 	@tools/dev/lint $(CPPFLAGS) $(CFLAGS)
 
 format:
-	clang-format -i $$(find include kmod osm-plugin selftests tools -name '*.[ch]')
+	clang-format -i $$(find include kmod osm-plugin selftests tools -name '*.[ch]' -o -name '*.cc' -o -name '*.hh')
 
 docs:
 	/usr/bin/python3 -m sphinx -q -W Documentation build/html
