@@ -25,6 +25,25 @@ static void publish(struct powercc_device *dev, struct powercc_config *config)
 	powercc_netlink_device_event(dev, POWERCC_CMD_DEV_CHANGE_NTF);
 }
 
+/* Takes over @config, which is memory for the new one. */
+static int change(struct powercc_device *dev, struct powercc_config *config, powercc_edit_fn *edit,
+		  const void *argument, bool check_only)
+{
+	const struct powercc_config *old;
+	int err;
+
+	mutex_lock(&dev->lock);
+	old = rcu_dereference_protected(dev->config, lockdep_is_held(&dev->lock));
+	memcpy(config, old, sizeof(*config));
+	err = edit(config, argument) ?: powercc_config_resolve(config, old);
+	if (!err && !check_only && powercc_config_differs(config, old))
+		publish(dev, config);
+	else
+		kvfree(config);
+	mutex_unlock(&dev->lock);
+	return err;
+}
+
 /**
  * powercc_device_change() - change a device's config, wholly or not at all
  * @dev: The device.
@@ -38,22 +57,8 @@ int powercc_device_change(struct powercc_device *dev, powercc_edit_fn *edit, con
 			  bool check_only)
 {
 	struct powercc_config *config = kvmalloc(sizeof(*config), GFP_KERNEL);
-	const struct powercc_config *old;
-	int err;
 
-	if (!config)
-		return -ENOMEM;
-
-	mutex_lock(&dev->lock);
-	old = rcu_dereference_protected(dev->config, lockdep_is_held(&dev->lock));
-	memcpy(config, old, sizeof(*config));
-	err = edit(config, argument) ?: powercc_config_resolve(config, old);
-	if (!err && !check_only && powercc_config_differs(config, old))
-		publish(dev, config);
-	else
-		kvfree(config);
-	mutex_unlock(&dev->lock);
-	return err;
+	return config ? change(dev, config, edit, argument, check_only) : -ENOMEM;
 }
 
 struct link {
@@ -98,31 +103,44 @@ static int edit_name(struct powercc_config *config, const void *name)
 	return 0;
 }
 
+/* Nothing can fail once sysfs has the name. Not under the device's lock, which its files take. */
+static int change_name(struct powercc_device *dev, const char *name)
+{
+	struct powercc_config *config = kvmalloc(sizeof(*config), GFP_KERNEL);
+	int err = config ? kobject_rename(&dev->kobj, name) : -ENOMEM;
+
+	if (err) {
+		kvfree(config);
+		return err;
+	}
+	return change(dev, config, edit_name, name, false);
+}
+
 /**
  * powercc_rename_device() - follow the RDMA device to a new name
  * @dev: The device.
  * @name: As for powercc_register_device().
  *
  * Context: May sleep.
- * Return: 0 or a negative errno.
+ * Return: 0, or a negative errno with the old name kept.
  */
 int powercc_rename_device(struct powercc_device *dev, const char *name)
 {
 	struct powercc_device *holder;
-	int err;
+	int err = 0;
 
 	if (!is_valid_name(name))
 		return -EINVAL;
 
+	/* Under one lock, so that whoever hears sysfs's uevent finds the new name in netlink too. */
 	mutex_lock(&powercc_devices_lock);
 	holder = powercc_device_find(name);
-	err = holder ? -EEXIST : powercc_device_change(dev, edit_name, name, false);
+	if (!holder)
+		err = change_name(dev, name);
+	else if (holder != dev)
+		err = -EEXIST;
 	mutex_unlock(&powercc_devices_lock);
-	if (holder == dev)
-		return 0;
-
-	/* sysfs comes last: its uevent has udev ask netlink for the new name. */
-	return err ?: kobject_rename(&dev->kobj, name);
+	return err;
 }
 EXPORT_SYMBOL_GPL(powercc_rename_device);
 

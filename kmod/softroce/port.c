@@ -75,10 +75,12 @@ static void follow_link(struct work_struct *work)
 		int ups = atomic_read(&netdev->carrier_up_count);
 
 		if (powercc_set_link(port->dev, link_bps(netdev),
-				     port->failed_over || ups != port->carrier_ups))
+				     port->failed_over || ups != port->carrier_ups)) {
 			netdev_warn(netdev, KBUILD_MODNAME ": no memory to follow the link\n");
-		port->carrier_ups = ups;
-		port->failed_over = false;
+		} else {
+			port->carrier_ups = ups;
+			port->failed_over = false;
+		}
 	}
 	rtnl_unlock();
 }

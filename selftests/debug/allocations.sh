@@ -181,6 +181,25 @@ test_settings_by_netlink_are_whole_or_not_at_all() {
 	expect_all_or_nothing become powercc set rxe1 profile=evolved line_rate=2G min_rate=1G
 }
 
+test_new_name_is_taken_by_sysfs_and_netlink_or_by_neither() {
+	local nth name kept=0
+
+	reset_faults
+	load
+	only_the_module failslab
+	for ((nth = 1; ; nth++)); do
+		with_failure $nth become rdma dev set rxe2 name other
+		name=$(powercc show --json | jq -r '.devices[2].name')
+		[[ -d $sysfs/$name ]]
+		[[ $name == other ]] || ((++kept))
+		rdma dev set other name rxe2
+		[[ -d $sysfs/rxe2 ]]
+		has_struck || break
+	done
+	expect_between "the renames refused" $kept 2 $nth
+	forgive 'cannot take the new name: error -12'
+}
+
 # A port and a config are too large for a slab, and kvmalloc() has two ways to get their pages.
 test_without_pages_nothing_changes_and_a_new_device_is_left_out() {
 	local before
