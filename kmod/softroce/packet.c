@@ -5,7 +5,7 @@
 #include <net/dsfield.h>
 #include <net/inet_ecn.h>
 #include <net/ip.h>
-#include <net/ip6_route.h>
+#include <net/ipv6.h>
 #include <net/route.h>
 #include <rdma/ib_hdrs.h>
 
@@ -68,15 +68,12 @@ static struct dst_entry *route_ipv6(const struct ipv6hdr *ip, int ifindex)
 			       .flowi6_proto = IPPROTO_UDP,
 			       .saddr = ip->saddr,
 			       .daddr = ip->daddr };
-	struct dst_entry *route = ip6_route_output(&init_net, NULL, &flow);
+	struct dst_entry *route = ip6_dst_lookup_flow(&init_net, NULL, &flow, NULL);
 
-	if (!route->error)
-		return route;
-	dst_release(route);
-	return NULL;
+	return IS_ERR(route) ? NULL : route;
 }
 
-/* Gives an outgoing packet its route, as rxe does. Returns false if there is none. */
+/* Gives an outgoing packet its route as rxe does, IPsec included. Returns false if there is none. */
 bool softroce_route(struct sk_buff *skb, int ifindex)
 {
 	struct dst_entry *route = IS_ENABLED(CONFIG_IPV6) && is_ipv6(skb->data) ?

@@ -125,6 +125,25 @@ test_cnps_over_ipv6_and_a_vlan() {
 	expect_counter cnps_ignored 0 8
 }
 
+# The policy blocks the ACKs too, so the transfer fails.
+test_cnps_obey_ipsec_policy() {
+	local ends from to
+
+	net ipv6
+	mark_everything
+	insmod "$POWERCC_KO" ecn=1
+	afterwards ip xfrm policy flush
+	device=rxe0
+	for ends in "10.0.1.2 10.0.0.2" "fd00:1::2 fd00::2"; do
+		read -r from to <<<"$ends"
+		ip xfrm policy add src "$to" dst "$from" proto udp dir out action block
+		expect_failure 1 "message 0" xfer -F "$from" -T "$to" -s 1000 -r 1 1024
+	done
+	expect_counter ce_received 4
+	expect_counter cnps_sent 0 0
+	forgive 'non-flush error status|Failed sending ack'
+}
+
 test_cnps_are_rate_limited() {
 	local closest_ns
 
