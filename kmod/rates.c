@@ -76,7 +76,7 @@ void powercc_rates_update(struct powercc_flow *flow)
 
 static void tell_driver(struct powercc_device *dev, struct powercc_qp *qp)
 {
-	u64 rate_bps, now_ns = ktime_get_ns();
+	u64 rate_bps;
 	bool changes;
 	int err;
 
@@ -89,7 +89,7 @@ static void tell_driver(struct powercc_device *dev, struct powercc_qp *qp)
 	if (!changes)
 		return;
 
-	dev->rates.next_call_ns = now_ns + dev->provider.change_ns;
+	dev->rates.next_call_ns = ktime_get_ns() + dev->provider.change_ns;
 	err = dev->provider.set_rate(qp->context, rate_bps);
 	if (err)
 		dev->rates.next_call_ns =

@@ -472,7 +472,7 @@ attribute-sets:
       -
         name: sent-bytes
         type: u64
-        doc: Of SENDs and WRITEs, with retransmissions.
+        doc: Of all requests, with retransmissions. A READ counts as its responses.
       -
         name: naks
         type: u32
@@ -644,8 +644,8 @@ operations:
     -
       name: flow-set
       doc: |
-        Change a QP's own settings. They last until it is destroyed or the
-        device is disabled.
+        Change a QP's own settings. They last until it is destroyed or, on
+        Soft-RoCE, the device is disabled.
       attribute-set: flow
       flags: [ admin-perm ]
       do:
