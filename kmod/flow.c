@@ -198,11 +198,11 @@ static enum powercc_verdict flow_take(struct powercc_flow *flow, struct sk_buff 
 	/*
 	 * The sender gets nowhere: its peer is gone, or the QP is being destroyed and takes no more
 	 * ACKs. It would refill the queue for ever, so try with this one packet and hold none.
-	 * If no answer has ever come, only a timer can have made it rewind.
+	 * A QP that never retries is being connected anew, and needs the other packets too.
 	 */
 	if (rewound && flow->rewinds_in_row >= POWERCC_REWINDS_MAX) {
 		powercc_pacer_probe(pacer, &flow->params, now_ns);
-		let_go(flow, flow->timeout_ns || !flow->qpn, POWERCC_COUNTER_dropped_on_silence);
+		let_go(flow, !flow->never_retries, POWERCC_COUNTER_dropped_on_silence);
 	} else if (skb_queue_len(&pacer->queue) > POWERCC_HELD_PACKETS_MAX) {
 		flow->state = POWERCC_FLOW_PASSING;
 	}
@@ -313,6 +313,12 @@ static void flow_nak(struct powercc_flow *flow, u64 seq, const struct powercc_re
 	flow->nak_pending = true;
 }
 
+/* A NAK that waited for its QP to be found may have been answered by now. */
+static bool nak_is_stale(const struct powercc_flow *flow, const struct powercc_response *response)
+{
+	return flow->retrying && response->time_ns < flow->event_ns;
+}
+
 void powercc_flow_receive(struct powercc_flow *flow, const struct powercc_response *response)
 {
 	const struct powercc_sender *sender = &flow->pacer.sender;
@@ -322,7 +328,8 @@ void powercc_flow_receive(struct powercc_flow *flow, const struct powercc_respon
 
 	powercc_flow_lock(flow);
 	ack_seq = powercc_psn_to_seq(response->psn, sender->snd_una) + is_ack;
-	if (flow->state != POWERCC_FLOW_CLOSED && powercc_sender_expects(sender, ack_seq)) {
+	if (flow->state != POWERCC_FLOW_CLOSED && powercc_sender_expects(sender, ack_seq) &&
+	    (is_ack || !nak_is_stale(flow, response))) {
 		if (is_ack)
 			flow_ack(flow, ack_seq, response);
 		else
@@ -356,15 +363,16 @@ bool powercc_flow_is_near(struct powercc_flow *flow, u32 psn)
 	return near;
 }
 
-/* @timeout_ns is the QP's retransmit timeout, or 0 if it has none. */
-void powercc_flow_set_transport(struct powercc_flow *flow, u64 timeout_ns, u32 mtu)
+void powercc_flow_set_transport(struct powercc_flow *flow,
+				const struct powercc_transport *transport)
 {
-	u64 gap_ns = powercc_permille(timeout_ns, POWERCC_GAP_TIMEOUT_PERMILLE);
+	u64 gap_ns = powercc_permille(transport->timeout_ns, POWERCC_GAP_TIMEOUT_PERMILLE);
 
 	spin_lock_bh(&flow->lock);
-	flow->timeout_ns = timeout_ns;
+	flow->timeout_ns = transport->timeout_ns;
+	flow->never_retries = !transport->timeout_ns || !transport->retries;
 	flow->pacer.gap_max_ns = min_not_zero(gap_ns, POWERCC_GAP_MAX_NS);
-	powercc_pacer_set_mtu(&flow->pacer, mtu);
+	powercc_pacer_set_mtu(&flow->pacer, transport->mtu);
 	spin_unlock_bh(&flow->lock);
 }
 

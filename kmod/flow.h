@@ -29,6 +29,12 @@ struct powercc_response {
 	bool marked; /* it met congestion on its way */
 };
 
+struct powercc_transport {
+	u64 timeout_ns; /* 0 if there is none */
+	u32 mtu;
+	bool retries;
+};
+
 enum powercc_verdict {
 	POWERCC_TAKEN, /* the flow owns the packet now */
 	POWERCC_PASSED, /* the caller is to send it at once */
@@ -47,6 +53,7 @@ enum powercc_verdict {
  * @path_changes: That config's.
  * @qpn: The local QP's number, or 0 until it is known.
  * @timeout_ns: The sender's retransmit timeout, or 0 if it is unknown or there is none.
+ * @never_retries: It is known to have no timeout, or no retries.
  * @heard_ns: When the present silence began.
  * @requests: How many the sender has handed over. May be read without the lock.
  * @next_seq: What the sender will hand over next, unless it rewinds.
@@ -78,6 +85,7 @@ struct powercc_flow {
 	enum powercc_counter_id drop_cause : 8;
 	u8 path_changes;
 	u8 rewinds_in_row;
+	bool never_retries;
 	bool may_skip;
 	bool nak_pending;
 	bool not_ready;
@@ -129,7 +137,8 @@ void powercc_flow_note_loss(struct powercc_flow *flow, enum powercc_event event,
 /* flow.c */
 void powercc_flow_start(struct powercc_flow *flow, struct powercc_device *dev, u32 psn);
 void powercc_flow_run(struct powercc_flow *flow, u64 now_ns);
-void powercc_flow_set_transport(struct powercc_flow *flow, u64 timeout_ns, u32 mtu);
+void powercc_flow_set_transport(struct powercc_flow *flow,
+				const struct powercc_transport *transport);
 enum powercc_verdict powercc_flow_send(struct powercc_flow *flow, struct sk_buff *skb,
 				       const struct powercc_request *request);
 void powercc_flow_receive(struct powercc_flow *flow, const struct powercc_response *response);

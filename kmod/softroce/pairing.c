@@ -72,13 +72,21 @@ static void pair_and_deliver(struct softroce_port *port,
 	const struct softroce_packet *packet = &waiting->packet;
 	struct softroce_qp_facts facts;
 	struct powercc_owner owner;
+	bool paired;
+
+	/* An earlier response may have done it, and a second pairing could find another flow. */
+	rcu_read_lock();
+	paired = deliver_paired(port, packet, waiting->time_ns);
+	rcu_read_unlock();
+	if (paired)
+		return;
 
 	if (softroce_query(port->ibdev, packet->roce.qpn, &facts, &owner)) {
 		powercc_count(port->dev, POWERCC_COUNTER_acks_ignored);
 		return;
 	}
 
-	if (facts.mtu && ipv6_addr_equal(&facts.remote, &packet->remote)) {
+	if (facts.transport.mtu && ipv6_addr_equal(&facts.remote, &packet->remote)) {
 		rcu_read_lock();
 		softroce_qp_pair(port, packet, &facts, &owner);
 		deliver_paired(port, packet, waiting->time_ns);

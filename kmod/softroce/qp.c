@@ -131,7 +131,7 @@ void softroce_qp_pair(struct softroce_port *port, const struct softroce_packet *
 
 		if (!xa_is_err(xa_store_bh(&port->by_qpn, qpn, qp, GFP_ATOMIC | __GFP_NOWARN))) {
 			leave_unpaired(port, qp);
-			powercc_flow_set_transport(&qp->flow, facts->timeout_ns, facts->mtu);
+			powercc_flow_set_transport(&qp->flow, &facts->transport);
 			powercc_flow_pair(&qp->flow, qpn, owner);
 		}
 		break;

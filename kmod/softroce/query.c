@@ -8,7 +8,8 @@
 /* IBA: a QP's timeout is 4.096 us * 2^timeout, and 0 is none. */
 #define TIMEOUT_UNIT_NS 4096ULL
 
-#define ATTRIBUTES (IB_QP_STATE | IB_QP_AV | IB_QP_DEST_QPN | IB_QP_PATH_MTU | IB_QP_TIMEOUT)
+#define ATTRIBUTES \
+	(IB_QP_STATE | IB_QP_AV | IB_QP_DEST_QPN | IB_QP_PATH_MTU | IB_QP_TIMEOUT | IB_QP_RETRY_CNT)
 
 /* The entry holds the thread that made the QP. That may have exited, and its process too. */
 static void find_owner(const struct rdma_restrack_entry *res, struct powercc_owner *owner)
@@ -29,8 +30,8 @@ static void find_owner(const struct rdma_restrack_entry *res, struct powercc_own
 }
 
 /*
- * Returns -ENOENT if there is no such QP, or if it is being destroyed. @owner may be NULL; after a
- * success, the caller puts its pid. May sleep.
+ * Returns -ENOENT if there is no such QP or, on recent kernels, if it is being destroyed. @owner may
+ * be NULL; after a success, the caller puts its pid. May sleep.
  */
 int softroce_query(struct ib_device *ibdev, u32 qpn, struct softroce_qp_facts *facts,
 		   struct powercc_owner *owner)
@@ -57,10 +58,11 @@ int softroce_query(struct ib_device *ibdev, u32 qpn, struct softroce_qp_facts *f
 	memcpy(&facts->remote, &rdma_ah_read_grh(&attr.ah_attr)->dgid, sizeof(facts->remote));
 	facts->sends = attr.qp_state == IB_QPS_RTS || attr.qp_state == IB_QPS_SQD;
 	facts->receives = facts->sends || attr.qp_state == IB_QPS_RTR;
-	facts->mtu = max(ib_mtu_enum_to_int(attr.path_mtu), 0);
+	facts->transport.mtu = max(ib_mtu_enum_to_int(attr.path_mtu), 0);
 	facts->remote_qpn = attr.dest_qp_num;
 	/* rxe's timer counts whole ticks, and at least one. */
 	ticks = max(nsecs_to_jiffies(TIMEOUT_UNIT_NS << attr.timeout), 1UL);
-	facts->timeout_ns = attr.timeout ? (u64)ticks * TICK_NSEC : 0;
+	facts->transport.timeout_ns = attr.timeout ? (u64)ticks * TICK_NSEC : 0;
+	facts->transport.retries = attr.retry_cnt;
 	return 0;
 }

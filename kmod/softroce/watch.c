@@ -22,6 +22,13 @@ void softroce_watch(struct softroce_port *port, u32 qpn)
 	queue_delayed_work(system_dfl_wq, &port->watch, msecs_to_jiffies(POWERCC_WATCH_PERIOD_MS));
 }
 
+/* Between two looks a QP can be reset, and connected to another peer. */
+static bool still_sends(const struct softroce_qp_facts *facts, const struct powercc_path *path)
+{
+	return facts->sends && facts->remote_qpn == path->remote_qpn &&
+	       ipv6_addr_equal(&facts->remote, &path->remote);
+}
+
 static void look_at(struct softroce_port *port, u32 qpn)
 {
 	struct softroce_qp_facts facts;
@@ -41,10 +48,10 @@ static void look_at(struct softroce_port *port, u32 qpn)
 	rcu_read_lock();
 	/* It may have been freed meanwhile, and is only compared until it is found again. */
 	if (xa_load(&port->by_qpn, qpn) == qp) {
-		if (err || !facts.sends)
+		if (err || !still_sends(&facts, &qp->flow.path))
 			powercc_flow_abandon(&qp->flow, requests, err == -ENOENT);
 		else
-			powercc_flow_set_transport(&qp->flow, facts.timeout_ns, facts.mtu);
+			powercc_flow_set_transport(&qp->flow, &facts.transport);
 	}
 	rcu_read_unlock();
 }

@@ -100,6 +100,42 @@ test_flushed_message_does_not_arrive() {
 	expect_counter dropped_on_qp_end 30 49
 }
 
+test_message_does_not_arrive_once_its_qp_has_another_peer() {
+	load line_rate_bps=1M
+	xfer -E -o write 50000
+	expect_counter dropped_on_qp_end 30 49
+}
+
+# usage: blackhole add|del
+blackhole() {
+	ip -n router route "$1" blackhole 10.0.0.2
+}
+
+# Each new connection looks like one more retransmission of the first packet.
+test_qp_with_no_retries_connects_again_until_its_peer_answers() {
+	load line_rate_bps=50M
+	blackhole add
+	afterwards ip -n router route flush type blackhole
+	timeout 5 xfer -a -r 0 -s 1000 16384 &
+	wait_until 5 counts rewinds 4
+	blackhole del
+	wait $!
+	forgive 'non-flush error status = 12'
+}
+
+# A READ's responses come together, so several wait for their QP to be found.
+test_failed_qp_does_not_take_the_answers_of_its_successor() {
+	load line_rate_bps=50M
+	blackhole add
+	afterwards ip -n router route flush type blackhole
+	timeout 5 xfer -A -r 0 -s 1000 -o read 16384 &
+	wait_until 5 counts flows_created 3
+	blackhole del
+	wait $!
+	expect_counter flows_paired 1 1
+	forgive 'non-flush error status = 12'
+}
+
 test_qp_without_a_timeout_loses_nothing_to_the_module() {
 	load line_rate_bps=10M min_rate_bps=10M
 	xfer -t 0 -u stop 65536 &

@@ -32,6 +32,9 @@ static const char usage[] =
 	"  -g FILE          logs the time in microseconds and the size of each finished message\n"
 	"  -q QPS           does it all on each of several QPs, lists them and waits\n"
 	"  -e               then fails the QP in the middle of one more message, which must not arrive\n"
+	"  -E               the same, but connects the QP to another peer\n"
+	"  -a               after a failure, connects again as before\n"
+	"  -A               the same, but from a new QP beside the failed one\n"
 	"In mid-transfer, SIGUSR1 resets and reconnects, and SIGUSR2 destroys the receiver's QP.";
 
 #define CLOCK CLOCK_REALTIME /* that of the shell's EPOCHREALTIME */
@@ -78,7 +81,7 @@ static struct {
 	const char *from, *to, *until;
 	FILE *log;
 	long messages, psn, timeout, retries, connections, dscp, sleep_us, qps, mtu;
-	bool both, late, fail;
+	bool both, late, fail, leave, again, new_qp;
 	char **sizes;
 	int size_count;
 } options = {
@@ -95,6 +98,7 @@ static struct {
 static struct end sender, receiver;
 static size_t slot_bytes = 1;
 static atomic_bool reset_wanted, death_wanted;
+static bool failed;
 
 static u32 size_of(long message)
 {
@@ -304,6 +308,10 @@ static bool completed(struct ibv_cq *cq, long message, struct ibv_wc *wc)
 {
 	if (ibv_poll_cq(cq, 1, wc) != 1)
 		return false;
+	if (wc->status && (options.again || options.new_qp)) {
+		failed = true;
+		return false;
+	}
 	if (wc->status)
 		errx(1, "message %ld: %s", message, ibv_wc_status_str(wc->status));
 	if ((long)wc->wr_id != message)
@@ -402,7 +410,7 @@ static u64 transfer(void)
 			    .progress_ns = now_ns(CLOCK) };
 	u64 bytes = 0;
 
-	while (!(is_done(&out) && is_done(&back)) && !reset_wanted) {
+	while (!(is_done(&out) && is_done(&back)) && !reset_wanted && !failed) {
 		bool busy = advance(&out, &bytes);
 
 		if (!advance(&back, &bytes) && !busy && options.sleep_us)
@@ -414,15 +422,20 @@ static u64 transfer(void)
 }
 
 /* The message has to take longer than LATE_NS to send, and less than a second. */
-static void fail_in_mid_message(void)
+static void end_in_mid_message(void)
 {
 	struct ibv_qp_attr attr = { .qp_state = IBV_QPS_ERR };
 	struct way way = { .from = &sender, .to = &receiver };
+	struct end other = receiver;
 
+	create_qp(&other);
 	post_receive(&way, 0);
 	post_send(&way, 0);
 	usleep(LATE_NS / NSEC_PER_USEC);
-	MUST(ibv_modify_qp(sender.qp, &attr, IBV_QP_STATE));
+	if (options.leave)
+		connect_end(&sender, &other, 0);
+	else
+		MUST(ibv_modify_qp(sender.qp, &attr, IBV_QP_STATE));
 	sleep(1);
 	if (was_received(&way, 0))
 		errx(1, "a flushed message arrived");
@@ -466,7 +479,7 @@ static void parse_options(int argc, char **argv)
 				  &options.sleep_us, &options.qps,	   &options.mtu };
 	int option;
 
-	while ((option = getopt(argc, argv, "o:F:T:u:g:blen:p:t:r:c:d:s:q:m:")) != -1) {
+	while ((option = getopt(argc, argv, "o:F:T:u:g:aAbleEn:p:t:r:c:d:s:q:m:")) != -1) {
 		if (option == 'o')
 			options.operation = operation_named(optarg);
 		else if (option == 'F')
@@ -483,6 +496,12 @@ static void parse_options(int argc, char **argv)
 			options.late = true;
 		else if (option == 'e')
 			options.fail = true;
+		else if (option == 'E')
+			options.leave = true;
+		else if (option == 'a')
+			options.again = true;
+		else if (option == 'A')
+			options.new_qp = true;
 		else if (strchr(letters, option))
 			*numbers[strchr(letters, option) - letters] = strtol(optarg, NULL, 0);
 		else
@@ -519,10 +538,15 @@ int main(int argc, char **argv)
 		/* The first PSN four times, then one far ahead and one far behind. */
 		static const long moves[] = { 0, 0, 0, 0, FAR_PSNS, -FAR_PSNS };
 
-		connect_ends(options.psn + moves[i % ARRAY_SIZE(moves)]);
-		elapsed_ns -= now_ns(CLOCK);
-		bytes += transfer();
-		elapsed_ns += now_ns(CLOCK);
+		do {
+			if (failed && options.new_qp)
+				create_qp(&sender);
+			failed = false;
+			connect_ends(options.psn + moves[i % ARRAY_SIZE(moves)]);
+			elapsed_ns -= now_ns(CLOCK);
+			bytes += transfer();
+			elapsed_ns += now_ns(CLOCK);
+		} while (failed);
 
 		/* Packets are still under way, and must not fit the next connection. */
 		if (atomic_exchange(&reset_wanted, false)) {
@@ -530,8 +554,8 @@ int main(int argc, char **argv)
 			options.connections++;
 		}
 	}
-	if (options.fail)
-		fail_in_mid_message();
+	if (options.fail || options.leave)
+		end_in_mid_message();
 	printf("%llu %llu\n", bytes, elapsed_ns);
 	return 0;
 }
