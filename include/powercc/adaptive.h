@@ -75,7 +75,7 @@
 /* A base RTT that rises to this much of the old one is a new route, and the flow starts over. */
 #define POWERCC_NEW_ROUTE_PERMILLE 1250
 
-/* It does so too after a fall to this much: a stall had delayed the sample that it started by. */
+/* It does so too after a fall to this much: the sample that it started by had been delayed. */
 #define POWERCC_FALSE_START_PERMILLE 125
 
 /* A drain slows the flow by this many times its share of the queue, but by a quarter at most. */

@@ -117,6 +117,22 @@ static inline void powercc_adaptive_first_ack(struct powercc_law *law,
 		powercc_law_start(law, params, ack);
 }
 
+/*
+ * A host stalls as it posts to many QPs at once, and each one's first sample holds another part of
+ * that. So there a lesser fall will do, if it leaves the flow slower than a new one.
+ */
+static inline bool powercc_law_starts_over(const struct powercc_law *law,
+					   const struct powercc_params *params,
+					   const struct powercc_ack *ack, u64 old_base_ns)
+{
+	if (law->base_rtt_ns > powercc_permille(old_base_ns, POWERCC_NEW_ROUTE_PERMILLE) ||
+	    law->base_rtt_ns < powercc_permille(old_base_ns, POWERCC_FALSE_START_PERMILLE))
+		return true;
+	return powercc_host_stalls(params) && !ack->ecn &&
+	       law->base_rtt_ns < powercc_permille(old_base_ns, POWERCC_PLAUSIBLE_PERMILLE) &&
+	       law->committed_bps < powercc_rate_bps(POWERCC_START_BYTES, law->base_rtt_ns);
+}
+
 static inline bool powercc_adaptive_ack(struct powercc_law *law,
 					const struct powercc_params *params,
 					struct powercc_ack *ack, bool ends_round)
@@ -134,14 +150,14 @@ static inline bool powercc_adaptive_ack(struct powercc_law *law,
 	else
 		powercc_blur_update(&law->adaptive.noise, &scale, ack->rtt_ns, ends_round);
 	if (!ack->rtt_ns) {
-		/* It may be a queue, so the start is over. */
-		law->adaptive.starting = false;
+		/* A rise may be a queue, and ends the start. */
+		if (law->adaptive.noise.spike_ns)
+			law->adaptive.starting = false;
 		return false;
 	}
 
 	law->base_rtt_ns = powercc_base_rtt_update(&law->adaptive.base, &scale, ack, ends_round);
-	if (law->base_rtt_ns > powercc_permille(scale.base_rtt_ns, POWERCC_NEW_ROUTE_PERMILLE) ||
-	    law->base_rtt_ns < powercc_permille(scale.base_rtt_ns, POWERCC_FALSE_START_PERMILLE)) {
+	if (powercc_law_starts_over(law, params, ack, scale.base_rtt_ns)) {
 		powercc_law_start(law, params, ack);
 	} else if (law->adaptive.blind) {
 		powercc_blind_steer(law, params, ack, ends_round);

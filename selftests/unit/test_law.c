@@ -273,11 +273,43 @@ TEST(adaptive_gains_no_rate_that_it_does_not_use)
 TEST(adaptive_starts_again_after_a_first_sample_that_a_stall_delayed)
 {
 	params = soft_roce(50 * MBIT);
+	for (u64 first_ns = 3 * MS; first_ns <= 40 * MS; first_ns += MS) {
+		start();
+		rounds(1, first_ns);
+		assert_in_range(law.rate_bps, POWERCC_RATE_MIN_BPS, 700000);
+		rounds(2, 2 * MS);
+		assert_int_equal(law.rate_bps, 1024000);
+		assert_true(law.adaptive.starting);
+	}
+}
+
+TEST(a_lesser_fall_restarts_no_flow_that_is_marked_or_fast)
+{
+	params = soft_roce(50 * MBIT);
 	start();
-	rounds(1, 40 * MS);
-	assert_int_equal(law.rate_bps, POWERCC_RATE_MIN_BPS);
+	rounds(1, 4 * MS);
+	last.ecn = true;
 	rounds(2, 2 * MS);
-	assert_int_equal(law.rate_bps, 1024000);
+	assert_false(law.adaptive.starting);
+	assert_true(law.rate_bps < 1024000);
+
+	params.base_rtt_ns = 10 * MS;
+	params.start_rate_bps = params.line_rate_bps;
+	start();
+	rounds(1, 4 * MS);
+	rounds(2, 2 * MS);
+	assert_false(law.adaptive.starting);
+}
+
+TEST(a_sudden_rise_ends_a_start_and_a_low_sample_does_not)
+{
+	params = soft_roce(50 * MBIT);
+	start();
+	rounds(1, 4 * MS);
+	rounds(1, 2 * MS);
+	assert_true(law.adaptive.starting);
+	rounds(1, 8 * MS);
+	assert_false(law.adaptive.starting);
 }
 
 TEST(a_loss_ends_the_round)
@@ -371,6 +403,8 @@ int main(int argc, char **argv)
 		CASE(adaptive_believes_ecn_at_once),
 		CASE(adaptive_gains_no_rate_that_it_does_not_use),
 		CASE(adaptive_starts_again_after_a_first_sample_that_a_stall_delayed),
+		CASE(a_lesser_fall_restarts_no_flow_that_is_marked_or_fast),
+		CASE(a_sudden_rise_ends_a_start_and_a_low_sample_does_not),
 		CASE(a_loss_ends_the_round),
 		CASE(a_blind_start_pauses_once_after_its_first_flight),
 		CASE(a_blind_start_goes_on_at_a_flight_an_rtt_if_its_peer_is_near),
