@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include <err.h>
+#include <libgen.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "commands.h"
 #include "gnuplot.h"
@@ -29,6 +31,10 @@ void picture_begin(struct picture *picture, const char *path)
 	else
 		errx(EXIT_USAGE,
 		     "--plot takes the name of the picture, which ends in .svg or .png");
+
+	/* Else a long run would be for nothing. */
+	if (access(dirname(strdupa(path)), W_OK))
+		err(EXIT_FAILURE, "%s", path);
 
 	picture->points = tmpfile();
 	if (!picture->points)
