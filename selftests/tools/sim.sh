@@ -110,6 +110,24 @@ test_sim_flows_leave_a_failed_link() {
 		'.adaptive.utilization > 0.8'
 }
 
+# The ACKs that are still on their way must not each count as a round.
+test_sim_rewind_behind_a_long_queue_costs_one_cut() {
+	run incast --senders 64 --size 100K --fail-at 3.02ms
+	holds '.adaptive | .finished == 64 and .rewinds > 0 and .utilization > 0.6'
+}
+
+test_sim_flows_that_never_start_have_no_share() {
+	run incast --stagger 10s
+	holds '.adaptive.jain == 1'
+}
+
+test_sim_says_that_a_failure_came_too_late() {
+	sim fairness --duration 100us --fail-at 1s 2>warnings
+	grep -q 'no link failed' warnings
+	sim fairness --duration 100us --fail-at 200us 2>warnings
+	expect "the warnings" "$(grep -c 'no link failed' warnings)" 0
+}
+
 test_sim_flows_with_different_rtts_share_evenly() {
 	run fairness --duration 4ms --cc adaptive,original
 	holds '.adaptive.base_rtts_ns == [29119, 4746, 8932, 29119]' \
@@ -202,6 +220,7 @@ test_sim_bad_options() {
 	expect_failure 2 "only the module" sim incast enable=0
 	expect_failure 2 "above the line rate" sim incast min_rate=26G
 	expect_failure 2 ".svg or .png" sim incast --plot queue.pdf
+	expect_failure 1 "missing/queue.png: No such" sim workload --plot missing/queue.png
 }
 
 test_sim_tables_and_plots() {

@@ -38,7 +38,9 @@ BEYOND = [
     "--senders 64 --rate 400G",
     "--senders 1 --size 100M --rate 100G --noise 1us",
     "--senders 10 --size 100M --rate 400G --noise 1us",
+    "--senders 255 --size 100K",
     "--senders 255 --size 360K --ack-every 20",
+    "--senders 10 --ack-every 32",
 ]
 
 _pool = ThreadPoolExecutor(len(os.sched_getaffinity(0)))

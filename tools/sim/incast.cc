@@ -119,16 +119,17 @@ void run_until(Network &network, Picos time, const Span &span, Progress &progres
 	}
 }
 
-/* A sized flow's share is its mean rate over its own time. */
+/* A flow's share is its mean rate over its own part of the time, if it had one. */
 std::vector<double> shares(const Network &network, const Reading &first, const Reading &last)
 {
 	std::vector<double> result;
 
-	for (const Qp &qp : network.qps) {
-		size_t i = result.size();
+	for (size_t i = 0; i < network.qps.size(); i++) {
+		const Qp &qp = network.qps[i];
 		Picos time = std::min(qp.finished, last.time) - std::max(qp.flow.start, first.time);
 
-		result.push_back(time > 0 ? (last.bytes[i] - first.bytes[i]) / ratio(time, MS) : 0);
+		if (time > 0)
+			result.push_back((last.bytes[i] - first.bytes[i]) / ratio(time, MS));
 	}
 	return result;
 }

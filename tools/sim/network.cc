@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <err.h>
 #include <map>
 
 #include "network.hh"
@@ -42,6 +43,13 @@ Network::Network(const struct options &options, control_id control, u64 seed)
 	longest_rtt = idle_time({ 0, HOSTS - 1, 0, PAYLOAD_BYTES });
 	if (options.fail_at_ns)
 		schedule<&Network::fail_link>(picos(options.fail_at_ns), this);
+}
+
+Network::~Network()
+{
+	if (now() < picos(options.fail_at_ns))
+		warnx("%s: the run ended before --fail-at, so no link failed",
+		      control_names[control]);
 }
 
 /* Returns the lower end. */

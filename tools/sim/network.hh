@@ -17,6 +17,7 @@ class Network
 {
       public:
 	Network(const struct options &options, control_id control, u64 seed);
+	~Network();
 
 	void add(const Flow &flow);
 	Nic &host(unsigned int number);

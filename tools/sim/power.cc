@@ -23,6 +23,10 @@ class Power : public Control
 	{
 		powercc_ack ack = {};
 
+		/* As in the module, a packet from before the rewind is no sample. */
+		if (now() - feedback.rtt < rewound)
+			return;
+
 		ack.now_ns = now() / NS;
 		ack.rtt_ns = feedback.rtt / NS;
 		ack.ack_seq = feedback.ack_seq;
@@ -39,6 +43,7 @@ class Power : public Control
 
 	void lost(u64 seq) override
 	{
+		rewound = now();
 		law_loss(law.get(), seq, now() / NS);
 		obey();
 	}
@@ -57,6 +62,7 @@ class Power : public Control
 	}
 
 	const std::unique_ptr<struct law, void (*)(void *)> law;
+	Picos rewound = 0;
 };
 } // namespace
 
