@@ -53,30 +53,31 @@ expect_shared_link() {
 
 # usage: share_with_latecomers SECONDS MODEL_PARAMETER...
 # Four QPs find four others on a full link. With $settle, they have so long to get their share.
+# Shares wander, so $over is several times as long as a dip.
 share_with_latecomers() {
 	steady_clock
 	plug 8 senders=4 "${@:2}"
 	sleep "$1"
 	echo 8 >$knobs/senders
 	sleep "${settle:-$1}"
-	measure "$1"
+	measure "${over:-$1}"
 	expect_shared_link 8
 }
 
 test_provider_shares_the_link_with_fast_firmware() {
-	settle=0.6 share_with_latecomers 0.2
+	settle=0.6 over=1.5 share_with_latecomers 0.2
 	expect "the batches" "$(result batches)" "$(result reports)"
 }
 
 test_provider_shares_the_link_with_batches() {
-	settle=1.2 share_with_latecomers 0.3 poll_us=2000
+	settle=1.2 over=5 share_with_latecomers 0.3 poll_us=2000
 	expect_between "the reports" "$(result reports)" "4 * $(result batches)" "1 << 62"
 }
 
 test_provider_shares_the_link_with_slow_firmware() {
 	# Each QP has its turn once in 16 RTTs, and the law allows it the longer queue.
 	# Shares even out by a factor of e in about 120 turns, which is a second.
-	settle=4 queue_ns=$rtt_ns share_with_latecomers 1.5 firmware_us=1080
+	settle=4 over=4 queue_ns=$rtt_ns share_with_latecomers 1.5 firmware_us=1080
 }
 
 test_provider_slows_down_for_losses_and_marks() {
