@@ -10,6 +10,10 @@ rxe_sent() {
 	cat /sys/class/infiniband/rxe1/ports/1/hw_counters/sent_pkts
 }
 
+losses_traced() {
+	traced loss | awk '{ sum += $1 } END { print sum }'
+}
+
 test_sizes_across_a_psn_wrap() {
 	local operation
 
@@ -83,7 +87,7 @@ test_receiver_not_ready_is_no_congestion() {
 	trace_start
 	xfer -l -n 32 -r 6 16384
 	expect_counter rnr_naks 4
-	expect "the number of losses" "$(traced loss | awk '{ sum += $1 } END { print sum }')" 0
+	expect "the number of losses" "$(losses_traced)" 0
 }
 
 test_qp_is_reset_and_connected_again() {
@@ -134,6 +138,24 @@ test_failed_qp_does_not_take_the_answers_of_its_successor() {
 	wait $!
 	expect_counter flows_paired 1 1
 	forgive 'non-flush error status = 12'
+}
+
+# The NAK is the QP's first answer, so rxe may have gone back before the module has found the QP.
+test_first_packet_lost_counts_as_one_loss() {
+	load profile=original line_rate_bps=10M min_rate_bps=10M
+	afterwards ip netns exec router nft flush ruleset
+	ip netns exec router nft -f - <<-EOF
+		table inet test {
+			chain roce {
+				type filter hook forward priority 0
+				ip daddr 10.0.0.2 udp dport 4791 quota until 1500 bytes drop
+			}
+		}
+	EOF
+	trace_start
+	xfer -t 18 -r 6 -s 1000 16384
+	expect_counter rewinds 1 1
+	expect "the number of losses" "$(losses_traced)" 1
 }
 
 test_qp_without_a_timeout_loses_nothing_to_the_module() {
