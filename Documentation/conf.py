@@ -11,6 +11,8 @@ man_pages: list[tuple[str, str, str, list[str], int]] = [
     ("settings", "powercc-settings", "settings and counters of powercc.ko", [], 7),
     ("how-it-works", "powercc-how-it-works", "what powercc.ko paces, and how", [], 7),
     ("law", "powercc-law", "the rate law and its profiles", [], 7),
+    ("limits", "powercc-limits", "the largest sizes and numbers that powercc takes", [], 7),
+    ("glossary", "powercc-glossary", "terms used in the manual of powercc", [], 7),
     ("config", "powercc.conf", "settings of the devices that powercc paces", [], 5),
     ("opensm", "osmpowercc", "OpenSM plugin for InfiniBand congestion control", [], 8),
     ("opensm-config", "osmpowercc.conf", "config file of the osmpowercc plugin", [], 5),

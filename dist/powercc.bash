@@ -12,7 +12,7 @@ _powercc_offer() {
 
 	for word in "${@:2}"; do
 		printf -v quoted %s%q "$1" "$word"
-		# Inside quotes that are still open, ours would not hold.
+		# Our escaping would not work inside a quote that the user has left open.
 		if [[ $quoted == "$cur"* || ($1$word == "$cur"* && $cur != *[\'\"]*) ]]; then
 			COMPREPLY+=("$quoted")
 		fi
@@ -28,13 +28,14 @@ _powercc_devices() {
 }
 
 # usage: _powercc_device_settings DEVICE_AS_TYPED
+# With an empty name, it offers those of all devices.
 _powercc_device_settings() {
 	local dir name file
 
 	for dir in "$_powercc_sysfs"/*; do
 		name=${dir##*/}
-		[[ $1 == "$(printf %q "$name")" || ${1//[\'\"]/} == "$name" ]] || continue
-		# By mode, since "sudo powercc" is completed without the right to write.
+		[[ ! $1 || $1 == "$(printf %q "$name")" || ${1//[\'\"]/} == "$name" ]] || continue
+		# Test the mode, not access: "sudo powercc" is completed without root's rights.
 		while IFS= read -r file; do
 			_powercc_offer "" "$file="
 		done < <(find "$dir" -maxdepth 1 -type f -perm -u=w -printf '%f\n')
@@ -46,7 +47,7 @@ _powercc_device_settings() {
 _powercc_setting() {
 	local setting settings text=$help
 
-	[[ " ${words[*]}" != *" --qp"* ]] || text=${help#*For a QP:}
+	[[ ! " ${words[*]}" =~ \ --(qp|service) ]] || text=${help#*For a QP:}
 	mapfile -t settings < <(sed '/^Example/,$d' <<<"$text" | grep -oP '(^  |\[)\K[a-z_]+=[^] ]+')
 
 	if [[ $cur != *=* && $text == *"For a device:"* ]]; then
@@ -122,6 +123,11 @@ _powercc_operand() {
 			given+=("$word")
 		fi
 	done
+
+	# A command may have a second form, for --all, which takes the place of its DEVICE.
+	if [[ " ${words[*]} " == *" --all "* && $help == *" or: "* ]]; then
+		given=("" "${given[@]}")
+	fi
 
 	read -ra usage <<<"${help//[][]/}"
 	for word in "${usage[@]:first+1}"; do

@@ -8,10 +8,34 @@
 #include <linux/workqueue.h>
 #include <net/genetlink.h>
 
-/* Its name until Linux 6.8, and in the early releases of 6.1. */
+/* The flag had the other name until Linux 6.8, and in the early releases of 6.1. */
 #ifndef GENL_MCAST_CAP_NET_ADMIN
 #define GENL_MCAST_CAP_NET_ADMIN GENL_UNS_ADMIN_PERM
 #endif
+
+/*
+ * Whether rxe may free a destroyed QP after 200 jiffies although its packets still point to it. The
+ * wait is 50 s from commit edc4ef0e0154 on, and from 6.10 until then packets did not point to the QP.
+ * A distribution's kernel with a number below 6.1 may have any rxe.
+ */
+#ifndef POWERCC_RXE_WAITS_BRIEFLY
+#define POWERCC_RXE_WAITS_BRIEFLY                           \
+	(KERNEL_VERSION(6, 1, 129) > LINUX_VERSION_CODE ||  \
+	 (KERNEL_VERSION(6, 2, 0) <= LINUX_VERSION_CODE &&  \
+	  KERNEL_VERSION(6, 6, 76) > LINUX_VERSION_CODE) || \
+	 (KERNEL_VERSION(6, 7, 0) <= LINUX_VERSION_CODE &&  \
+	  KERNEL_VERSION(6, 10, 0) > LINUX_VERSION_CODE))
+#endif
+
+/*
+ * Whether a held packet must give up its reference to the QP. It may keep it only if rxe waits, and
+ * restrack shows that the QP is being destroyed, so that we end the wait. Kbuild looks for the latter.
+ */
+#define POWERCC_MUST_UNPIN_QP \
+	(POWERCC_RXE_WAITS_BRIEFLY || !__is_defined(POWERCC_HAS_RESTRACK_BEGIN_DEL))
+
+/* Whether rxe routes and listens in its netdev's network namespace, and not only in the first. */
+#define POWERCC_RXE_HAS_NETNS (KERNEL_VERSION(7, 1, 0) <= LINUX_VERSION_CODE)
 
 #if KERNEL_VERSION(6, 13, 0) > LINUX_VERSION_CODE
 #define hrtimer_setup powercc_hrtimer_setup

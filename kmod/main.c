@@ -3,10 +3,10 @@
 
 #include <powercc/version.h>
 
+#include "core/params.h"
 #include "netlink/netlink.h"
-#include "params.h"
 #include "softroce/softroce.h"
-#include "sysfs.h"
+#include "sysfs/sysfs.h"
 
 static int __init powercc_init(void)
 {

@@ -9,6 +9,7 @@ doc: |
   is in the first network namespace only. A device's message grows with its
   rules, to several pages. A value out of range gets ERANGE, with a message that
   names the attribute and its range. An address is IPv6, or IPv4 mapped into it.
+  Names are only ever added, at the end of their list.
 
 definitions:
   -
@@ -27,23 +28,23 @@ definitions:
   -
     type: enum
     name: limit
-    doc: What holds a flow back.
+    doc: What limits a flow's sending.
     entries:
       -
         name: application
-        doc: No packet is held.
+        doc: The application has nothing more to send.
       -
         name: rate
         doc: A packet waits for the law's rate.
       -
         name: window
-        doc: The rate would let it go, but too much is in flight.
+        doc: The rate allows the next packet, but the window is full.
       -
         name: cap
-        doc: As rate, and the rate is at the QP's cap.
+        doc: A packet waits for the rate, which is at the QP's cap.
       -
         name: loss
-        doc: A loss has not been made good yet.
+        doc: The flow is recovering from a loss.
   -
     type: enum
     name: event
@@ -75,7 +76,7 @@ attribute-sets:
         name: enable
         type: u64
         checks: { min: 0, max: 1 }
-        doc: Whether QPs are followed at all.
+        doc: Whether the module tracks and paces the device's QPs.
       -
         name: profile
         type: u64
@@ -120,12 +121,12 @@ attribute-sets:
         name: base-rtt-ns
         type: u64
         checks: { min: 1000, max: 1000000000 }
-        doc: A new QP's guess at its base RTT.
+        doc: A new QP's first estimate of its base RTT.
       -
         name: fast-react
         type: u64
         checks: { min: 0, max: 1 }
-        doc: Whether every ACK moves the rate, or one a round.
+        doc: Whether every ACK changes the rate, or only one ACK per round.
       -
         name: window
         type: u64
@@ -148,7 +149,7 @@ attribute-sets:
         doc: A shorter RTT counts as this.
   -
     name: qp-settings
-    doc: What one QP may have of its own.
+    doc: The settings that a single QP can have.
     attributes:
       -
         name: pad
@@ -247,6 +248,45 @@ attribute-sets:
       -
         name: rate-errors
         type: u64
+      -
+        name: reads-cut
+        type: u64
+  -
+    name: totals
+    doc: |
+      The files in a device's totals directory. Bytes are payload, without
+      headers.
+    attributes:
+      -
+        name: pad
+        type: pad
+      -
+        name: delivered-bytes
+        type: u64
+      -
+        name: retransmitted-bytes
+        type: u64
+      -
+        name: held-ns
+        type: u64
+      -
+        name: sends
+        type: u64
+      -
+        name: send-bytes
+        type: u64
+      -
+        name: writes
+        type: u64
+      -
+        name: write-bytes
+        type: u64
+      -
+        name: reads
+        type: u64
+      -
+        name: read-bytes
+        type: u64
   -
     name: limited-ns
     doc: The time that a flow has spent under each limit.
@@ -288,7 +328,9 @@ attribute-sets:
         name: prefix-len
         type: u8
         checks: { max: 128 }
-        doc: For IPv4, 96 more than usual.
+        doc: |
+          The length of the prefix in bits. For IPv4, add 96, so that a /24 is
+          120.
       -
         name: dscp
         type: u8
@@ -307,11 +349,13 @@ attribute-sets:
         name: name
         type: string
         checks: { max-len: device-name-max - 1 }
-        doc: The RDMA device's. What is set holds for all its ports.
+        doc: The RDMA device's name. Settings apply to all its ports.
       -
         name: id
         type: u32
-        doc: It outlives a renaming, and the loaded module gives it out once.
+        doc: |
+          It stays the same when the device is renamed, and is not reused while
+          the module is loaded.
       -
         name: link-bps
         type: u64
@@ -320,13 +364,16 @@ attribute-sets:
         name: settings
         type: nest
         nested-attributes: settings
-        doc: From the kernel, all that are in force; to it, those to choose.
+        doc: |
+          In a reply, all settings in effect. In a request, the settings to
+          change.
       -
         name: chosen
         type: nest
         nested-attributes: settings
         doc: |
-          Those that do not follow the profile or the link, as they were given.
+          The settings that were set explicitly, with the values that were
+          given.
       -
         name: counters
         type: nest
@@ -337,8 +384,8 @@ attribute-sets:
         nested-attributes: rule
         multi-attr: true
         doc: |
-          To the kernel, one to add, in place of any with the same match. A
-          device has at most 256; more get ENOSPC.
+          In a request, a rule to add. It replaces a rule with the same match. A
+          device has at most 256 rules; more get ENOSPC.
       -
         name: drop-rule
         type: nest
@@ -360,9 +407,30 @@ attribute-sets:
         name: check-only
         type: flag
         doc: Change nothing; only report whether the request would succeed.
+      -
+        name: totals
+        type: nest
+        nested-attributes: totals
+        doc: |
+          The sums over all flows that the device has had. Absent if its driver
+          does the pacing, because the module then sees no packets.
+      -
+        name: rtt-bucket
+        type: nest
+        nested-attributes: bucket
+        multi-attr: true
+        doc: |
+          All RTTs of all flows that the device has had, lowest first. Every
+          message has the same buckets, the empty ones included.
+      -
+        name: rtt-sum-ns
+        type: u64
+        doc: The sum of those RTTs. Each counts up to the last bucket's high-ns.
   -
     name: bucket
-    doc: A part of a histogram. The highest possible one takes all above it too.
+    doc: |
+      One bucket of a histogram. The lowest and the highest possible bucket also
+      count all RTTs beyond them.
     attributes:
       -
         name: low-ns
@@ -373,12 +441,19 @@ attribute-sets:
       -
         name: weight
         type: u32
-        doc: Only its share of all the weights has a meaning.
+        doc: For a flow. Only its share of all the weights has a meaning.
+      -
+        name: pad
+        type: pad
+      -
+        name: samples
+        type: u64
+        doc: For a device. The number of RTTs, which only grows.
   -
     name: flow
     doc: |
-      One connection of a QP that has sent. Bytes count whole Ethernet frames,
-      less their checksum.
+      One connection of a QP that has sent. Except in totals, bytes count whole
+      Ethernet frames, less their checksum.
     attributes:
       -
         name: pad
@@ -424,12 +499,16 @@ attribute-sets:
       -
         name: command
         type: string
-        doc: Its name or, without a pid, that of the kernel module.
+        doc: |
+          The name of the process. For a QP of the kernel, the name of the
+          module that made it.
       -
         name: settings
         type: nest
         nested-attributes: qp-settings
-        doc: From the kernel, those that the QP has; to it, those to give.
+        doc: |
+          In a reply, the QP's own settings. In a request, the settings to give
+          it.
       -
         name: reset
         type: u32
@@ -441,19 +520,19 @@ attribute-sets:
         name: profile
         type: u32
         enum: profile
-        doc: The one in force.
+        doc: The profile in effect.
       -
         name: paced
         type: flag
-        doc: Neither exempt nor on a device that only observes.
+        doc: Set unless the QP is exempt or its device has observe-only set.
       -
         name: rate-bps
         type: u64
-        doc: The law's rate, whether or not it is enforced.
+        doc: The flow's share of its law's rate, whether or not it is enforced.
       -
         name: rtt-ns
         type: u64
-        doc: The last that the law took, once there is one.
+        doc: The last RTT sample that the law used. Absent before the first.
       -
         name: base-rtt-ns
         type: u64
@@ -483,12 +562,14 @@ attribute-sets:
         name: limit
         type: u32
         enum: limit
-        doc: At this moment.
+        doc: What limits the flow at this moment.
       -
         name: limited-ns
         type: nest
         nested-attributes: limited-ns
-        doc: Each only grows, and their sum is the flow's age.
+        doc: |
+          The time under each limit. The times only grow, and their sum is the
+          flow's age.
       -
         name: rtt-bucket
         type: nest
@@ -497,6 +578,16 @@ attribute-sets:
         doc: |
           Recent RTTs, lowest first. Empty buckets are left out, and older
           samples weigh less.
+      -
+        name: totals
+        type: nest
+        nested-attributes: totals
+        doc: Since the flow began. Absent if the device has no totals.
+      -
+        name: whole-reads
+        type: flag
+        doc: |
+          The QP's last READ of over 16 KB could not be asked for in pieces.
   -
     name: field
     doc: A part of the law's state. The names may change between versions.
@@ -571,18 +662,26 @@ attribute-sets:
         type: nest
         nested-attributes: settings
         doc: |
-          In a state: those in force for the flow.
+          Only in a state event: the settings in effect for the flow.
       -
         name: field
         type: nest
         nested-attributes: field
         multi-attr: true
         doc: |
-          In a state: all that the law remembers.
+          Only in a state event: all of the law's state.
       -
         name: step-ns
         type: u64
         doc: How long a new rate takes to act, for READs and for a driver's QPs.
+      -
+        name: bytes
+        type: u64
+        doc: What has been delivered since the law's last RTT sample.
+      -
+        name: qps
+        type: u32
+        doc: How many QPs are using the law's rate. 0 counts as 1.
 
 operations:
   list:
@@ -594,7 +693,8 @@ operations:
         request:
           attributes: [ name ]
         reply: &dev-all
-          attributes: [ name, id, link-bps, settings, chosen, counters, rule ]
+          attributes: [ name, id, link-bps, settings, chosen, counters, rule,
+                        totals, rtt-bucket, rtt-sum-ns ]
       dump:
         reply: *dev-all
     -
@@ -614,12 +714,12 @@ operations:
       mcgrp: monitor
     -
       name: dev-change-ntf
-      doc: Its settings, rules, name or speed have changed, by any way.
+      doc: A device's settings, rules, name or speed have changed.
       notify: dev-get
       mcgrp: monitor
     -
       name: dev-del-ntf
-      doc: It has gone.
+      doc: A device has been removed.
       notify: dev-get
       mcgrp: monitor
     -
@@ -636,7 +736,8 @@ operations:
                         remote-address, dscp, pid, command, settings, profile,
                         paced, rate-bps, rtt-ns, base-rtt-ns, power-permille,
                         window-bytes, inflight-bytes, held-packets, sent-bytes,
-                        naks, rewinds, limit, limited-ns, rtt-bucket ]
+                        naks, rewinds, limit, limited-ns, rtt-bucket, totals,
+                        whole-reads ]
       dump:
         request:
           attributes: [ dev ]
@@ -658,19 +759,20 @@ operations:
       mcgrp: monitor
     -
       name: flow-change-ntf
-      doc: Its own settings have been set.
+      doc: A flow's own settings have been set.
       notify: flow-get
       mcgrp: monitor
     -
       name: flow-del-ntf
-      doc: It has ended. These are its last figures.
+      doc: A flow has ended. The message has its last figures.
       notify: flow-get
       mcgrp: monitor
     -
       name: flow-record
       doc: |
-        Have a flow send a state, and then its events, for as long as anyone is
-        in the group samples. Join that first; it needs CAP_NET_ADMIN too.
+        Record a flow. It sends a state event, and then its other events, for as
+        long as the multicast group samples has a member. Join the group first,
+        which also needs CAP_NET_ADMIN.
       attribute-set: flow
       flags: [ admin-perm ]
       do:
@@ -681,8 +783,8 @@ operations:
       attribute-set: sample
       event:
         attributes: [ dev-id, flow-id, number, event, time-ns, rtt-ns, ack-seq,
-                      snd-nxt, step-ns, ecn, app-limited, base-rtt-ns, power, rate-bps,
-                      committed-bps, settings, field ]
+                      snd-nxt, step-ns, bytes, qps, ecn, app-limited, base-rtt-ns, power,
+                      rate-bps, committed-bps, settings, field ]
       mcgrp: samples
 
 mcast-groups:

@@ -19,11 +19,10 @@ struct powercc_qp;
 /**
  * struct powercc_provider - how the QPs of a device are paced
  * @set_rate: Limits the QP that was added with @context to @rate_bps, or lifts its limit if that
- *	is 0. May sleep. One call runs at a time for a device. After an error the QP takes its turn
- *	again. It must not remove a QP, nor wait for a lock under which the driver does.
+ *	is 0. May sleep. One call runs at a time for a device. After an error the QP is queued for
+ *	another call. It must not remove a QP, nor wait for a lock under which the driver does.
  * @change_ns: The least time from the start of one @set_rate to that of the device's next.
- * @packets: In place of those two, for a provider that hands its packets to the module's own
- *	pacer, as Soft-RoCE does. NULL for a driver.
+ * @packets: Reserved, and must be NULL.
  */
 struct powercc_provider {
 	int (*set_rate)(void *context, u64 rate_bps);
@@ -39,7 +38,7 @@ struct powercc_path {
 	u8 dscp;
 };
 
-/* Who made a QP: a process and its name, or with no pid a part of the kernel. */
+/* A QP's creator: a process and its name or, if @pid is NULL, a part of the kernel. */
 struct powercc_owner {
 	struct pid *pid;
 	char command[TASK_COMM_LEN];
@@ -74,7 +73,7 @@ struct powercc_qp *powercc_add_qp(struct powercc_device *dev, u32 qpn,
 				  const struct powercc_owner *owner, void *context);
 void powercc_remove_qp(struct powercc_qp *qp);
 
-/* This does not. */
+/* This does not sleep. */
 void powercc_report(struct powercc_qp *qp, const struct powercc_report *reports, size_t count);
 
 #endif

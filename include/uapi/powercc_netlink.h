@@ -1,19 +1,15 @@
 /* SPDX-License-Identifier: (GPL-2.0 WITH Linux-syscall-note) OR Linux-OpenIB */
-/*
- * The generic netlink family "powercc". Documentation/netlink/powercc.yaml describes every name,
- * and a test holds the two together. Names are only ever added, at the end of their list.
- */
-#ifndef _UAPI_POWERCC_NETLINK_H
-#define _UAPI_POWERCC_NETLINK_H
+/* Do not edit directly, auto-generated from: */
+/*	Documentation/netlink/powercc.yaml */
+/* YNL-GEN uapi header */
 
-#define POWERCC_FAMILY_NAME "powercc"
-#define POWERCC_FAMILY_VERSION 1
+#ifndef _UAPI_LINUX_POWERCC_H
+#define _UAPI_LINUX_POWERCC_H
 
-#define POWERCC_MCGRP_MONITOR "monitor"
-#define POWERCC_MCGRP_SAMPLES "samples"
+#define POWERCC_FAMILY_NAME	"powercc"
+#define POWERCC_FAMILY_VERSION	1
 
-/* With the NUL. */
-#define POWERCC_DEVICE_NAME_MAX 64
+#define POWERCC_DEVICE_NAME_MAX	64
 
 enum powercc_profile {
 	POWERCC_PROFILE_ADAPTIVE,
@@ -26,6 +22,15 @@ enum powercc_window {
 	POWERCC_WINDOW_FIXED,
 };
 
+/**
+ * enum powercc_limit - What limits a flow's sending.
+ * @POWERCC_LIMIT_APPLICATION: The application has nothing more to send.
+ * @POWERCC_LIMIT_RATE: A packet waits for the law's rate.
+ * @POWERCC_LIMIT_WINDOW: The rate allows the next packet, but the window is
+ *   full.
+ * @POWERCC_LIMIT_CAP: A packet waits for the rate, which is at the QP's cap.
+ * @POWERCC_LIMIT_LOSS: The flow is recovering from a loss.
+ */
 enum powercc_limit {
 	POWERCC_LIMIT_APPLICATION,
 	POWERCC_LIMIT_RATE,
@@ -34,6 +39,13 @@ enum powercc_limit {
 	POWERCC_LIMIT_LOSS,
 };
 
+/**
+ * enum powercc_event - What a sample reports.
+ * @POWERCC_EVENT_ACK: An ACK that gave an RTT.
+ * @POWERCC_EVENT_NAK: A NAK for a missing packet.
+ * @POWERCC_EVENT_TIMEOUT: The sender went back to retransmit without a NAK.
+ * @POWERCC_EVENT_STATE: The recording began, or the flow's settings changed.
+ */
 enum powercc_event {
 	POWERCC_EVENT_ACK,
 	POWERCC_EVENT_NAK,
@@ -99,9 +111,26 @@ enum {
 	POWERCC_A_COUNTERS_CNPS_IGNORED,
 	POWERCC_A_COUNTERS_RATE_CHANGES,
 	POWERCC_A_COUNTERS_RATE_ERRORS,
+	POWERCC_A_COUNTERS_READS_CUT,
 
 	__POWERCC_A_COUNTERS_MAX,
 	POWERCC_A_COUNTERS_MAX = (__POWERCC_A_COUNTERS_MAX - 1)
+};
+
+enum {
+	POWERCC_A_TOTALS_PAD = 1,
+	POWERCC_A_TOTALS_DELIVERED_BYTES,
+	POWERCC_A_TOTALS_RETRANSMITTED_BYTES,
+	POWERCC_A_TOTALS_HELD_NS,
+	POWERCC_A_TOTALS_SENDS,
+	POWERCC_A_TOTALS_SEND_BYTES,
+	POWERCC_A_TOTALS_WRITES,
+	POWERCC_A_TOTALS_WRITE_BYTES,
+	POWERCC_A_TOTALS_READS,
+	POWERCC_A_TOTALS_READ_BYTES,
+
+	__POWERCC_A_TOTALS_MAX,
+	POWERCC_A_TOTALS_MAX = (__POWERCC_A_TOTALS_MAX - 1)
 };
 
 enum {
@@ -139,6 +168,9 @@ enum {
 	POWERCC_A_DEV_RESET,
 	POWERCC_A_DEV_REPLACE,
 	POWERCC_A_DEV_CHECK_ONLY,
+	POWERCC_A_DEV_TOTALS,
+	POWERCC_A_DEV_RTT_BUCKET,
+	POWERCC_A_DEV_RTT_SUM_NS,
 
 	__POWERCC_A_DEV_MAX,
 	POWERCC_A_DEV_MAX = (__POWERCC_A_DEV_MAX - 1)
@@ -148,6 +180,8 @@ enum {
 	POWERCC_A_BUCKET_LOW_NS = 1,
 	POWERCC_A_BUCKET_HIGH_NS,
 	POWERCC_A_BUCKET_WEIGHT,
+	POWERCC_A_BUCKET_PAD,
+	POWERCC_A_BUCKET_SAMPLES,
 
 	__POWERCC_A_BUCKET_MAX,
 	POWERCC_A_BUCKET_MAX = (__POWERCC_A_BUCKET_MAX - 1)
@@ -182,6 +216,8 @@ enum {
 	POWERCC_A_FLOW_LIMIT,
 	POWERCC_A_FLOW_LIMITED_NS,
 	POWERCC_A_FLOW_RTT_BUCKET,
+	POWERCC_A_FLOW_TOTALS,
+	POWERCC_A_FLOW_WHOLE_READS,
 
 	__POWERCC_A_FLOW_MAX,
 	POWERCC_A_FLOW_MAX = (__POWERCC_A_FLOW_MAX - 1)
@@ -215,6 +251,8 @@ enum {
 	POWERCC_A_SAMPLE_SETTINGS,
 	POWERCC_A_SAMPLE_FIELD,
 	POWERCC_A_SAMPLE_STEP_NS,
+	POWERCC_A_SAMPLE_BYTES,
+	POWERCC_A_SAMPLE_QPS,
 
 	__POWERCC_A_SAMPLE_MAX,
 	POWERCC_A_SAMPLE_MAX = (__POWERCC_A_SAMPLE_MAX - 1)
@@ -238,4 +276,7 @@ enum {
 	POWERCC_CMD_MAX = (__POWERCC_CMD_MAX - 1)
 };
 
-#endif
+#define POWERCC_MCGRP_MONITOR	"monitor"
+#define POWERCC_MCGRP_SAMPLES	"samples"
+
+#endif /* _UAPI_LINUX_POWERCC_H */

@@ -11,9 +11,11 @@
 #define ROW_BYTES (2 * NLA_HDRLEN + sizeof(u64))
 #define MATCH_BYTES (NLA_HDRLEN + POWERCC_ADDRESS_BYTES + 2 * (NLA_HDRLEN + NLA_ALIGNTO))
 #define RULE_BYTES (2 * NLA_HDRLEN + MATCH_BYTES + POWERCC_QP_SETTING_COUNT * ROW_BYTES)
+#define BUCKET_BYTES (NLA_HDRLEN + 2 * (NLA_HDRLEN + sizeof(u32)) + ROW_BYTES)
 
-/* If new settings outgrow this, raise POWERCC_MESSAGE_BYTES_MAX. A page is for all but the rules. */
-static_assert(POWERCC_RULES_MAX * RULE_BYTES + SZ_4K <= DEVICE_BYTES);
+/* If settings outgrow this, raise POWERCC_MESSAGE_BYTES_MAX. 4 KB is for all the rest. */
+static_assert(POWERCC_RULES_MAX * RULE_BYTES + POWERCC_RTT_BUCKETS * BUCKET_BYTES + SZ_4K <=
+	      DEVICE_BYTES);
 
 static int put_rule(struct sk_buff *skb, const struct powercc_rule *rule)
 {
@@ -52,6 +54,42 @@ static int put_config(struct sk_buff *skb, const struct powercc_config *config)
 	return 0;
 }
 
+static int put_bucket(struct sk_buff *skb, const struct powercc_device *dev, unsigned int bucket)
+{
+	u64 samples = powercc_traffic_sum(dev->traffic, POWERCC_SUM_BUCKET(bucket));
+	struct nlattr *nest = nla_nest_start(skb, POWERCC_A_DEV_RTT_BUCKET);
+
+	if (!nest || nla_put_u32(skb, POWERCC_A_BUCKET_LOW_NS, powercc_traffic_bound_ns(bucket)) ||
+	    nla_put_u32(skb, POWERCC_A_BUCKET_HIGH_NS, powercc_traffic_bound_ns(bucket + 1)) ||
+	    nla_put_u64_64bit(skb, POWERCC_A_BUCKET_SAMPLES, samples, POWERCC_A_BUCKET_PAD))
+		return -EMSGSIZE;
+	nla_nest_end(skb, nest);
+	return 0;
+}
+
+static int put_rtts(struct sk_buff *skb, const struct powercc_device *dev)
+{
+	for (unsigned int bucket = 0; bucket < POWERCC_RTT_BUCKETS; bucket++) {
+		if (put_bucket(skb, dev, bucket))
+			return -EMSGSIZE;
+	}
+	return nla_put_u64_64bit(skb, POWERCC_A_DEV_RTT_SUM_NS,
+				 powercc_traffic_sum(dev->traffic, POWERCC_SUM_RTT_NS),
+				 POWERCC_A_DEV_PAD);
+}
+
+static int put_totals(struct sk_buff *skb, const struct powercc_device *dev)
+{
+	u64 totals[POWERCC_TOTAL_COUNT];
+
+	if (!dev->backend->counts_totals)
+		return 0;
+
+	for (int id = 0; id < POWERCC_TOTAL_COUNT; id++)
+		totals[id] = powercc_traffic_sum(dev->traffic, id);
+	return powercc_nl_put_table(skb, POWERCC_A_DEV_TOTALS, totals, NULL, POWERCC_TOTAL_COUNT);
+}
+
 static int fill_device(struct sk_buff *skb, void *object)
 {
 	struct powercc_device *dev = object;
@@ -61,7 +99,8 @@ static int fill_device(struct sk_buff *skb, void *object)
 	rcu_read_lock();
 	err = put_config(skb, powercc_device_config(dev));
 	rcu_read_unlock();
-	if (err || nla_put_u32(skb, POWERCC_A_DEV_ID, dev->id))
+	if (err || nla_put_u32(skb, POWERCC_A_DEV_ID, dev->id) || put_totals(skb, dev) ||
+	    put_rtts(skb, dev))
 		return -EMSGSIZE;
 
 	for (int id = 0; id < POWERCC_COUNTER_COUNT; id++)
@@ -70,9 +109,16 @@ static int fill_device(struct sk_buff *skb, void *object)
 				    POWERCC_COUNTER_COUNT);
 }
 
-void powercc_netlink_device_event(struct powercc_device *dev, u8 cmd)
+void powercc_nl_device_event(struct powercc_device *dev, enum powercc_change change)
 {
-	powercc_nl_multicast(POWERCC_NL_MONITOR, cmd, DEVICE_BYTES, GFP_KERNEL, fill_device, dev);
+	static const u8 commands[] = {
+		[POWERCC_ADDED] = POWERCC_CMD_DEV_ADD_NTF,
+		[POWERCC_CHANGED] = POWERCC_CMD_DEV_CHANGE_NTF,
+		[POWERCC_REMOVED] = POWERCC_CMD_DEV_DEL_NTF,
+	};
+
+	powercc_nl_multicast(POWERCC_NL_MONITOR, commands[change], DEVICE_BYTES, GFP_KERNEL,
+			     fill_device, dev);
 }
 
 int powercc_nl_dev_get(struct sk_buff *skb, struct genl_info *info)
@@ -125,7 +171,7 @@ static int get_rule(const struct nlattr *nest, struct powercc_rule *rule,
 	struct powercc_match *match = &rule->match;
 	int err;
 
-	/* The request's policy has been through the nest already. */
+	/* The request's policy has validated the nest already. */
 	err = nla_parse_nested(attrs, POWERCC_A_RULE_MAX, nest, NULL, extack);
 	if (err)
 		return err;

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* The family's commands and policies, and the envelope of its messages. */
+/* The family's commands and policies. */
 #include <linux/module.h>
 
+#include <transport/psn.h>
+
 #include "family.h"
+#include "netlink.h"
 
 #define NAME_POLICY                                                        \
 	{                                                                  \
@@ -113,7 +116,7 @@ static const struct genl_multicast_group groups[] = {
 };
 
 /* Like the devices, it is in the first network namespace only. */
-struct genl_family powercc_nl_family __ro_after_init = {
+static struct genl_family family __ro_after_init = {
 	.name = POWERCC_FAMILY_NAME,
 	.version = POWERCC_FAMILY_VERSION,
 	.parallel_ops = true,
@@ -124,86 +127,21 @@ struct genl_family powercc_nl_family __ro_after_init = {
 	.n_mcgrps = ARRAY_SIZE(groups),
 };
 
-/* The result, or an error, holds for as long as the caller keeps powercc_devices_lock. */
-struct powercc_device *powercc_nl_find_device(const struct nlattr *name,
-					      struct netlink_ext_ack *extack)
-{
-	struct powercc_device *dev = powercc_device_find(nla_data(name));
-
-	if (dev)
-		return dev;
-	NL_SET_ERR_MSG_ATTR(extack, name,
-			    "no such device, or an unsupported one: its driver reports no ACKs");
-	return ERR_PTR(-ENODEV);
-}
-
-static int finish(struct sk_buff *skb, void *header, powercc_nl_fill_fn *fill, void *object)
-{
-	int err;
-
-	if (!header)
-		return -EMSGSIZE;
-
-	err = fill(skb, object);
-	if (err)
-		genlmsg_cancel(skb, header);
-	else
-		genlmsg_end(skb, header);
-	return err;
-}
-
-int powercc_nl_reply(struct genl_info *info, size_t size, powercc_nl_fill_fn *fill, void *object)
-{
-	struct sk_buff *skb = genlmsg_new(size, GFP_KERNEL);
-	int err;
-
-	if (!skb)
-		return -ENOMEM;
-
-	err = finish(skb, genlmsg_put_reply(skb, info, &powercc_nl_family, 0, info->genlhdr->cmd),
-		     fill, object);
-	if (!err)
-		return genlmsg_reply(skb, info);
-	nlmsg_free(skb);
-	return err;
-}
-
-int powercc_nl_dump_one(struct sk_buff *skb, struct netlink_callback *cb, powercc_nl_fill_fn *fill,
-			void *object)
-{
-	const struct genlmsghdr *request = nlmsg_data(cb->nlh);
-	void *header = genlmsg_put(skb, NETLINK_CB(cb->skb).portid, cb->nlh->nlmsg_seq,
-				   &powercc_nl_family, NLM_F_MULTI, request->cmd);
-
-	return finish(skb, header, fill, object);
-}
-
-/* Returns whether anyone listens. If the message cannot be made, they get ENOBUFS. */
-bool powercc_nl_multicast(enum powercc_nl_group group, u8 cmd, size_t size, gfp_t gfp,
-			  powercc_nl_fill_fn *fill, void *object)
-{
-	struct sk_buff *skb;
-
-	if (!genl_has_listeners(&powercc_nl_family, &init_net, group))
-		return false;
-
-	skb = genlmsg_new(size, gfp | __GFP_NOWARN);
-	if (skb && !finish(skb, genlmsg_put(skb, 0, 0, &powercc_nl_family, 0, cmd), fill, object)) {
-		genlmsg_multicast(&powercc_nl_family, skb, 0, group, gfp);
-	} else {
-		nlmsg_free(skb);
-		genl_set_err(&powercc_nl_family, &init_net, 0, group, -ENOBUFS);
-	}
-	return true;
-}
+static const struct powercc_event_ops event_ops = {
+	.device = powercc_nl_device_event,
+	.flow = powercc_nl_flow_event,
+	.sample = powercc_nl_sample,
+};
 
 int __init powercc_netlink_init(void)
 {
+	powercc_events = &event_ops;
+	powercc_nl_messages_init(&family);
 	powercc_nl_tables_init();
-	return genl_register_family(&powercc_nl_family);
+	return genl_register_family(&family);
 }
 
 void powercc_netlink_exit(void)
 {
-	genl_unregister_family(&powercc_nl_family);
+	genl_unregister_family(&family);
 }

@@ -5,19 +5,19 @@
 
 #include <net/genetlink.h>
 
-#include "netlink.h"
+#include "core/flow.h"
+#include "core/frontend.h"
 
 enum powercc_nl_group {
 	POWERCC_NL_MONITOR,
 	POWERCC_NL_SAMPLES,
 };
 
-extern struct genl_family powercc_nl_family;
-
 /* Adds the attributes of @object. Returns 0 or -EMSGSIZE. */
 typedef int powercc_nl_fill_fn(struct sk_buff *skb, void *object);
 
-/* family.c */
+/* message.c */
+void powercc_nl_messages_init(const struct genl_family *registered);
 struct powercc_device *powercc_nl_find_device(const struct nlattr *name,
 					      struct netlink_ext_ack *extack);
 int powercc_nl_reply(struct genl_info *info, size_t size, powercc_nl_fill_fn *fill, void *object);
@@ -40,7 +40,11 @@ void powercc_nl_get_table(const struct nlattr *nest, u64 *values, bool *given, u
 void powercc_nl_reset_rows(const struct genl_info *info, int type, u64 *values, bool *given,
 			   unsigned int count);
 
-/* device.c and flow.c */
+/* device.c, flow.c and sample.c */
+void powercc_nl_device_event(struct powercc_device *dev, enum powercc_change change);
+void powercc_nl_flow_event(struct powercc_flow *flow, enum powercc_change change);
+bool powercc_nl_sample(const struct powercc_flow *flow, enum powercc_event event,
+		       const struct powercc_ack *ack);
 int powercc_nl_dev_get(struct sk_buff *skb, struct genl_info *info);
 int powercc_nl_dev_set(struct sk_buff *skb, struct genl_info *info);
 int powercc_nl_dev_dump_start(struct netlink_callback *cb);

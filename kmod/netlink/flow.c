@@ -11,7 +11,7 @@ struct flow_dump {
 	unsigned long flow;
 };
 
-/* A flow to be told of, and the namespace in which to number its owner. */
+/* A flow to report, and the PID namespace in which to number its owner. */
 struct flow_view {
 	struct powercc_flow *flow;
 	struct pid_namespace *pids;
@@ -25,7 +25,7 @@ static int put_u64(struct sk_buff *skb, int type, u64 value)
 static bool put_identity(struct sk_buff *skb, const struct flow_view *view)
 {
 	const struct powercc_flow *flow = view->flow;
-	const struct powercc_device *dev = flow->pacer.dev;
+	const struct powercc_device *dev = flow->dev;
 	pid_t pid = pid_nr_ns(flow->owner.pid, view->pids);
 
 	return nla_put_string(skb, POWERCC_A_FLOW_DEV, powercc_device_config(dev)->name) ||
@@ -37,30 +37,37 @@ static bool put_identity(struct sk_buff *skb, const struct flow_view *view)
 	       nla_put_in6_addr(skb, POWERCC_A_FLOW_REMOTE_ADDRESS, &flow->path.remote) ||
 	       nla_put_u8(skb, POWERCC_A_FLOW_DSCP, flow->path.dscp) ||
 	       (pid && nla_put_u32(skb, POWERCC_A_FLOW_PID, pid)) ||
-	       /* Not that of a process that the reader cannot see. */
+	       /* Hide the name of a process that the reader cannot see. */
 	       (flow->owner.command[0] && (pid || !flow->owner.pid) &&
 		nla_put_string(skb, POWERCC_A_FLOW_COMMAND, flow->owner.command));
 }
 
 static bool put_control(struct sk_buff *skb, const struct powercc_flow *flow)
 {
-	const struct powercc_sender *sender = &flow->pacer.sender;
-	const struct powercc_law *law = &sender->law;
+	struct powercc_progress progress;
+	struct powercc_share share;
+	struct powercc_law law;
+
+	spin_lock(&flow->control->lock);
+	progress = powercc_flow_progress(flow);
+	share = powercc_flow_share(flow);
+	law = *flow->control->law;
+	spin_unlock(&flow->control->lock);
 
 	return powercc_nl_put_table(skb, POWERCC_A_FLOW_SETTINGS, flow->choices.values,
 				    flow->choices.given, POWERCC_QP_SETTING_COUNT) ||
 	       nla_put_u32(skb, POWERCC_A_FLOW_PROFILE, flow->params.profile) ||
 	       (!flow->params.observe_only && nla_put_flag(skb, POWERCC_A_FLOW_PACED)) ||
-	       put_u64(skb, POWERCC_A_FLOW_RATE_BPS, law->rate_bps) ||
-	       (law->last_rtt_ns && (put_u64(skb, POWERCC_A_FLOW_RTT_NS, law->last_rtt_ns) ||
-				     put_u64(skb, POWERCC_A_FLOW_BASE_RTT_NS, law->base_rtt_ns))) ||
+	       (progress.whole_reads && nla_put_flag(skb, POWERCC_A_FLOW_WHOLE_READS)) ||
+	       put_u64(skb, POWERCC_A_FLOW_RATE_BPS, share.rate_bps) ||
+	       (law.last_rtt_ns && (put_u64(skb, POWERCC_A_FLOW_RTT_NS, law.last_rtt_ns) ||
+				    put_u64(skb, POWERCC_A_FLOW_BASE_RTT_NS, law.base_rtt_ns))) ||
 	       put_u64(skb, POWERCC_A_FLOW_POWER_PERMILLE,
-		       powercc_mul_div(law->power, POWERCC_PERMILLE, POWERCC_ONE)) ||
-	       put_u64(skb, POWERCC_A_FLOW_WINDOW_BYTES,
-		       powercc_law_window_bytes(law, &flow->params)) ||
-	       put_u64(skb, POWERCC_A_FLOW_INFLIGHT_BYTES, sender->inflight_bytes) ||
-	       nla_put_u32(skb, POWERCC_A_FLOW_HELD_PACKETS, skb_queue_len(&flow->pacer.queue)) ||
-	       put_u64(skb, POWERCC_A_FLOW_SENT_BYTES, flow->pacer.sent_bytes);
+		       powercc_mul_div(law.power, POWERCC_PERMILLE, POWERCC_ONE)) ||
+	       put_u64(skb, POWERCC_A_FLOW_WINDOW_BYTES, share.window_bytes) ||
+	       put_u64(skb, POWERCC_A_FLOW_INFLIGHT_BYTES, progress.inflight_bytes) ||
+	       nla_put_u32(skb, POWERCC_A_FLOW_HELD_PACKETS, progress.held_packets) ||
+	       put_u64(skb, POWERCC_A_FLOW_SENT_BYTES, progress.sent_bytes);
 }
 
 static bool put_bucket(struct sk_buff *skb, const struct powercc_histogram *rtts,
@@ -99,13 +106,20 @@ static bool put_stats(struct sk_buff *skb, const struct powercc_stats *stats)
 	return false;
 }
 
+static bool put_totals(struct sk_buff *skb, const struct powercc_flow *flow)
+{
+	return flow->dev->backend->counts_totals &&
+	       powercc_nl_put_table(skb, POWERCC_A_FLOW_TOTALS, flow->stats.totals, NULL,
+				    POWERCC_TOTAL_COUNT);
+}
+
 /* Needs RCU and the flow's lock. */
 static int fill_flow(struct sk_buff *skb, void *object)
 {
 	const struct flow_view *view = object;
 
 	if (put_identity(skb, view) || put_control(skb, view->flow) ||
-	    put_stats(skb, &view->flow->stats))
+	    put_stats(skb, &view->flow->stats) || put_totals(skb, view->flow))
 		return -EMSGSIZE;
 	return 0;
 }
@@ -122,12 +136,17 @@ static int fill_for_caller(struct sk_buff *skb, void *flow)
 	return err;
 }
 
-void powercc_netlink_flow_event(struct powercc_flow *flow, u8 cmd)
+void powercc_nl_flow_event(struct powercc_flow *flow, enum powercc_change change)
 {
+	static const u8 commands[] = {
+		[POWERCC_ADDED] = POWERCC_CMD_FLOW_ADD_NTF,
+		[POWERCC_CHANGED] = POWERCC_CMD_FLOW_CHANGE_NTF,
+		[POWERCC_REMOVED] = POWERCC_CMD_FLOW_DEL_NTF,
+	};
 	struct flow_view view = { .flow = flow, .pids = &init_pid_ns };
 
-	powercc_nl_multicast(POWERCC_NL_MONITOR, cmd, GENLMSG_DEFAULT_SIZE, GFP_ATOMIC, fill_flow,
-			     &view);
+	powercc_nl_multicast(POWERCC_NL_MONITOR, commands[change], GENLMSG_DEFAULT_SIZE, GFP_ATOMIC,
+			     fill_flow, &view);
 }
 
 /* Runs @action, under RCU, on the flow that the request names. */
@@ -178,19 +197,15 @@ int powercc_nl_flow_get(struct sk_buff *skb, struct genl_info *info)
 static int set_flow(struct powercc_flow *flow, void *request)
 {
 	const struct genl_info *info = request;
+	struct powercc_qp_choices choices;
 
 	powercc_flow_lock(flow);
-	powercc_nl_reset_rows(info, POWERCC_A_FLOW_RESET, flow->choices.values, flow->choices.given,
+	choices = flow->choices;
+	powercc_nl_reset_rows(info, POWERCC_A_FLOW_RESET, choices.values, choices.given,
 			      POWERCC_QP_SETTING_COUNT);
-	powercc_nl_get_table(info->attrs[POWERCC_A_FLOW_SETTINGS], flow->choices.values,
-			     flow->choices.given, POWERCC_QP_SETTING_COUNT);
-	flow->chosen = true;
-	powercc_flow_configure(flow);
-	if (flow->pacer.dev->provider.packets)
-		powercc_flow_run(flow, ktime_get_ns());
-	else
-		powercc_rates_update(flow);
-	powercc_netlink_flow_event(flow, POWERCC_CMD_FLOW_CHANGE_NTF);
+	powercc_nl_get_table(info->attrs[POWERCC_A_FLOW_SETTINGS], choices.values, choices.given,
+			     POWERCC_QP_SETTING_COUNT);
+	powercc_flow_choose(flow, &choices);
 	powercc_flow_unlock(flow);
 	return 0;
 }
@@ -203,7 +218,7 @@ int powercc_nl_flow_set(struct sk_buff *skb, struct genl_info *info)
 static int record_flow(struct powercc_flow *flow, void *unused)
 {
 	powercc_flow_lock(flow);
-	powercc_netlink_sample_state(flow);
+	powercc_flow_record(flow);
 	powercc_flow_unlock(flow);
 	return 0;
 }

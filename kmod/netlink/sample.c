@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* A recorded flow's events, from which its law can be run again elsewhere. */
-#include <powercc/law_state.h>
-
 #include "family.h"
 
-/* Enough for all but a state. */
+/* Enough for every event but POWERCC_EVENT_STATE. */
 #define SAMPLE_BYTES 320
 
 struct sample {
@@ -20,7 +18,7 @@ static int put_u64(struct sk_buff *skb, int type, u64 value)
 
 static int put_state(struct sk_buff *skb, const struct powercc_flow *flow)
 {
-	const struct powercc_law_state state = powercc_law_save(&flow->pacer.sender.law);
+	const struct powercc_law_state state = powercc_law_save(flow->control->law);
 
 	for (int id = 0; id < POWERCC_LAW_FIELD_COUNT; id++) {
 		struct nlattr *nest = nla_nest_start(skb, POWERCC_A_SAMPLE_FIELD);
@@ -32,18 +30,18 @@ static int put_state(struct sk_buff *skb, const struct powercc_flow *flow)
 			return -EMSGSIZE;
 		nla_nest_end(skb, nest);
 	}
-	return powercc_nl_put_table(skb, POWERCC_A_SAMPLE_SETTINGS, flow->params.by_id, NULL,
-				    POWERCC_SETTING_COUNT);
+	return powercc_nl_put_table(skb, POWERCC_A_SAMPLE_SETTINGS, flow->control->params->by_id,
+				    NULL, POWERCC_SETTING_COUNT);
 }
 
 static int fill_sample(struct sk_buff *skb, void *object)
 {
 	const struct sample *sample = object;
 	const struct powercc_flow *flow = sample->flow;
-	const struct powercc_law *law = &flow->pacer.sender.law;
+	const struct powercc_law *law = flow->control->law;
 	const struct powercc_ack *ack = sample->ack;
 
-	if (nla_put_u32(skb, POWERCC_A_SAMPLE_DEV_ID, flow->pacer.dev->id) ||
+	if (nla_put_u32(skb, POWERCC_A_SAMPLE_DEV_ID, flow->dev->id) ||
 	    put_u64(skb, POWERCC_A_SAMPLE_FLOW_ID, flow->id) ||
 	    nla_put_u32(skb, POWERCC_A_SAMPLE_NUMBER, flow->samples) ||
 	    nla_put_u32(skb, POWERCC_A_SAMPLE_EVENT, sample->event) ||
@@ -52,6 +50,8 @@ static int fill_sample(struct sk_buff *skb, void *object)
 	    put_u64(skb, POWERCC_A_SAMPLE_ACK_SEQ, ack->ack_seq) ||
 	    put_u64(skb, POWERCC_A_SAMPLE_SND_NXT, ack->snd_nxt) ||
 	    put_u64(skb, POWERCC_A_SAMPLE_STEP_NS, ack->step_ns) ||
+	    put_u64(skb, POWERCC_A_SAMPLE_BYTES, ack->bytes) ||
+	    nla_put_u32(skb, POWERCC_A_SAMPLE_QPS, ack->qps) ||
 	    (ack->ecn && nla_put_flag(skb, POWERCC_A_SAMPLE_ECN)) ||
 	    (ack->app_limited && nla_put_flag(skb, POWERCC_A_SAMPLE_APP_LIMITED)) ||
 	    put_u64(skb, POWERCC_A_SAMPLE_BASE_RTT_NS, law->base_rtt_ns) ||
@@ -62,25 +62,12 @@ static int fill_sample(struct sk_buff *skb, void *object)
 	return sample->event == POWERCC_EVENT_STATE ? put_state(skb, flow) : 0;
 }
 
-/* The recording goes on for as long as anyone listens, so a killed listener leaves no cost. */
-void powercc_netlink_sample(struct powercc_flow *flow, enum powercc_event event,
-			    const struct powercc_ack *ack)
+bool powercc_nl_sample(const struct powercc_flow *flow, enum powercc_event event,
+		       const struct powercc_ack *ack)
 {
 	size_t size = event == POWERCC_EVENT_STATE ? GENLMSG_DEFAULT_SIZE : SAMPLE_BYTES;
 	struct sample sample = { .flow = flow, .event = event, .ack = ack };
 
-	flow->samples++;
-	flow->recording = powercc_nl_multicast(POWERCC_NL_SAMPLES, POWERCC_CMD_SAMPLE_NTF, size,
-					       GFP_ATOMIC, fill_sample, &sample);
-}
-
-void powercc_netlink_sample_state(struct powercc_flow *flow)
-{
-	const struct powercc_ack ack = {
-		.now_ns = powercc_flow_event_ns(flow, ktime_get_ns()),
-		.ack_seq = flow->pacer.sender.snd_una,
-		.snd_nxt = flow->pacer.sender.snd_nxt,
-	};
-
-	powercc_netlink_sample(flow, POWERCC_EVENT_STATE, &ack);
+	return powercc_nl_multicast(POWERCC_NL_SAMPLES, POWERCC_CMD_SAMPLE_NTF, size, GFP_ATOMIC,
+				    fill_sample, &sample);
 }

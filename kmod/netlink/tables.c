@@ -11,9 +11,10 @@
 ASSERT_ROWS(POWERCC_A_SETTINGS_MAX, POWERCC_SETTING_COUNT);
 ASSERT_ROWS(POWERCC_A_QP_SETTINGS_MAX, POWERCC_QP_SETTING_COUNT);
 ASSERT_ROWS(POWERCC_A_COUNTERS_MAX, POWERCC_COUNTER_COUNT);
+ASSERT_ROWS(POWERCC_A_TOTALS_MAX, POWERCC_TOTAL_COUNT);
 ASSERT_ROWS(POWERCC_A_LIMITED_NS_MAX, POWERCC_LIMIT_COUNT);
 
-/* Made beforehand, as Linux 6.1 cannot format an extended ACK. */
+/* Error messages are formatted in advance, as Linux 6.1 cannot format an extended ACK. */
 static char ranges[POWERCC_SETTING_COUNT][RANGE_BYTES] __ro_after_init;
 static char qp_ranges[POWERCC_QP_SETTING_COUNT][RANGE_BYTES] __ro_after_init;
 

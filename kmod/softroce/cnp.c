@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
  * The receiver's half of ECN: answers a marked request with a congestion notification packet (IBA
- * annex A17.9.3). That names the sender's QP, which the request does not. So a work item asks the
- * RDMA core each time, and nothing is kept for a QP.
+ * annex A17.9.3). A CNP needs the sender's QP number, which the request lacks. So a work item asks
+ * the RDMA core each time, and nothing is kept for a QP.
  */
 #include <linux/udp.h>
 #include <net/inet_ecn.h>
@@ -12,6 +12,9 @@
 
 #include "cnp.h"
 #include "query.h"
+
+/* The least time between two CNPs for one QP: DCQCN's, which hardware senders expect. */
+#define POWERCC_CNP_INTERVAL_NS (50ULL * NSEC_PER_USEC)
 
 struct cnp {
 	struct udphdr udp;
@@ -80,7 +83,7 @@ static void push_ipv6(struct sk_buff *skb, const struct softroce_marked *marked)
 	ip->daddr = marked->packet.remote;
 }
 
-static bool send_cnp(const struct softroce_marked *marked, u32 remote_qpn)
+static bool send_cnp(struct net *net, const struct softroce_marked *marked, u32 remote_qpn)
 {
 	const struct powercc_roce *roce = &marked->packet.roce;
 	bool ipv6 = IS_ENABLED(CONFIG_IPV6) && roce->ip_bytes == sizeof(struct ipv6hdr);
@@ -106,13 +109,13 @@ static bool send_cnp(const struct softroce_marked *marked, u32 remote_qpn)
 	else
 		push_ipv4(skb, marked);
 	skb_reset_network_header(skb);
-	if (!softroce_route(skb, marked->ifindex)) {
+	if (!softroce_route(net, skb, marked->ifindex)) {
 		kfree_skb(skb);
 		return false;
 	}
 	softroce_set_icrc(skb);
 
-	err = ipv6 ? ip6_local_out(&init_net, NULL, skb) : ip_local_out(&init_net, NULL, skb);
+	err = ipv6 ? ip6_local_out(net, NULL, skb) : ip_local_out(net, NULL, skb);
 	return !net_xmit_eval(err);
 }
 
@@ -125,7 +128,7 @@ static void notify_sender(struct softroce_port *port, const struct softroce_mark
 	    !facts.receives || !ipv6_addr_equal(&facts.remote, &marked->packet.remote))
 		return;
 
-	if (send_cnp(marked, facts.remote_qpn))
+	if (send_cnp(port->net, marked, facts.remote_qpn))
 		powercc_count(port->dev, POWERCC_COUNTER_cnps_sent);
 	WRITE_ONCE(*last_cnp_ns(port, qpn), ktime_get_ns());
 }
@@ -148,7 +151,7 @@ void softroce_cnp_init(struct softroce_port *port)
 	INIT_WORK(&port->notify, notify_work);
 }
 
-/* The port is out of the hooks' reach. */
+/* The hooks can no longer find the port. */
 void softroce_cnp_stop(struct softroce_port *port)
 {
 	cancel_work_sync(&port->notify);

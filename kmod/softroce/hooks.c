@@ -3,13 +3,14 @@
  * The packet path. Neither hook ever answers NF_DROP: rxe would take that for a failed transmit,
  * and from Linux 6.10 on fail the QP.
  *
- * Every packet of the host passes here. So each hook only tells RoCE from the rest, and leaves the
- * work, and the stack frame for it, to a function that is not inlined.
+ * Every packet of a port's network namespace passes here. So each hook only tells RoCE from the rest,
+ * and leaves the work, and the stack frame for it, to a function that is not inlined.
  */
+#include <linux/if_vlan.h>
 #include <linux/netfilter.h>
+#include <linux/rtnetlink.h>
 #include <linux/udp.h>
 #include <net/dsfield.h>
-#include <net/dst.h>
 #include <net/inet_ecn.h>
 #include <net/inet_sock.h>
 
@@ -17,6 +18,30 @@
 #include "hooks.h"
 #include "pairing.h"
 #include "qp.h"
+#include "watch.h"
+
+/* Buckets, as a power of two, for the ports. A host with containers may have hundreds. */
+#define PORT_HASH_BITS 8
+
+/* The attached ports, by netdev. Read under RCU or the RTNL, changed under the RTNL. */
+static DEFINE_HASHTABLE(ports, PORT_HASH_BITS);
+
+/* A VLAN's packets belong to the rxe device of the netdev under it, if they share a namespace. */
+struct softroce_port *softroce_hooks_find(const struct net_device *netdev)
+{
+	const struct net *net = dev_net(netdev);
+	struct softroce_port *port;
+
+	if (is_vlan_dev(netdev))
+		netdev = vlan_dev_real_dev(netdev);
+
+	hash_for_each_possible_rcu(ports, port, by_netdev, (unsigned long)netdev,
+				   lockdep_rtnl_is_held()) {
+		if (port->netdev == netdev && net_eq(port->net, net))
+			return port;
+	}
+	return NULL;
+}
 
 static bool uses_ecn(const struct softroce_port *port)
 {
@@ -25,49 +50,55 @@ static bool uses_ecn(const struct softroce_port *port)
 	return params->ecn && params->enable && !params->observe_only;
 }
 
-/* Starts a flow. If the QP had one, @old, it has been connected anew or that is being closed. */
-static enum powercc_verdict send_first(struct softroce_port *port, struct softroce_qp *old,
-				       struct sk_buff *skb, const struct softroce_packet *packet,
-				       const struct powercc_request *request)
+/* Starts a flow. If the QP had one, @old, the QP has reconnected or that flow is being closed. */
+static enum softroce_verdict send_first(struct softroce_port *port, struct softroce_qp *old,
+					struct sk_buff *skb, const struct softroce_packet *packet,
+					const struct softroce_request *request)
 {
-	enum powercc_verdict verdict = POWERCC_REFUSED;
+	enum softroce_verdict verdict = SOFTROCE_REFUSED;
 	struct softroce_qp *qp;
 
 	if (old) {
-		powercc_flow_abandon(&old->flow, powercc_flow_requests(&old->flow), false);
+		softroce_flow_abandon(&old->flow, softroce_flow_requests(&old->flow), false);
 		softroce_qp_remove(port, old);
 	}
 	if (!powercc_device_config(port->dev)->params.enable || READ_ONCE(port->closing))
-		return POWERCC_PASSED;
+		return SOFTROCE_PASSED;
 
 	qp = softroce_qp_add(port, skb->sk, packet, old);
 	if (qp)
-		verdict = powercc_flow_send(&qp->flow, skb, request);
-	if (verdict == POWERCC_REFUSED)
+		verdict = softroce_flow_send(&qp->flow, skb, request);
+	if (verdict == SOFTROCE_REFUSED)
 		powercc_count(port->dev, POWERCC_COUNTER_packets_unpaced);
 	return verdict;
 }
 
-static enum powercc_verdict send_request(struct softroce_port *port, struct sk_buff *skb,
-					 const struct softroce_packet *packet)
+static enum softroce_verdict send_request(struct softroce_port *port, struct sk_buff *skb,
+					  const struct softroce_packet *packet)
 {
 	const struct powercc_roce *roce = &packet->roce;
 	bool reads = roce->kind == POWERCC_ROCE_READ;
-	const struct powercc_request request = {
+	bool needs_response = reads || roce->kind == POWERCC_ROCE_COMMAND;
+	const struct softroce_request request = {
+		.kind = roce->kind,
 		.psn = roce->psn,
 		.bytes = ETH_HLEN + roce->length - (reads ? POWERCC_RETH_BYTES : 0),
-		.read_bytes = roce->read_bytes,
-		.asks_ack = roce->asks_ack || roce->kind != POWERCC_ROCE_DATA,
-		.needs_answer = roce->kind != POWERCC_ROCE_DATA,
+		.payload_bytes = roce->payload_bytes,
+		.ends_message = roce->ends_message,
+		.asks_ack = roce->asks_ack || needs_response,
+		.needs_response = needs_response,
 	};
 	struct softroce_qp *qp = softroce_qp_find(port, skb->sk);
-	enum powercc_verdict verdict = POWERCC_REFUSED;
+	enum softroce_verdict verdict = SOFTROCE_REFUSED;
 
-	if (likely(qp && qp->flow.path.remote_qpn == roce->qpn &&
-		   softroce_on_path(packet, &qp->flow.path)))
-		verdict = powercc_flow_send(&qp->flow, skb, &request);
-	if (unlikely(verdict == POWERCC_REFUSED))
+	if (likely(qp && qp->flow.core.path.remote_qpn == roce->qpn &&
+		   softroce_on_path(packet, &qp->flow.core.path)))
+		verdict = softroce_flow_send(&qp->flow, skb, &request);
+	if (unlikely(verdict == SOFTROCE_REFUSED))
 		verdict = send_first(port, qp, skb, packet, &request);
+	else if (reads && roce->payload_bytes > POWERCC_PIECE_BYTES &&
+		 softroce_flow_awaits_lookup(&qp->flow))
+		softroce_watch_now(port, READ_ONCE(qp->flow.core.qpn));
 	return verdict;
 }
 
@@ -87,14 +118,14 @@ static noinline unsigned int outgoing_roce(struct sk_buff *skb, const struct net
 	if (!softroce_parse(skb, false, &packet))
 		return NF_ACCEPT;
 
-	port = softroce_port_find(netdev);
+	port = softroce_hooks_find(netdev);
 	if (!port)
 		return NF_ACCEPT;
 
 	if (powercc_roce_is_request(packet.roce.kind)) {
-		/* Unused in a packet of this host's. It keeps the way out for softroce_transmit(). */
+		/* skb_iif is unused on output, so it saves the netdev for softroce_transmit(). */
 		skb->skb_iif = netdev->ifindex;
-		if (send_request(port, skb, &packet) == POWERCC_TAKEN)
+		if (send_request(port, skb, &packet) == SOFTROCE_TAKEN)
 			return NF_STOLEN;
 		skb->skb_iif = 0;
 	} else if (packet.roce.kind == POWERCC_ROCE_READ_DATA && uses_ecn(port)) {
@@ -129,7 +160,7 @@ static unsigned int take_cnp(struct softroce_port *port, struct sk_buff *skb,
 	struct softroce_qp *qp = softroce_qp_addressed(port, packet);
 
 	if (qp && softroce_icrc_is_right(skb, &packet->roce))
-		powercc_flow_notify(&qp->flow);
+		softroce_flow_notify(&qp->flow);
 	else
 		powercc_count(port->dev, POWERCC_COUNTER_cnps_ignored);
 	consume_skb(skb);
@@ -138,7 +169,7 @@ static unsigned int take_cnp(struct softroce_port *port, struct sk_buff *skb,
 
 static noinline unsigned int incoming_roce(struct sk_buff *skb, const struct net_device *netdev)
 {
-	struct softroce_port *port = softroce_port_find(netdev);
+	struct softroce_port *port = softroce_hooks_find(netdev);
 	struct softroce_packet packet;
 	bool marked;
 
@@ -152,7 +183,7 @@ static noinline unsigned int incoming_roce(struct sk_buff *skb, const struct net
 	switch (packet.roce.kind) {
 	case POWERCC_ROCE_NAK:
 	case POWERCC_ROCE_RNR_NAK:
-		/* It has us drop packets, so rxe has to believe it too. */
+		/* A NAK makes us drop packets, so act only on one that rxe accepts too. */
 		if (!softroce_icrc_is_right(skb, &packet.roce)) {
 			powercc_count(port->dev, POWERCC_COUNTER_acks_ignored);
 			break;
@@ -202,27 +233,7 @@ static unsigned int incoming_ipv6_hook(void *priv, struct sk_buff *skb,
 	return incoming_roce(skb, state->in);
 }
 
-/* Goes on from where outgoing_hook() took the packet: POST_ROUTING and the qdisc still see it. */
-bool softroce_transmit(struct sk_buff *skb, bool ect)
-{
-	int err;
-
-	/* A route that has been replaced meanwhile would discard the packet. */
-	if (unlikely(skb_dst(skb)->obsolete == DST_OBSOLETE_DEAD) &&
-	    !softroce_route(skb, skb->skb_iif)) {
-		kfree_skb(skb);
-		return false;
-	}
-	skb->skb_iif = 0;
-	if (ect)
-		softroce_set_ect(skb);
-	/* The netdev that rxe chose, such as a VLAN, may be gone. The route's is not. */
-	skb->dev = READ_ONCE(skb_dst(skb)->dev);
-	err = dst_output(&init_net, skb->sk, skb);
-	return !net_xmit_eval(err);
-}
-
-/* All run last, after the firewall: a packet that it refuses is neither held nor believed. */
+/* All run last, after the firewall, so that a packet that it drops is never held or acted on. */
 #define HOOK(function, family, point)                                                       \
 	{                                                                                   \
 		.hook = (function), .pf = (family), .hooknum = (point), .priority = INT_MAX \
@@ -235,14 +246,51 @@ static const struct nf_hook_ops hooks[] = {
 	HOOK(incoming_ipv6_hook, NFPROTO_IPV6, NF_INET_LOCAL_IN),
 };
 
-/* Only devices in the first network namespace are paced. */
-int softroce_hooks_register(void)
+static bool has_ports(const struct net *net)
 {
-	return nf_register_net_hooks(&init_net, hooks, ARRAY_SIZE(hooks));
+	struct softroce_port *port;
+	unsigned int bucket;
+
+	hash_for_each(ports, bucket, port, by_netdev) {
+		if (net_eq(port->net, net))
+			return true;
+	}
+	return false;
 }
 
-void softroce_hooks_unregister(void)
+/* Lets the port see its packets. Only a namespace with a port has the hooks. Needs the RTNL. */
+int softroce_hooks_attach(struct softroce_port *port)
 {
-	nf_unregister_net_hooks(&init_net, hooks, ARRAY_SIZE(hooks));
+	if (!has_ports(port->net)) {
+		int err = nf_register_net_hooks(port->net, hooks, ARRAY_SIZE(hooks));
+
+		if (err) {
+			/* Some of the hooks may be running. */
+			synchronize_net();
+			return err;
+		}
+	}
+	hash_add_rcu(ports, &port->by_netdev, (unsigned long)port->netdev);
+	return 0;
+}
+
+/* When this returns, no hook uses the port. Needs the RTNL. */
+void softroce_hooks_detach(struct softroce_port *port)
+{
+	hash_del_rcu(&port->by_netdev);
+	if (!has_ports(port->net))
+		nf_unregister_net_hooks(port->net, hooks, ARRAY_SIZE(hooks));
 	synchronize_net();
+}
+
+/* From now on no port takes a new QP, or cuts a new READ. */
+void softroce_hooks_close_ports(void)
+{
+	struct softroce_port *port;
+	unsigned int bucket;
+
+	rtnl_lock();
+	hash_for_each(ports, bucket, port, by_netdev)
+		WRITE_ONCE(port->closing, true);
+	rtnl_unlock();
 }

@@ -2,10 +2,11 @@
 #ifndef SOFTROCE_HOOKS_H
 #define SOFTROCE_HOOKS_H
 
-#include <linux/skbuff.h>
+#include "port.h"
 
-int softroce_hooks_register(void);
-void softroce_hooks_unregister(void);
-bool softroce_transmit(struct sk_buff *skb, bool ect);
+int softroce_hooks_attach(struct softroce_port *port);
+void softroce_hooks_detach(struct softroce_port *port);
+void softroce_hooks_close_ports(void);
+struct softroce_port *softroce_hooks_find(const struct net_device *netdev);
 
 #endif

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* RoCEv2 packets as skbs: their addresses and route, their invariant CRC, and the two bits that we set. */
+/* RoCEv2 packets as skbs: their addresses and route, their invariant CRC, and what we change in them. */
+#include <linux/bitfield.h>
 #include <linux/crc32.h>
 #include <linux/udp.h>
 #include <net/dsfield.h>
+#include <net/dst.h>
 #include <net/inet_ecn.h>
 #include <net/ip.h>
 #include <net/ipv6.h>
@@ -51,34 +53,34 @@ bool softroce_parse(const struct sk_buff *skb, bool incoming, struct softroce_pa
 	return true;
 }
 
-static struct dst_entry *route_ipv4(const struct iphdr *ip, int ifindex)
+static struct dst_entry *route_ipv4(struct net *net, const struct iphdr *ip, int ifindex)
 {
 	struct flowi4 flow = { .flowi4_oif = ifindex,
 			       .flowi4_proto = IPPROTO_UDP,
 			       .saddr = ip->saddr,
 			       .daddr = ip->daddr };
-	struct rtable *route = ip_route_output_key(&init_net, &flow);
+	struct rtable *route = ip_route_output_key(net, &flow);
 
 	return IS_ERR(route) ? NULL : &route->dst;
 }
 
-static struct dst_entry *route_ipv6(const struct ipv6hdr *ip, int ifindex)
+static struct dst_entry *route_ipv6(struct net *net, const struct ipv6hdr *ip, int ifindex)
 {
 	struct flowi6 flow = { .flowi6_oif = ifindex,
 			       .flowi6_proto = IPPROTO_UDP,
 			       .saddr = ip->saddr,
 			       .daddr = ip->daddr };
-	struct dst_entry *route = ip6_dst_lookup_flow(&init_net, NULL, &flow, NULL);
+	struct dst_entry *route = ip6_dst_lookup_flow(net, NULL, &flow, NULL);
 
 	return IS_ERR(route) ? NULL : route;
 }
 
 /* Gives an outgoing packet its route as rxe does, IPsec included. Returns false if there is none. */
-bool softroce_route(struct sk_buff *skb, int ifindex)
+bool softroce_route(struct net *net, struct sk_buff *skb, int ifindex)
 {
 	struct dst_entry *route = IS_ENABLED(CONFIG_IPV6) && is_ipv6(skb->data) ?
-					  route_ipv6(ipv6_hdr(skb), ifindex) :
-					  route_ipv4(ip_hdr(skb), ifindex);
+					  route_ipv6(net, ipv6_hdr(skb), ifindex) :
+					  route_ipv4(net, ip_hdr(skb), ifindex);
 
 	if (!route)
 		return false;
@@ -142,7 +144,7 @@ void softroce_set_icrc(struct sk_buff *skb)
 	memcpy(skb->data + length, &crc, sizeof(crc));
 }
 
-/* For one of rxe's requests, which have no UDP checksum to mend. */
+/* For one of rxe's requests, which have no UDP checksum to update. */
 bool softroce_request_ack(struct sk_buff *skb)
 {
 	struct transport_headers *transport;
@@ -154,6 +156,38 @@ bool softroce_request_ack(struct sk_buff *skb)
 	transport->bth[2] |= cpu_to_be32(IB_BTH_REQ_ACK);
 	softroce_set_icrc(skb);
 	return true;
+}
+
+/* With the same socket, a qdisc keeps the two in order. */
+static struct sk_buff *share_socket(struct sk_buff *twin, const struct sk_buff *skb)
+{
+	if (twin)
+		skb_set_owner_w(twin, skb->sk);
+	return twin;
+}
+
+/* A linear copy, or NULL. */
+struct sk_buff *softroce_copy(const struct sk_buff *skb)
+{
+	return share_socket(skb_copy(skb, GFP_ATOMIC | __GFP_NOWARN), skb);
+}
+
+/* One that shares the data, or NULL. */
+struct sk_buff *softroce_clone(struct sk_buff *skb)
+{
+	return share_socket(skb_clone(skb, GFP_ATOMIC | __GFP_NOWARN), skb);
+}
+
+/* Makes a copy of a READ ask for @bytes, from @rest_bytes before its end, where its PSN is @psn. */
+void softroce_narrow_read(struct sk_buff *skb, u32 psn, u32 rest_bytes, u32 bytes)
+{
+	struct transport_headers *transport = (void *)(skb->data + ip_bytes(skb->data));
+	struct ib_reth *reth = (void *)(transport + 1);
+
+	be32p_replace_bits(&transport->bth[2], psn, POWERCC_PSN_MASK);
+	put_ib_reth_vaddr(get_ib_reth_vaddr(reth) + be32_to_cpu(reth->length) - rest_bytes, reth);
+	reth->length = cpu_to_be32(bytes);
+	softroce_set_icrc(skb);
 }
 
 /* The ICRC does not cover these bits. A packet whose application has set them stays as it is. */
@@ -168,4 +202,24 @@ void softroce_set_ect(struct sk_buff *skb)
 	} else if (INET_ECN_is_not_ect(ipv6_get_dsfield(ipv6_hdr(skb)))) {
 		ipv6_change_dsfield(ipv6_hdr(skb), U8_MAX, INET_ECN_ECT_0);
 	}
+}
+
+/* Goes on from where the outgoing hook took the packet: POST_ROUTING and the qdisc still see it. */
+bool softroce_transmit(struct net *net, struct sk_buff *skb, bool ect)
+{
+	int err;
+
+	/* A route that has been replaced meanwhile would discard the packet. */
+	if (unlikely(skb_dst(skb)->obsolete == DST_OBSOLETE_DEAD) &&
+	    !softroce_route(net, skb, skb->skb_iif)) {
+		kfree_skb(skb);
+		return false;
+	}
+	skb->skb_iif = 0;
+	if (ect)
+		softroce_set_ect(skb);
+	/* The netdev that rxe chose, such as a VLAN, may be gone. The route's is not. */
+	skb->dev = READ_ONCE(skb_dst(skb)->dev);
+	err = dst_output(net, skb->sk, skb);
+	return !net_xmit_eval(err);
 }

@@ -10,17 +10,17 @@
 #include "qp.h"
 #include "watch.h"
 
-static enum powercc_response_kind response_kind(enum powercc_roce_kind kind)
+static enum softroce_response_kind response_kind(enum powercc_roce_kind kind)
 {
 	switch (kind) {
 	case POWERCC_ROCE_READ_DATA:
-		return POWERCC_RESPONSE_DATA;
+		return SOFTROCE_RESPONSE_DATA;
 	case POWERCC_ROCE_NAK:
-		return POWERCC_RESPONSE_NAK;
+		return SOFTROCE_RESPONSE_NAK;
 	case POWERCC_ROCE_RNR_NAK:
-		return POWERCC_RESPONSE_NOT_READY;
+		return SOFTROCE_RESPONSE_NOT_READY;
 	default:
-		return POWERCC_RESPONSE_ACK;
+		return SOFTROCE_RESPONSE_ACK;
 	}
 }
 
@@ -28,7 +28,7 @@ static bool deliver_paired(struct softroce_port *port, const struct softroce_pac
 			   u64 time_ns)
 {
 	struct softroce_qp *qp = softroce_qp_addressed(port, packet);
-	const struct powercc_response response = {
+	const struct softroce_response response = {
 		.kind = response_kind(packet->roce.kind),
 		.psn = packet->roce.psn,
 		.time_ns = time_ns,
@@ -39,8 +39,8 @@ static bool deliver_paired(struct softroce_port *port, const struct softroce_pac
 	if (!qp)
 		return false;
 
-	powercc_flow_receive(&qp->flow, &response);
-	if (powercc_flow_holds_packets(&qp->flow))
+	softroce_flow_receive(&qp->flow, &response);
+	if (softroce_flow_holds_packets(&qp->flow))
 		softroce_watch(port, packet->roce.qpn);
 	return true;
 }
@@ -74,7 +74,7 @@ static void pair_and_deliver(struct softroce_port *port,
 	struct powercc_owner owner;
 	bool paired;
 
-	/* An earlier response may have done it, and a second pairing could find another flow. */
+	/* An earlier response may have paired the QP; pairing again could pick another flow. */
 	rcu_read_lock();
 	paired = deliver_paired(port, packet, waiting->time_ns);
 	rcu_read_unlock();
@@ -115,7 +115,7 @@ void softroce_pairing_init(struct softroce_port *port)
 	INIT_WORK(&port->pairing, pairing_work);
 }
 
-/* The port is out of the hooks' reach. */
+/* The hooks can no longer find the port. */
 void softroce_pairing_stop(struct softroce_port *port)
 {
 	cancel_work_sync(&port->pairing);

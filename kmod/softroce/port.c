@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Finds rxe devices, follows their links, and starts and stops the provider. */
+/* Finds rxe devices, and follows their links. */
 #include <linux/ethtool.h>
 #include <linux/if_vlan.h>
+#include <linux/moduleparam.h>
 #include <linux/rcupdate_wait.h>
 #include <linux/rtnetlink.h>
 #include <linux/units.h>
@@ -9,49 +10,48 @@
 #include <rdma/ib_verbs.h>
 
 #include "cnp.h"
+#include "compat.h"
 #include "hooks.h"
 #include "pairing.h"
 #include "qp.h"
-#include "softroce.h"
 #include "watch.h"
 
-/* By ifindex. Read under RCU or the RTNL, changed under the RTNL. */
-static DEFINE_XARRAY(ports);
+/* The line rate of a link that does not know its speed: what the RDMA core assumes too. */
+#define POWERCC_UNKNOWN_LINK_BPS 1000000000ULL
+
+/* A parameter, because a distribution may have given an older kernel the newer rxe. */
+static bool any_netns = POWERCC_RXE_HAS_NETNS;
+module_param(any_netns, bool, 0444);
+MODULE_PARM_DESC(any_netns, "Soft-RoCE works in every network namespace, as from Linux 7.1");
 
 static struct ib_client client;
 
-/* A VLAN's packets belong to the rxe device of the netdev under it. */
-struct softroce_port *softroce_port_find(const struct net_device *netdev)
-{
-	if (is_vlan_dev(netdev)) {
-		netdev = vlan_dev_real_dev(netdev);
-		if (!net_eq(dev_net(netdev), &init_net))
-			return NULL;
-	}
-	return xa_load(&ports, netdev->ifindex);
-}
+/* The ports are being removed, but their devices and QPs stay. */
+static bool unloading;
 
 static struct powercc_flow *find_flow(void *context, u32 qpn)
 {
 	struct softroce_port *port = context;
 	struct softroce_qp *qp = xa_load(&port->by_qpn, qpn);
 
-	return qp && !sock_flag(qp->socket, SOCK_DEAD) ? &qp->flow : NULL;
+	return qp && !sock_flag(qp->socket, SOCK_DEAD) ? &qp->flow.core : NULL;
 }
 
-static void close_flows(void *port)
+static void config_changed(void *port, const struct powercc_config *old,
+			   const struct powercc_config *config)
 {
-	softroce_qps_close(port);
+	if (old->params.enable && !config->params.enable)
+		softroce_qps_retire(port);
 }
 
-static const struct powercc_packet_ops packet_ops = {
-	.request_ack = softroce_request_ack,
-	.transmit = softroce_transmit,
+static const struct powercc_backend_ops backend = {
+	.config_changed = config_changed,
 	.find_flow = find_flow,
-	.close_flows = close_flows,
+	.flow_configured = softroce_flow_configured,
+	.flow_run = softroce_flow_run,
+	.flow_progress = softroce_flow_progress,
+	.counts_totals = true,
 };
-
-static const struct powercc_provider provider = { .packets = &packet_ops };
 
 static u64 link_bps(struct net_device *netdev)
 {
@@ -67,11 +67,10 @@ static u64 link_bps(struct net_device *netdev)
 static void follow_link(struct work_struct *work)
 {
 	struct softroce_port *port = container_of(work, struct softroce_port, follow);
-	struct net_device *netdev;
+	struct net_device *netdev = port->netdev;
 
 	rtnl_lock();
-	netdev = __dev_get_by_index(&init_net, port->ifindex);
-	if (netdev) {
+	if (hash_hashed(&port->by_netdev)) {
 		int ups = atomic_read(&netdev->carrier_up_count);
 
 		if (powercc_set_link(port->dev, link_bps(netdev),
@@ -85,42 +84,71 @@ static void follow_link(struct work_struct *work)
 	rtnl_unlock();
 }
 
-/* Linux 6.1 exports the look-up in the other direction only. */
+/* Linux 6.1 exports the look-up in the other direction only. Needs the RTNL and net_rwsem. */
 static struct net_device *netdev_of(const struct ib_device *ibdev)
 {
 	struct net_device *netdev;
+	struct net *net;
 
-	for_each_netdev(&init_net, netdev) {
-		struct ib_device *found = ib_device_get_by_netdev(netdev, RDMA_DRIVER_RXE);
+	for_each_net(net) {
+		for_each_netdev(net, netdev) {
+			struct ib_device *found = ib_device_get_by_netdev(netdev, RDMA_DRIVER_RXE);
 
-		if (found)
-			ib_device_put(found);
-		if (found == ibdev)
-			return netdev;
+			if (found)
+				ib_device_put(found);
+			if (found == ibdev)
+				return netdev;
+		}
 	}
 	return NULL;
 }
 
+/* Needs the RTNL. Returns -EXDEV if rxe cannot work in the netdev's namespace. */
 static int port_attach(struct softroce_port *port)
 {
-	struct net_device *netdev = netdev_of(port->ibdev);
+	struct net_device *netdev;
 	int err;
 
+	down_read(&net_rwsem);
+	netdev = netdev_of(port->ibdev);
+	up_read(&net_rwsem);
 	if (!netdev)
 		return -ENODEV;
+	if (!any_netns && !net_eq(dev_net(netdev), &init_net))
+		return -EXDEV;
 
-	port->ifindex = netdev->ifindex;
+	port->netdev = netdev;
+	port->net = dev_net(netdev);
 	port->carrier_ups = atomic_read(&netdev->carrier_up_count);
-	port->dev = powercc_register_device(dev_name(&port->ibdev->dev), link_bps(netdev),
-					    &provider, port);
+	port->dev = powercc_device_add(dev_name(&port->ibdev->dev), link_bps(netdev),
+				       POWERCC_SOFT_RTT_FLOOR_NS, &backend, port);
 	if (IS_ERR(port->dev))
 		return (int)PTR_ERR(port->dev);
 
-	/* This may replace the port of a device that is still on its way out. */
-	err = xa_err(xa_store(&ports, port->ifindex, port, GFP_KERNEL));
+	err = softroce_hooks_attach(port);
 	if (err)
-		powercc_unregister_device(port->dev);
+		powercc_device_remove(port->dev);
 	return err;
+}
+
+/* For a port with no flows, which then stops using its netdev and namespace. Needs the RTNL. */
+static void port_detach(struct softroce_port *port)
+{
+	if (!hash_hashed(&port->by_netdev))
+		return;
+
+	softroce_hooks_detach(port);
+	softroce_cnp_stop(port);
+}
+
+static void warn_unpaced(const struct ib_device *ibdev, int err)
+{
+	if (err == -EXDEV)
+		ibdev_warn(
+			ibdev, KBUILD_MODNAME
+			": not paced: its netdev is in another network namespace, where Soft-RoCE works only from Linux 7.1\n");
+	else
+		ibdev_warn(ibdev, KBUILD_MODNAME ": not paced: error %d\n", err);
 }
 
 static int port_add(struct ib_device *ibdev)
@@ -160,7 +188,7 @@ destroy_qps:
 free_port:
 	kvfree(port);
 warn:
-	ibdev_warn(ibdev, KBUILD_MODNAME ": not paced: error %d\n", err);
+	warn_unpaced(ibdev, err);
 	return err;
 }
 
@@ -170,19 +198,19 @@ static void port_remove(struct ib_device *ibdev, void *data)
 
 	/* The hooks keep finding the port until its held packets have left, for their order. */
 	WRITE_ONCE(port->closing, true);
+	if (READ_ONCE(unloading))
+		softroce_qps_settle(port);
 	softroce_qps_close(port);
 
 	rtnl_lock();
-	xa_cmpxchg(&ports, port->ifindex, port, NULL, 0);
+	port_detach(port);
 	rtnl_unlock();
-	synchronize_net();
 
 	cancel_work_sync(&port->follow);
 	softroce_pairing_stop(port);
-	softroce_cnp_stop(port);
 	softroce_watch_stop(port);
 	softroce_qps_stop(port);
-	powercc_unregister_device(port->dev);
+	powercc_device_remove(port->dev);
 	softroce_qps_destroy(port);
 	kvfree(port);
 }
@@ -210,7 +238,7 @@ static void leave_vlan(struct softroce_port *port, const struct net_device *vlan
 
 	rcu_read_lock();
 	xa_for_each(&port->dev->flows, index, flow) {
-		powercc_flow_leave(flow, vlan);
+		softroce_flow_leave(container_of(flow, struct softroce_flow, core), vlan);
 		cond_resched_rcu();
 	}
 	rcu_read_unlock();
@@ -218,9 +246,9 @@ static void leave_vlan(struct softroce_port *port, const struct net_device *vlan
 
 static int note_failover(struct net_device *netdev, struct netdev_nested_priv *unused)
 {
-	struct softroce_port *port = xa_load(&ports, netdev->ifindex);
+	struct softroce_port *port = softroce_hooks_find(netdev);
 
-	if (port && net_eq(dev_net(netdev), &init_net)) {
+	if (port && port->netdev == netdev) {
 		port->failed_over = true;
 		queue_work(system_dfl_wq, &port->follow);
 	}
@@ -240,7 +268,7 @@ static int netdev_event(struct notifier_block *block, unsigned long event, void 
 		return NOTIFY_OK;
 	}
 
-	port = net_eq(dev_net(netdev), &init_net) ? softroce_port_find(netdev) : NULL;
+	port = softroce_hooks_find(netdev);
 	if (!port)
 		return NOTIFY_DONE;
 
@@ -250,9 +278,13 @@ static int netdev_event(struct notifier_block *block, unsigned long event, void 
 	} else if (event == NETDEV_UP || event == NETDEV_CHANGE) {
 		queue_work(system_dfl_wq, &port->follow);
 	} else if (event == NETDEV_UNREGISTER) {
-		/* Held packets pin the netdev, and would stall its removal. */
+		/*
+		 * The netdev is deleted or moves, and rxe will remove its device later. Held packets
+		 * pin the netdev, and by then the namespace may be gone.
+		 */
 		WRITE_ONCE(port->closing, true);
 		softroce_qps_close(port);
+		port_detach(port);
 	}
 	return NOTIFY_OK;
 }
@@ -261,40 +293,25 @@ static struct notifier_block netdev_notifier = {
 	.notifier_call = netdev_event,
 };
 
-int softroce_init(void)
+int softroce_ports_register(void)
 {
 	int err;
 
-	err = softroce_qp_cache_init();
+	err = register_netdevice_notifier(&netdev_notifier);
 	if (err)
 		return err;
 
-	err = register_netdevice_notifier(&netdev_notifier);
-	if (err)
-		goto exit_cache;
-
-	err = softroce_hooks_register();
-	if (err)
-		goto unregister_notifier;
-
 	err = ib_register_client(&client);
 	if (err)
-		goto unregister_hooks;
-	return 0;
-
-unregister_hooks:
-	softroce_hooks_unregister();
-unregister_notifier:
-	unregister_netdevice_notifier(&netdev_notifier);
-exit_cache:
-	softroce_qp_cache_exit();
+		unregister_netdevice_notifier(&netdev_notifier);
 	return err;
 }
 
-void softroce_exit(void)
+void softroce_ports_unregister(void)
 {
+	WRITE_ONCE(unloading, true);
+	/* So that the ports' waits for their READs overlap. */
+	softroce_hooks_close_ports();
 	ib_unregister_client(&client);
-	softroce_hooks_unregister();
 	unregister_netdevice_notifier(&netdev_notifier);
-	softroce_qp_cache_exit();
 }

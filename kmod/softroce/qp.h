@@ -2,6 +2,7 @@
 #ifndef SOFTROCE_QP_H
 #define SOFTROCE_QP_H
 
+#include "flow.h"
 #include "port.h"
 #include "query.h"
 
@@ -13,6 +14,8 @@
  * @rcu: Frees it.
  * @flow: Its packets.
  *
+ * Watch its size: a host may have 100,000.
+ *
  * The port's @by_socket table owns it. It holds no reference to the QP itself.
  */
 struct softroce_qp {
@@ -22,13 +25,15 @@ struct softroce_qp {
 		struct hlist_node unpaired;
 		struct rcu_head rcu;
 	};
-	struct powercc_flow flow;
+	struct softroce_flow flow;
 };
 
 int softroce_qp_cache_init(void);
 void softroce_qp_cache_exit(void);
 
 int softroce_qps_init(struct softroce_port *port);
+void softroce_qps_settle(struct softroce_port *port);
+void softroce_qps_retire(struct softroce_port *port);
 void softroce_qps_close(struct softroce_port *port);
 void softroce_qps_stop(struct softroce_port *port);
 void softroce_qps_destroy(struct softroce_port *port);

@@ -8,8 +8,9 @@
 /* IBA: a QP's timeout is 4.096 us * 2^timeout, and 0 is none. */
 #define TIMEOUT_UNIT_NS 4096ULL
 
-#define ATTRIBUTES \
-	(IB_QP_STATE | IB_QP_AV | IB_QP_DEST_QPN | IB_QP_PATH_MTU | IB_QP_TIMEOUT | IB_QP_RETRY_CNT)
+#define ATTRIBUTES                                                                  \
+	(IB_QP_STATE | IB_QP_AV | IB_QP_DEST_QPN | IB_QP_PATH_MTU | IB_QP_TIMEOUT | \
+	 IB_QP_RETRY_CNT | IB_QP_MAX_QP_RD_ATOMIC)
 
 /* The entry holds the thread that made the QP. That may have exited, and its process too. */
 static void find_owner(const struct rdma_restrack_entry *res, struct powercc_owner *owner)
@@ -64,5 +65,6 @@ int softroce_query(struct ib_device *ibdev, u32 qpn, struct softroce_qp_facts *f
 	ticks = max(nsecs_to_jiffies(TIMEOUT_UNIT_NS << attr.timeout), 1UL);
 	facts->transport.timeout_ns = attr.timeout ? (u64)ticks * TICK_NSEC : 0;
 	facts->transport.retries = attr.retry_cnt;
+	facts->transport.max_rd_atomic = attr.max_rd_atomic;
 	return 0;
 }

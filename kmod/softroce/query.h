@@ -11,7 +11,7 @@ struct softroce_qp_facts {
 	bool receives; /* the same, or it is about to be */
 	struct in6_addr remote;
 	u32 remote_qpn;
-	struct powercc_transport transport;
+	struct softroce_transport transport;
 };
 
 int softroce_query(struct ib_device *ibdev, u32 qpn, struct softroce_qp_facts *facts,

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* The provider for Soft-RoCE (rdma_rxe), whose packets pass through netfilter. */
+/* The back end for Soft-RoCE (rdma_rxe), whose packets pass through netfilter. */
 #ifndef SOFTROCE_H
 #define SOFTROCE_H
 

@@ -1,16 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * Notices QPs that end while their packets are held. No callback tells of that, and the peer goes
- * on acknowledging. The packets would delay the QP's destruction, or carry out work that the
- * application has seen flushed. If the peer is silent, the flow lets go by itself.
+ * Notices QPs that end while their packets are held. The kernel has no callback for that, and the
+ * peer goes on acknowledging. The packets would delay the QP's destruction, or carry out work that
+ * the application has seen flushed. If the peer is silent, the flow stops pacing by itself.
+ *
+ * The same check tells a flow that is about to cut a READ that its QP's MTU is still the same.
  */
 #include "qp.h"
 #include "query.h"
 #include "watch.h"
 
+/* How soon a QP with held packets is checked again. Destroying it takes about as long. */
+#define POWERCC_WATCH_PERIOD_MS 12
+
 #define WATCHED XA_MARK_1
 
-/* Has the QP looked at soon. This takes the table's lock once a period, not for each packet. */
+/* Schedules a check of the QP. This takes the table's lock once per period, not for each packet. */
 void softroce_watch(struct softroce_port *port, u32 qpn)
 {
 	if (xa_get_mark(&port->by_qpn, qpn, WATCHED))
@@ -22,14 +27,21 @@ void softroce_watch(struct softroce_port *port, u32 qpn)
 	queue_delayed_work(system_dfl_wq, &port->watch, msecs_to_jiffies(POWERCC_WATCH_PERIOD_MS));
 }
 
-/* Between two looks a QP can be reset, and connected to another peer. */
+/* For a QP whose packets wait for the check. */
+void softroce_watch_now(struct softroce_port *port, u32 qpn)
+{
+	softroce_watch(port, qpn);
+	mod_delayed_work(system_dfl_wq, &port->watch, 0);
+}
+
+/* Between two checks a QP can be reset, and connected to another peer. */
 static bool still_sends(const struct softroce_qp_facts *facts, const struct powercc_path *path)
 {
 	return facts->sends && facts->remote_qpn == path->remote_qpn &&
 	       ipv6_addr_equal(&facts->remote, &path->remote);
 }
 
-static void look_at(struct softroce_port *port, u32 qpn)
+static void check_qp(struct softroce_port *port, u32 qpn)
 {
 	struct softroce_qp_facts facts;
 	struct softroce_qp *qp;
@@ -38,7 +50,7 @@ static void look_at(struct softroce_port *port, u32 qpn)
 
 	rcu_read_lock();
 	qp = xa_load(&port->by_qpn, qpn);
-	requests = qp ? powercc_flow_requests(&qp->flow) : 0;
+	requests = qp ? softroce_flow_requests(&qp->flow) : 0;
 	rcu_read_unlock();
 	if (!qp)
 		return;
@@ -48,10 +60,13 @@ static void look_at(struct softroce_port *port, u32 qpn)
 	rcu_read_lock();
 	/* It may have been freed meanwhile, and is only compared until it is found again. */
 	if (xa_load(&port->by_qpn, qpn) == qp) {
-		if (err || !still_sends(&facts, &qp->flow.path))
-			powercc_flow_abandon(&qp->flow, requests, err == -ENOENT);
+		if (err || !still_sends(&facts, &qp->flow.core.path))
+			softroce_flow_abandon(&qp->flow, requests, err == -ENOENT);
 		else
-			powercc_flow_set_transport(&qp->flow, &facts.transport);
+			softroce_flow_confirm(&qp->flow, requests, &facts.transport);
+		/* A request has come meanwhile. */
+		if (softroce_flow_awaits_lookup(&qp->flow))
+			softroce_watch_now(port, qpn);
 	}
 	rcu_read_unlock();
 }
@@ -66,7 +81,7 @@ static void watch_work(struct work_struct *work)
 		xa_lock_bh(&port->by_qpn);
 		__xa_clear_mark(&port->by_qpn, qpn, WATCHED);
 		xa_unlock_bh(&port->by_qpn);
-		look_at(port, qpn);
+		check_qp(port, qpn);
 		cond_resched();
 	}
 }
@@ -76,7 +91,7 @@ void softroce_watch_init(struct softroce_port *port)
 	INIT_DELAYED_WORK(&port->watch, watch_work);
 }
 
-/* The port is out of the hooks' reach, and its pairing has stopped. */
+/* The hooks can no longer find the port, and its pairing has stopped. */
 void softroce_watch_stop(struct softroce_port *port)
 {
 	cancel_delayed_work_sync(&port->watch);

@@ -7,5 +7,6 @@
 void softroce_watch_init(struct softroce_port *port);
 void softroce_watch_stop(struct softroce_port *port);
 void softroce_watch(struct softroce_port *port, u32 qpn);
+void softroce_watch_now(struct softroce_port *port, u32 qpn);
 
 #endif

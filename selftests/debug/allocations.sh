@@ -6,7 +6,7 @@ source "$(dirname "$0")/../kmod/lib.sh"
 
 readonly faults=/sys/kernel/debug
 
-# Where x86-64's room for modules ends.
+# The end of x86-64's address range for modules.
 readonly modules_end=0xffffffffff000000
 
 # usage: set_fault failslab|fail_page_alloc NAME=VALUE...
@@ -55,12 +55,12 @@ allow_call_traces() {
 	dmesg --console-level 4
 }
 
-# Like forgive, but of the warnings it minds only those of the kernel's checkers, and of the errors
-# not a kobject's complaint that it could not be made.
+# Like forgive, but it fails only on the warnings of the kernel's checkers, and on errors other
+# than that a kobject could not be created.
 forgive_call_traces() {
 	dmesg --read-clear --decode >kernel.log
-	! grep -E 'WARNING:|BUG:|^\w+ *:(emerg|alert|crit|err) *:' kernel.log |
-		grep -Ev "$stalls|kobject: (can not set name|kobject_add_internal failed)"
+	matches -E 'WARNING:|BUG:|^\w+ *:(emerg|alert|crit|err) *:' kernel.log |
+		expect_no_match -Ev "$delay_warnings|kobject: (can not set name|kobject_add_internal failed)"
 }
 
 # usage: with_failure N COMMAND...
@@ -71,7 +71,7 @@ with_failure() {
 	(echo "$1" >/proc/self/fail-nth && "${@:2}") >stdout 2>stderr || status=$?
 }
 
-has_struck() {
+failure_was_injected() {
 	(($(<$faults/failslab/times) == 0))
 }
 
@@ -87,7 +87,8 @@ files_of() {
 
 # usage: expect_left_out DEVICE
 expect_left_out() {
-	[[ ! -e $sysfs/$1 && $(dmesg) == *"$1: powercc: not paced: error -12"* ]]
+	[[ ! -e $sysfs/$1 ]]
+	dmesg | grep -F "$1: powercc: not paced: error -12" >/dev/null
 }
 
 test_loading_works_or_fails_cleanly() {
@@ -109,7 +110,7 @@ test_loading_works_or_fails_cleanly() {
 	# Up to the second device, which only repeats the first.
 	for ((nth = 1; ; nth++)); do
 		with_failure $nth become insmod "$POWERCC_KO"
-		has_struck
+		failure_was_injected
 		if ((status)); then
 			((++refused))
 			[[ ! -e /sys/module/powercc && ! -e $sysfs ]]
@@ -140,7 +141,7 @@ shown() {
 # usage: expect_all_or_nothing COMMAND...
 # Fails each of the command's allocations in turn. It is undone by loading the module again.
 expect_all_or_nothing() {
-	local nth before after refused=0
+	local nth before after now refused=0
 
 	reset_faults
 	load line_rate_bps=50M
@@ -150,13 +151,14 @@ expect_all_or_nothing() {
 	[[ $after != "$before" ]]
 
 	for ((nth = 1; ; nth++)); do
-		if [[ $(shown) != "$before" ]]; then
+		now=$(shown)
+		if [[ $now != "$before" ]]; then
 			rmmod powercc
 			load line_rate_bps=50M
 			only_the_module failslab
 		fi
 		with_failure $nth "$@"
-		has_struck || break
+		failure_was_injected || break
 		if ((status)); then
 			((++refused))
 			expect "the device after failure $nth" "$(shown)" "$before"
@@ -194,7 +196,7 @@ test_new_name_is_taken_by_sysfs_and_netlink_or_by_neither() {
 		[[ $name == other ]] || ((++kept))
 		rdma dev set other name rxe2
 		[[ -d $sysfs/rxe2 ]]
-		has_struck || break
+		failure_was_injected || break
 	done
 	expect_between "the renames refused" $kept 2 $nth
 	forgive 'cannot take the new name: error -12'
@@ -235,7 +237,7 @@ load_and_fail() {
 	set_fault failslab stacktrace-depth=8 "probability=$1"
 }
 
-test_qp_that_cannot_be_followed_passes_and_is_counted() {
+test_qp_that_cannot_be_tracked_passes_and_is_counted() {
 	load_and_fail 100
 	xfer -s 1000 -t 22 -o send -n 2 16384
 	xfer -s 1000 -t 22 -o write -n 2 16384
@@ -244,7 +246,7 @@ test_qp_that_cannot_be_followed_passes_and_is_counted() {
 	expect_counter packets_unpaced 64 64
 }
 
-test_qp_is_followed_once_memory_is_back() {
+test_qp_is_tracked_once_memory_is_back() {
 	load_and_fail 100
 	xfer -s 1000 -t 22 -u stop 1 30000 1025 &
 	wait_until 60 counts packets_unpaced 100

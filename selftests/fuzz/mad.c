@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
  * The plugin's visits to one port that keeps what is set, and whose replies the input damages.
- * Once the input is used up the port answers truly, and the plugin must come to rest.
+ * Once the input is used up the port answers correctly, and the plugin must stop sending Sets.
  *
  * The input has a byte each for the config, the kind of port, its last port and its table's
  * capacity. Then for each reply: a length, an offset, and that many bytes to XOR into the MAD.
@@ -12,8 +12,8 @@
 #include <unistd.h>
 
 /* For read_reply(). */
-#include <osm-plugin/mad.c>
-#include <osm-plugin/visit.h>
+#include <osm-plugin/mad/mad.c>
+#include <osm-plugin/reconcile/visit.h>
 
 #include "fuzz.h"
 
@@ -89,7 +89,7 @@ static void *stored(struct agent *agent, ib_net16_t id, u32 block)
 	return agent->attributes[cl_ntoh16(id)][block];
 }
 
-/* One byte all through is a full log of one new flow, none of whose events has aged. */
+/* Repeating one byte gives a full log of one new flow, whose events all have age 0. */
 static void write_log(struct agent *agent, ib_cong_log_t *log)
 {
 	memset(log, ++agent->logs_read, IB_CC_LOG_DATA_SIZE + IB_CC_MGT_DATA_SIZE);
@@ -145,7 +145,7 @@ static enum mad_outcome deliver(struct input *input, ib_cc_mad_t sent, ib_cc_mad
 	return outcome;
 }
 
-/* No reply can talk the plugin into setting anything but its plan. */
+/* No reply may make the plugin set anything but its plan. */
 static void check_set(const struct visit *visit)
 {
 	const struct attribute *attribute = &attributes[visit->attribute];
@@ -184,7 +184,7 @@ static void check_log(const struct port_log *log, u64 now)
 	       is_weight(links, log));
 }
 
-static void pay_visit(struct visit visit, struct agent *agent, struct input *input, u64 *now)
+static void run_visit(struct visit visit, struct agent *agent, struct input *input, u64 *now)
 {
 	unsigned int requests = 0;
 
@@ -241,12 +241,12 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 
 	describe_port(&facts, &agent, &input);
 	while (input.left && now < size * NSEC_PER_SEC)
-		pay_visit(visit, &agent, &input, &now);
+		run_visit(visit, &agent, &input, &now);
 
-	/* One visit mends what lies have led to. After it there is nothing to write. */
-	pay_visit(visit, &agent, &input, &now);
+	/* One visit repairs what corrupt replies caused. The next has nothing to write. */
+	run_visit(visit, &agent, &input, &now);
 	agent.sets = 0;
-	pay_visit(visit, &agent, &input, &now);
+	run_visit(visit, &agent, &input, &now);
 	assert(!agent.sets);
 
 	free(port.log.congestion);

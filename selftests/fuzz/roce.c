@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* RoCE headers, against a second reading through libc's structures. */
+/* Checks the RoCE parser against a second one that uses libc's structures. */
 #include <netinet/ip.h>
 #include <netinet/ip6.h>
 #include <netinet/udp.h>
 
-#include <powercc/fixed.h>
-#include <powercc/roce.h>
+#include <transport/roce.h>
+#include <util/fixed.h>
 
 #include "fuzz.h"
 
@@ -88,7 +88,10 @@ static void check_fields(const struct headers *headers, const struct powercc_roc
 	assert(roce->qpn == ntohl(transport.qpn) % (1 << 24));
 	assert(roce->psn == ntohl(transport.psn) % (1 << 24));
 	assert(roce->asks_ack == ntohl(transport.psn) >> 31);
-	assert(roce->read_bytes == (reads ? ntohl(transport.extension[3]) : 0));
+	if (reads)
+		assert(roce->payload_bytes == ntohl(transport.extension[3]));
+	else
+		assert(roce->payload_bytes < roce->length);
 
 	/* An opcode's top three bits are its service, and 0 is the reliable connection. */
 	assert(!(transport.opcode >> 5) ==
@@ -117,7 +120,8 @@ static void check(const struct headers *headers, size_t length)
 
 	/* SENDs and WRITEs, of which none may get past unseen. */
 	if (is_roce && transport.opcode < 0x0c)
-		assert(roce.kind == POWERCC_ROCE_DATA);
+		assert(roce.kind ==
+		       (transport.opcode < 0x06 ? POWERCC_ROCE_SEND : POWERCC_ROCE_WRITE));
 	if (roce.kind == POWERCC_ROCE_OTHER)
 		return;
 

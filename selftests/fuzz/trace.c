@@ -21,8 +21,8 @@ static struct reader *open_reader;
 #define csv_parse(parser, text, size, on_field, on_row_end, reader) \
 	csv_parse(open_parser = (parser), text, size, on_field, on_row_end, open_reader = (reader))
 
-#include <tools/powercc/replay.c>
-#include <tools/powercc/trace.c>
+#include <tools/powercc/trace/replay.c>
+#include <tools/powercc/trace/trace.c>
 
 /* Frees what the command leaves to exit(). */
 void refuse(int status, const char *format, ...)

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Numbers as people type them, against a second reading by regular expression and strtoull(). */
+/* Checks the number parser against a second one that uses a regular expression and strtoull(). */
 #include <regex.h>
 #include <stdio.h>
 
-#include <osm-plugin/text.h>
-#include <powercc/limits.h>
+#include <settings/quantity.h>
+#include <settings/settings.h>
+#include <util/text.h>
 
 #include "fuzz.h"
 

@@ -8,6 +8,8 @@ from capture import ETHERNET_BYTES, psn_distance, read_packets
 from roce import ICRC_BYTES, Packet, icrc
 
 packets = [Packet.parse(each.frame[ETHERNET_BYTES:]) for each in read_packets(Path(sys.argv[1]))]
+if not packets:
+    sys.exit("the capture has no packet")
 last_psn = {}
 for packet in packets:
     if icrc(packet.data[:-ICRC_BYTES]) != packet.data[-ICRC_BYTES:]:

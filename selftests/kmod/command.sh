@@ -28,6 +28,21 @@ test_set_is_all_or_none() {
 	powercc rule add rxe1 to=fd00::/8 cap=1M
 }
 
+test_set_all_changes_every_device_or_none() {
+	load
+	powercc set rxe2 line_rate=50M
+	powercc rule add rxe1 dscp=1 exempt=1
+	expect_failure 1 "rxe2: min_rate_bps must be at most line_rate_bps" powercc set --all profile=evolved min_rate=1G
+	expect "the profiles" "$(cat $sysfs/*/profile | xargs)" "adaptive adaptive adaptive"
+
+	expect_failure 0 "rxe2: the profile's minimum rate" powercc set --all profile=evolved
+	expect_no_match 'rxe[01]' stderr
+	expect "the profiles" "$(cat $sysfs/*/profile | xargs)" "evolved evolved evolved"
+	powercc set profile default --all
+	expect "rxe1" "$(chosen rxe1)" '[{},{"to":null,"dscp":1,"settings":{"exempt":true}}]'
+	expect "rxe2" "$(chosen rxe2)" '[{"line_rate_bps":50000000}]'
+}
+
 test_apply_replaces_what_the_file_covers() {
 	load gamma_permille=500 target_permille=1100
 	powercc set rxe1 beta=1M
@@ -58,6 +73,58 @@ test_apply_replaces_what_the_file_covers() {
 	expect "rxe1" "$(chosen rxe1)" '[{"gamma_permille":500,"target_permille":1100}]'
 }
 
+test_apply_diff_shows_what_apply_changes() {
+	local before
+
+	load gamma_permille=500 target_permille=1100
+	powercc set rxe1 beta=1M gamma_permille=400 line_rate=1G
+	powercc rule add rxe1 dscp=1 exempt=1
+	powercc rule add rxe1 to=10.0.0.0/8 cap=1M
+	powercc rule add rxe1 to=fd00::/8 cap=3M
+	cat >config <<-'EOF'
+		device rxe1 {
+			line_rate = 1000 Mbit/s
+			profile = evolved
+			target_permille = default
+			rule { to = fd00::/8 cap = 3M }
+			rule { to = 10.0.0.0/8 cap = 2M }
+		}
+		device rxe2 {}
+	EOF
+	before=$(powercc show --config)
+	expect_failure 0 "rxe0 keeps its settings" powercc apply --diff config
+	tr '\t' ' ' <stdout | diff - <(
+		cat <<-'EOF'
+			 device "rxe1" {
+			- profile = default
+			+ profile = evolved
+			- beta_bps = 1M
+			+ beta_bps = default
+			- gamma_permille = 400
+			+ gamma_permille = 500
+			- target_permille = 1100
+			+ target_permille = default
+			- rule { dscp=1 exempt=1 }
+			- rule { to=10.0.0.0/8 cap_bps=1M }
+			+ rule { to=10.0.0.0/8 cap_bps=2M }
+			 }
+		EOF
+	)
+	expect "the devices" "$(powercc show --config)" "$before"
+
+	powercc apply config
+	expect "what is left" "$(powercc apply --diff config)" ""
+	expect "with --all" "$(powercc apply --diff --all config | xargs)" \
+		"device rxe0 { - enable = 0 + enable = default }"
+	echo 'rule { dscp = 2 cap = 1M }' >>config
+	expect "with --device" "$(powercc apply --diff --device rxe2 config | xargs)" \
+		"device rxe2 { + rule { dscp=2 cap_bps=1M } }"
+
+	sed -i 's/rxe2 {}/rxe2 { min_rate = 20G }/' config
+	expect_failure 1 "rxe2: min_rate_bps must be at most line_rate_bps" powercc apply --diff config
+	cmp stdout /dev/null
+}
+
 test_config_as_people_save_it_applies_the_same() {
 	local clean edit
 
@@ -66,7 +133,7 @@ test_config_as_people_save_it_applies_the_same() {
 		'rule { to = fd00::/8 dscp = 3 cap_bps = 1G }' '}' >clean
 	powercc apply clean
 	clean=$(chosen rxe1)
-	for edit in 's/$/\r/' '1s/^/\xef\xbb\xbf/' 's/.*/\U&/' 's/.*/\n\t& # note\n/' 's/ = /=/g' 's/= ([^ ]+)/= "\1"/g'; do
+	for edit in 's/$/\r/' '1s/^/\xef\xbb\xbf/' 's/.*/\U&/' 's/.*/\n\t& # note\n/' 's/ = /=/g' 's/G/ Gbit\/s/' 's/= ([^ ]+)/= "\1"/g'; do
 		powercc set rxe1 profile=original
 		sed -E "$edit" clean >config
 		powercc apply config
@@ -88,7 +155,9 @@ odd_device_add() {
 }
 
 has_three_devices() {
-	(($(find $sysfs -name counters | wc -l) == 3))
+	local devices
+
+	devices=$(find $sysfs -name counters | wc -l) && ((devices == 3))
 }
 
 odd_device_del() {
@@ -134,7 +203,15 @@ test_odd_names_stay_text() {
 
 	expect "the name" "$(powercc show --json | jq -r '.devices[0].name')" "$odd"
 	expect "the command" "$(flows '.[0].command')" 'x"\\x0a\x1b\xff'
-	{ powercc show && powercc flows && powercc top --count 1 && { powercc doctor || true; }; } >text
+	# Its status is 1 because rxe0 is disabled.
+	expect_failure 1 "" powercc doctor
+	grep -q '^rxe1: paced' stdout
+	{
+		cat stdout
+		powercc show
+		powercc flows
+		powercc top --count 1
+	} >text
 	expect "the control characters" "$(LC_ALL=C tr -d '[:print:]\n' <text)" ""
 
 	powercc perf server --once >/dev/null 2>server.err &

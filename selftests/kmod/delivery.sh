@@ -74,7 +74,7 @@ test_every_icrc_is_valid() {
 	expect_counter acks_requested $((marked - 10)) $((marked - 10))
 }
 
-test_reads_keep_their_place() {
+test_reads_stay_in_order_with_other_requests() {
 	load line_rate_bps=20M
 	xfer -o mixed -n 36 -r 0 -p 0xffffc0 1 20000 1024 9000
 	expect_counter flows_created 1 1
@@ -87,6 +87,16 @@ test_receiver_not_ready_is_no_congestion() {
 	trace_start
 	xfer -l -n 32 -r 6 16384
 	expect_counter rnr_naks 4
+	expect "the number of losses" "$(losses_traced)" 0
+}
+
+# The jitter is longer than the RNR timer, so the sequence NAK often follows the retransmission.
+test_late_nak_for_a_refused_packet_is_no_congestion() {
+	net jitter ordered 500 8000
+	load
+	trace_start
+	xfer -l -n 96 -r 6 -t 17 4096
+	expect_counter rnr_naks 8
 	expect "the number of losses" "$(losses_traced)" 0
 }
 
@@ -140,7 +150,8 @@ test_failed_qp_does_not_take_the_answers_of_its_successor() {
 	forgive 'non-flush error status = 12'
 }
 
-# The NAK is the QP's first answer, so rxe may have gone back before the module has found the QP.
+# The NAK is the QP's first answer, so rxe may begin its go-back-N retransmission before the
+# module has found the QP.
 test_first_packet_lost_counts_as_one_loss() {
 	load profile=original line_rate_bps=10M min_rate_bps=10M
 	afterwards ip netns exec router nft flush ruleset
@@ -159,11 +170,13 @@ test_first_packet_lost_counts_as_one_loss() {
 }
 
 test_qp_without_a_timeout_loses_nothing_to_the_module() {
+	# First, because changing the link loses packets.
+	net link 1gbit 2ms 1mb
 	load line_rate_bps=10M min_rate_bps=10M
 	xfer -t 0 -u stop 65536 &
 	wait_until 30 counts packets_paced 100
-	# One loss for certain, and no second one, which would hang this QP with or without us.
-	net link 1gbit 2ms 1mb
+	# One loss for certain, and no second one, which would hang this QP with or without the
+	# module.
 	tc -n router qdisc add dev port1 ingress
 	tc -n router filter add dev port1 ingress matchall action gact pass random determ drop 400
 	wait_until 30 counts naks 1

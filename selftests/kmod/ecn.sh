@@ -37,7 +37,7 @@ expect_no_loss() {
 
 # The rate updates that had the congestion flag.
 flagged() {
-	traced ecn | grep -c 1 || true
+	traced ecn | count_matches 1
 }
 
 mark_everything() {
@@ -90,7 +90,7 @@ test_marks_slow_the_sender_before_red_drops() {
 	tshark -n -r wire.pcap -Y 'sll.pkttype == 0' -T fields -E separator=, -e ip.dst -e ip.dsfield.dscp \
 		-e ip.dsfield.ecn -e infiniband.bth.opcode -e infiniband.bth.psn -e udp.length >decoded
 	expect "the requests with CE" "$(grep -c "^10.0.0.2,26,$ce," decoded)" "$marks"
-	expect "the requests with ECT(0)" "$(grep -c "^10.0.0.2,26,$ect0," decoded)" $((1536 - marks))
+	expect "the requests with ECT(0)" "$(count_matches "^10.0.0.2,26,$ect0," decoded)" $((1536 - marks))
 	expect "the CNPs decoded" "$(grep -c "^10.0.1.2,.*,$opcode_cnp,0,40$" decoded)" "$cnps"
 }
 

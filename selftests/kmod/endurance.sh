@@ -20,7 +20,7 @@ incast() {
 	wait $server
 
 	expect "the time" "$(jq '.duration_ns / 1e9 | round' report)" 30
-	expect "the messages verified" "$(jq .messages server.json)" "$(jq .messages report)"
+	expect "the messages verified" "$(jq -e .messages server.json)" "$(jq -e .messages report)"
 	expect "the QPs that delivered" "$(jq '.qps | map(select(.messages > 1)) | length' report)" "$1"
 	expect_counter packets_paced "$(jq '.bytes / 1024' report)"
 	expect_counter packets_unpaced 0 0
@@ -33,8 +33,9 @@ test_incast_with_loss_for_30_s() {
 }
 
 test_incast_of_256_qps_for_30_s() {
-	# A QP's share is a fifteenth of a packet an RTT. With timeout 14 it sends a packet each 48 ms
-	# whatever its rate, so together they need 46 Mbit/s, and some room to recover from the start.
+	# A QP's share is a fifteenth of a packet per RTT. With timeout 14 it sends a packet each 48 ms
+	# whatever its rate, so together they need 46 Mbit/s, and some spare capacity to recover
+	# from the start.
 	net link 70mbit 2ms 64kb
 	# In four steps: rxe needs longer than the timeout to build all first messages on one CPU.
 	incast 256 --qps 64 --qps 64@100ms --qps 64@200ms --qps 64@300ms --depth 1

@@ -16,7 +16,8 @@ sleep_until() {
 }
 
 # usage: goodput_after START_US RTT_MS
-# In bit/s, of the messages that the survivor finishes from 200 to 250 RTTs later.
+# In bit/s, of the messages that the transfer under test (the survivor) finishes from 200 to
+# 250 RTTs later.
 goodput_after() {
 	local from=$(($1 + 200 * $2 * 1000)) span=$((50 * $2 * 1000))
 
@@ -64,7 +65,7 @@ expect_recovery() {
 }
 
 # usage: victim_start [XFER_ARGUMENT...]
-# Returns when it shares the bottleneck with the survivor.
+# Starts a competing flow for the test to break, and returns when it shares the bottleneck.
 victim_start() {
 	xfer -s 1000 -r 6 -u stop "$@" 65536 2>victim.err &
 	victim=$!
@@ -77,7 +78,7 @@ test_carrier_lost_and_back() {
 	# Or the host would not ask for the router's address again for a second.
 	sysctl -q net.ipv4.neigh.host1.retrans_time_ms=50
 	afterwards sysctl -q net.ipv4.neigh.host1.retrans_time_ms=1000
-	# Seven tries of 134 ms.
+	# The QP fails after seven tries of 134 ms.
 	settle -t 15
 	ip -n router link set port1 down
 	afterwards ip -n router link set port1 up

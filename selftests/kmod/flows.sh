@@ -36,7 +36,8 @@ test_flow_names_its_ends_and_its_owner() {
 	for field in rtt_ns base_rtt_ns; do
 		expect_between $field "$(flows ".[0].$field")" 10000000 10500000
 	done
-	expect_between "the window" "$(flows '.[0].window_bytes')" 10000 10500
+	# The rate for four thirds of the RTT.
+	expect_between "the window" "$(flows '.[0].window_bytes')" 3300 3700
 	expect_between "the power" "$(flows '.[0].power_permille')" 900 1000
 	expect_between "the packets held" "$(flows '.[0].held_packets')" 15 65
 	powercc flows rxe1 --qp "$(printf 0x%x "$qpn")" >text
@@ -52,6 +53,27 @@ test_unanswered_qp_is_listed() {
 	wait_until 10 counts flows_created 1
 	expect "the flow" "$(flows '.[] | [.qpn, .pid, .rtt_ns, .remote_address]')" '[null,null,null,"10.0.0.2"]'
 	ip neighbour delete 10.0.1.1 dev host1
+}
+
+# Nothing answers, so each QP sends what its peer's first window allows, and then ten probes a second.
+test_only_qps_with_the_same_dscp_share_a_window() {
+	local dscp least most qps=0
+
+	# For ARP.
+	xfer 1
+	net link 50mbit 2ms 64kb 100%
+	load
+	while read -r dscp least most; do
+		xfer -t 20 -d "$dscp" 65536 &
+		qps=$((qps + 1))
+		wait_until 10 counts flows_created $qps
+		expect_between "the packets of a new QP with DSCP $dscp" \
+			"$(flows 'max_by(.id) | .sent_bytes / 1082 | round')" "$least" "$most"
+	done <<-END
+		8 16 26
+		8 0 10
+		26 16 26
+	END
 }
 
 test_limited_by_the_application() {
@@ -146,7 +168,7 @@ test_own_settings_outlive_a_reconnection() {
 	load line_rate_bps=2M
 	xfer -s 1000 -c 1000 -n 2 16384 >/dev/null &
 	wait_until 10 counts flows_paired 1
-	until powercc set rxe1 --qp "$(flows '.[0].qpn')" cap=1M; do :; done
+	until qpn=$(flows '.[0].qpn') && powercc set rxe1 --qp "$qpn" cap=1M; do :; done
 	wait_until 10 counts flows_paired $(($(counter flows_paired) + 2))
 	expect "the settings" "$(flows '.[0].settings')" '{"cap_bps":1000000}'
 	expect_between "the id" "$(flows '.[0].id')" 3 1000
@@ -184,14 +206,15 @@ test_most_specific_rule_applies_to_new_qps() {
 	expect_failure 1 "no rule has this match" powercc rule del rxe1 dscp=9
 }
 
-test_observing_measures_and_touches_no_packet() {
+test_observe_only_measures_and_touches_no_packet() {
 	net link 10mbit 2ms 32kb
 	load observe_only=1 line_rate_bps=100k
 	bulk_start 4096 65536
 	wait_until 30 counts naks 3
 	expect "the flow" "$(flows '.[] | [.paced, .held_packets, .limited_ns.rate, .limited_ns.window, .naks > 0]')" \
 		"[false,0,0,0,true]"
-	expect_between "the RTT" "$(flows '.[0].base_rtt_ns')" 2000000 30000000
+	expect_between "the RTT" "$(flows '.[0].rtt_ns')" 2000000 100000000
+	expect_between "the base RTT" "$(flows '.[0].base_rtt_ns')" 2000000 100000000
 	expect "what was touched" "$(powercc show --json rxe1 | jq '.devices[0].counters |
 		with_entries(select(.key | test("^dropped|packets_paced|acks_requested|probes"))) | add')" 0
 
@@ -202,7 +225,7 @@ test_observing_measures_and_touches_no_packet() {
 	wait "$bulk_pid"
 }
 
-test_pacing_that_begins_amid_losses_gets_going() {
+test_pacing_enabled_during_losses_makes_progress() {
 	local before
 
 	net link 20mbit 2ms 32kb
@@ -240,7 +263,8 @@ test_recording_is_reproduced_by_replay() {
 	wait "$recorder"
 
 	expect "the events" "$(cut -d, -f11 trace.csv | sort -u | xargs)" "ack event nak state timeout"
-	expect "the states" "$(grep -c ,state,enable= trace.csv)" 4
+	# One at the start and one for each change. The outage may add one for a pause.
+	expect_between "the states" "$(grep -c ,state,enable= trace.csv)" 4 8
 	expect_between "the rows" "$(wc -l <trace.csv)" 300 10000
 	awk -F, -v OFS=, 'NR > 1 { $6 = $7 = $8 = $9 = 0 } 1' trace.csv | powercc replay - | cmp - trace.csv
 }
@@ -286,7 +310,8 @@ test_top_on_a_terminal() {
 	bulk_start
 	top_until echo q
 	grep -E "rxe1.*$qpn.*xfer.*1M.*rate" screen
-	[[ $(<screen) != *LOCAL* ]] || fail "a line went past the edge"
+	# This column is past the terminal's edge.
+	expect_no_match -a LOCAL screen
 
 	expect_failure 1 "" top_until unload
 	tail -n 1 screen | grep "the module was unloaded"

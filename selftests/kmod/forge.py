@@ -87,12 +87,12 @@ def stray_acks(qpn):
         yield ack(syndrome, NO_SUCH_QPN, psn)
         yield ack(syndrome, qpn, psn, STRANGER)
         yield ack(syndrome, qpn, psn - FAR_PSNS)
-        # rxe itself would believe this one if it were whole.
+        # rxe itself would accept this one if its ICRC were valid.
         yield damaged(ack(syndrome, qpn, psn + FAR_PSNS))
 
 
 def truncated_acks(qpn):
-    """NAKs for a packet in flight, as taking one would show."""
+    """NAKs for a packet in flight, so that the counters would show it if one were accepted."""
     yield from truncations(ack(NAK, qpn, next_unacknowledged(qpn) + 2))
 
 

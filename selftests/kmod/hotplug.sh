@@ -5,9 +5,10 @@
 source "$(dirname "$0")/lib.sh"
 
 # usage: by_kernel USUAL DEBUG
-# The debug kernel takes a minute for a round, and holds packets only at a rate it can outrun.
+# The debug kernel takes a minute for a round, and the module holds packets there only if the rate
+# is below what that kernel can send.
 by_kernel() {
-	if [[ $(uname -r) == *-debug ]]; then
+	if [[ $(</proc/sys/kernel/osrelease) == *-debug ]]; then
 		echo "$2"
 	else
 		echo "$1"
@@ -34,7 +35,9 @@ transfers_start() {
 }
 
 sends_on_two_qps() {
-	(($(rdma resource show qp link rxe1 | grep -c 'type RC state RTS' || true) == 2))
+	local qps
+
+	qps=$(rdma resource show qp link rxe1 | count_matches 'type RC state RTS') && ((qps == 2))
 }
 
 transfers_finish() {
@@ -114,7 +117,9 @@ test_netlink_races_with_disabling_and_unloading() {
 }
 
 has_a_cap() {
-	[[ $(powercc flows) == *cap_bps=5M* ]]
+	local listing
+
+	listing=$(powercc flows) && [[ $listing == *cap_bps=5M* ]]
 }
 
 test_settings_change_under_traffic() {

@@ -14,13 +14,13 @@ source "$top/tools/vm/guest-lib.sh"
 
 readonly sysfs=/sys/kernel/powercc tracing=/sys/kernel/tracing
 
-# The receiver does without the module, as one in another kernel would.
+# Pacing is disabled on the receiver, as if it were another host that lacks the module.
 load() {
 	insmod "$POWERCC_KO" "$@"
 	echo 0 >$sysfs/rxe0/enable
 }
 
-# A dump that is under way holds the module.
+# rmmod fails while a netlink dump is under way, so it is retried.
 unload() {
 	wait_until 20 rmmod powercc
 }
@@ -32,11 +32,15 @@ counter() {
 
 # usage: counts NAME LEAST
 counts() {
-	(($(counter "$1") >= $2))
+	local counted
+
+	counted=$(counter "$1") && ((counted >= $2))
 }
 
 no_flows_left() {
-	(($(counter flows_removed) == $(counter flows_created)))
+	local removed created
+
+	removed=$(counter flows_removed) && created=$(counter flows_created) && ((removed == created))
 }
 
 # usage: expect_counter NAME LOW [HIGH]
@@ -130,13 +134,13 @@ incast_start() {
 	wait_until 30 counts flows_paired "$1"
 }
 
-# What a guest says when the machine under it stalls.
-readonly stalls='hrtimer: interrupt took|clocksource|TSC|tsc: |sched_clock|RT throttling|DL replenish lagged|hogged CPU|NOHZ tick-stop'
+# What the guest's kernel logs after a scheduling delay on the machine that runs the VM.
+readonly delay_warnings='hrtimer: interrupt took|clocksource|TSC|tsc: |sched_clock|RT throttling|DL replenish lagged|hogged CPU|NOHZ tick-stop'
 
 # usage: forgive PATTERN
 # Empties the kernel's log, and fails if it has a warning or worse that does not match.
 forgive() {
-	! dmesg --read-clear --level emerg,alert,crit,err,warn | grep -Ev "taint|$stalls${1:+|$1}"
+	dmesg --read-clear --level emerg,alert,crit,err,warn | expect_no_match -Ev "taint|$delay_warnings${1:+|$1}"
 }
 
 after_test() {

@@ -45,7 +45,8 @@ def file_of(name):
 
 def state():
     device = ynl.do("dev-get", DEV)
-    del device["counters"]
+    for growing in "counters", "totals", "rtt-bucket", "rtt-sum-ns":
+        del device[growing]
     return device, [flow["settings"] for flow in ynl.dump("flow-get", {})]
 
 
@@ -95,9 +96,17 @@ def agreement():
         ynl.do("dev-set", {**DEV, "replace": True})
         assert path.read_text() == loaded, attr.name
 
-    counters = {file_of(name): count for name, count in ynl.do("dev-get", DEV)["counters"].items()}
-    assert counters == {path.name: int(path.read_text()) for path in (SYSFS / "counters").iterdir()}
-    assert counters["packets_paced"] >= counters["acks"] > 0
+    device = ynl.do("dev-get", DEV)
+    for table in "counters", "totals":
+        counts = {file_of(name): count for name, count in device[table].items()}
+        assert counts == {path.name: int(path.read_text()) for path in (SYSFS / table).iterdir()}
+    assert device["counters"]["packets-paced"] >= device["counters"]["acks"] > 0
+    assert device["totals"]["delivered-bytes"] == device["totals"]["send-bytes"] == 65536
+
+    buckets = device["rtt-bucket"]
+    assert all(one["high-ns"] == other["low-ns"] for one, other in zip(buckets, buckets[1:]))
+    least, most = (sum(each["samples"] * each[bound] for each in buckets) for bound in ("low-ns", "high-ns"))
+    assert 0 < least <= device["rtt-sum-ns"] < most
 
 
 def ranges(qpn):
@@ -246,7 +255,9 @@ def messages(qpn):
     time.sleep(0.05)
     change, first, second = events()[:3]
     assert (change["name"], change["msg"]["settings"]) == ("flow-change-ntf", {"cap-bps": 1000000})
-    assert first["msg"]["event"] == "state" and first["msg"]["settings"]["line-rate-bps"] == 1000000
+    # These are the settings of the peer's law, which a QP's cap is no part of.
+    line_rate_bps = ynl.do("dev-get", DEV)["settings"]["line-rate-bps"]
+    assert first["msg"]["event"] == "state" and first["msg"]["settings"]["line-rate-bps"] == line_rate_bps
     assert second["msg"]["event"] == "ack" and second["msg"]["number"] == first["msg"]["number"] + 1
     assert (first["msg"]["dev-id"], first["msg"]["flow-id"]) == (flow["dev-id"], flow["id"])
     assert set(first["msg"]) <= set(ynl.msgs["sample-ntf"]["event"]["attributes"])

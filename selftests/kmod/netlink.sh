@@ -13,7 +13,7 @@ test_sysfs_and_netlink_agree() {
 	"${client[@]}" agreement
 }
 
-# It keeps its flow, and leaves the CPU alone.
+# The stopped process keeps its flow, and uses no CPU time.
 idle_qp_start() {
 	bulk_start 1024
 	kill -STOP "$bulk_pid"
@@ -57,18 +57,27 @@ test_user_without_privilege_reads_and_cannot_write() {
 	expect enable "$(<$sysfs/rxe1/enable)" 1
 }
 
+has_whole_reads() {
+	local whole
+
+	whole=$(flows "any(.whole_reads)") && [[ $whole == true ]]
+}
+
 test_messages_are_as_the_spec_says() {
 	load line_rate_bps=2M
-	bulk_start 4096
+	# With this, the flow has every attribute.
+	bulk_start -k 1 -o mixed 17408
+	wait_until 10 has_whole_reads
 	"${client[@]}" messages "$qpn"
 }
 
 test_dump_of_4096_flows_is_whole_while_others_come_and_go() {
-	local leaver leavers=() crowd stayers
+	local leaver leavers=() stayers_pid stayers
 
 	net link 1gbit 0ms 10mb
 	load
-	# These have the lowest indices, so a dump that counted places would slip when they go.
+	# These have the lowest indices, so a dump that resumed by position would skip flows when
+	# they go.
 	for ((leaver = 0; leaver < 4; leaver++)); do
 		idle_qp_start
 		leavers+=("$bulk_pid")
@@ -77,7 +86,7 @@ test_dump_of_4096_flows_is_whole_while_others_come_and_go() {
 	wait_until 60 counts flows_paired 4100
 	wait_until 10 grep -qx ready stayers
 	sed -i /ready/d stayers
-	crowd=$!
+	stayers_pid=$!
 	expect "the QPs that stay" "$(sort -u stayers | wc -l)" 4096
 
 	for leaver in "${leavers[@]}"; do
@@ -89,7 +98,7 @@ test_dump_of_4096_flows_is_whole_while_others_come_and_go() {
 	expect "the missing" "$(sort stayers | comm -23 - dumped)" ""
 
 	while xfer 1; do :; done >/dev/null &
-	stayers=$(powercc flows | awk "/xfer.$crowd]/"'{ print $3 }' | sort)
+	stayers=$(powercc flows | awk "/xfer.$stayers_pid]/"'{ print $3 }' | sort)
 	expect "what the command lists" "$stayers" "$(sort stayers)"
 }
 

@@ -100,7 +100,7 @@ test_perf_latency_agrees_with_the_delay() {
 		# More messages than slots, so credits have to come back.
 		"${client[@]}" --qps 0 --gap 250us --duration 200ms --json >report
 		expect_between "the messages" "$(field messages report | cut -d ' ' -f 2)" 513 1600
-		# Each end naps for 50 us, and the stack takes as long.
+		# Each end sleeps for 50 us between polls, and the stack takes as long.
 		for key in min_ns p50_ns p99_ns; do
 			expect_between "$key" "$(field $key report)" "delay_us * 1000" \
 				"delay_us * 1000 + 400000"

@@ -25,13 +25,15 @@ measure() {
 
 # usage: result NAME [FILE]
 result() {
-	sed -n "s/^$1 //p" "${2:-results}"
+	grep -oP "^$1 \K.+" "${2:-results}"
 }
 
 # usage: limits_are BPS...
 # Those of the first QPs, as the firmware has them.
 limits_are() {
-	[[ $(result limit_bps $model/results) == "$* "* ]]
+	local limits
+
+	limits=$(result limit_bps $model/results) && [[ $limits == "$* "* ]]
 }
 
 model_counter() {
@@ -52,8 +54,8 @@ expect_shared_link() {
 }
 
 # usage: share_with_latecomers SECONDS MODEL_PARAMETER...
-# Four QPs find four others on a full link. With $settle, they have so long to get their share.
-# Shares wander, so $over is several times as long as a dip.
+# Four QPs join four others on a full link, and have $settle seconds to reach their share. Shares
+# fluctuate, so they are measured for $over seconds, which is several times as long as a dip.
 share_with_latecomers() {
 	steady_clock
 	plug 8 senders=4 "${@:2}"
@@ -75,33 +77,43 @@ test_provider_shares_the_link_with_batches() {
 }
 
 test_provider_shares_the_link_with_slow_firmware() {
-	# Each QP has its turn once in 16 RTTs, and the law allows it the longer queue.
-	# Shares even out by a factor of e in about 120 turns, which is a second.
+	# Each QP's rate is set once in 16 RTTs, so the law's target queueing delay is longer.
+	# Unequal shares converge by a factor of e in about 120 such updates, which is a second.
 	settle=4 over=4 queue_ns=$rtt_ns share_with_latecomers 1.5 firmware_us=1080
 }
 
-test_provider_slows_down_for_losses_and_marks() {
-	local knob
-
+# usage: expect_rate_under KNOB EVERY LOWEST HIGHEST
+expect_rate_under() {
 	steady_clock
 	plug 1
-	for knob in lose_every mark_every; do
-		sleep 0.1
-		measure 0.1
-		expect_shared_link 1
-		echo 10 >$knobs/$knob
-		sleep 0.1
-		measure 0.1
-		expect_between "the rate under $knob" "$(result total_bps)" 1 "link_bps / 2"
-		echo 0 >$knobs/$knob
-	done
+	sleep 0.1
+	measure 0.1
+	expect_shared_link 1
+	echo "$2" >"$knobs/$1"
+	sleep 0.1
+	measure 0.1
+	expect_between "the rate" "$(result total_bps)" "$3" "$4"
 }
 
-test_provider_calls_keep_the_pace() {
+test_provider_slows_down_for_marks() {
+	expect_rate_under mark_every 10 1 "link_bps / 2"
+}
+
+test_provider_slows_down_for_heavy_loss() {
+	expect_rate_under lose_every 3 1 "link_bps / 4"
+}
+
+# With no queue, a rare loss is probably not congestion.
+test_provider_keeps_its_rate_under_light_loss() {
+	expect_rate_under lose_every 100 "link_bps * 3 / 4" "link_bps * 101 / 100"
+	expect_between "the losses" "$(model_counter naks)" 10 "1 << 62"
+}
+
+test_provider_calls_keep_their_minimum_interval() {
 	local change_us turns
 
 	steady_clock
-	# Under a tick of the kernel's, and over.
+	# One interval is shorter than a kernel tick, and one longer.
 	for change_us in 500 10000; do
 		plug 8 change_us=$change_us
 		measure 0.4
@@ -137,6 +149,7 @@ test_provider_calls_end_with_their_qp_and_device() {
 }
 
 test_provider_retries_a_failed_call() {
+	insmod "$POWERCC_KO" start_rate_bps=100k
 	# The QPs are idle, so no report prompts the retry.
 	plug 2 senders=0 failing=1
 	measure 0.3
@@ -206,6 +219,9 @@ test_provider_is_known_to_the_command() {
 	expect_between "the rate" "$(jq '.flows[0].rate_bps' flows.json)" "link_bps / 4" "link_bps * 3 / 4"
 	expect "the device" "$(powercc show --json model0 | jq -c '.devices[] | [.mode, .link_bps, .counters.flows_created]')" \
 		"[\"paced\",$link_bps,2]"
+
+	expect "the totals" "$(jq -c '[.flows[], .devices[] | .totals]' flows.json)" '[null,null,null]'
+	expect_between "the device's median RTT" "$(jq '.devices[0].rtt_p50_ns' flows.json)" "rtt_ns * 3 / 4" "rtt_ns * 20"
 
 	# What the RDMA core would show of a real NIC.
 	mkdir -p class/infiniband/model0/ports/1

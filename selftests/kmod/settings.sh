@@ -14,7 +14,7 @@ put() {
 
 test_defaults() {
 	load
-	expect "the settings" "$(all_settings rxe1)" "base_rtt_ns:1000000000 beta_bps:0 ecn:0 ecn_floor_permille:2000 enable:1 fast_react:1 gamma_permille:600 line_rate_bps:10000000000 min_rate_bps:100000 observe_only:0 profile:adaptive rtt_floor_ns:1000000 start_rate_bps:100000 target_permille:1020 window:variable"
+	expect "the settings" "$(all_settings rxe1)" "base_rtt_ns:1000000000 beta_bps:0 ecn:0 ecn_floor_permille:2000 enable:1 fast_react:1 gamma_permille:600 line_rate_bps:10000000000 min_rate_bps:100000 observe_only:0 profile:adaptive rtt_floor_ns:1000000 start_rate_bps:10000000000 target_permille:1000 window:variable"
 }
 
 test_profile_brings_its_defaults_and_keeps_choices() {
@@ -87,7 +87,7 @@ test_bad_module_parameters_refuse_the_load() {
 	expect_failure 1 "Invalid parameters" insmod "$POWERCC_KO" profile=cubic
 	expect_failure 1 "out of range" insmod "$POWERCC_KO" line_rate_bps=1
 	expect_failure 1 "out of range" insmod "$POWERCC_KO" line_rate_bps=1M min_rate_bps=2M
-	[[ $(dmesg) == *'min_rate_bps is above line_rate_bps'* ]]
+	dmesg | grep 'min_rate_bps is above line_rate_bps'
 	forgive 'invalid for parameter|is above'
 	[[ ! -e $sysfs ]]
 }
@@ -98,7 +98,7 @@ test_devices_come_are_renamed_and_go() {
 	net host add 3
 	expect "the new device's settings" "$(all_settings rxe3)" "$(all_settings rxe1)"
 	rdma dev set rxe3 name 'odd%sname'
-	expect "the devices" "$(cd $sysfs && echo *)" "odd%sname rxe0 rxe1 rxe2"
+	expect "the devices" "$(cd $sysfs; echo *)" "odd%sname rxe0 rxe1 rxe2"
 	net host del 3
 	wait_until 5 test ! -e "$sysfs/odd%sname"
 	forgive 'ib_query_port failed'
@@ -108,7 +108,7 @@ test_manual_names_every_file() {
 	local file
 
 	load
-	for file in "$sysfs"/rxe1/{,counters/}*; do
+	for file in "$sysfs"/rxe1/{,counters/,totals/}*; do
 		[[ -d $file ]] || grep -qF "\`\`${file##*/}\`\`" "$top/Documentation/settings.rst" ||
 			fail "$file is not in the manual"
 	done

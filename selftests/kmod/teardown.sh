@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# Held packets pin their QP and their device, and must never keep either from going.
+# Held packets have references to their QP and their device, and must never block the removal of
+# either.
 # shellcheck source=selftests/kmod/lib.sh
 source "$(dirname "$0")/lib.sh"
 
@@ -12,11 +13,7 @@ expect_exit_within() {
 	kill -KILL "${@:2}"
 	wait "${@:2}" || true
 	expect_between "the time to end, in ms," $(((${EPOCHREALTIME/./} - start) / 1000)) 0 "$1"
-	expect "the QPs left" "$(rdma resource show qp link rxe1 | grep 'type RC')" ""
-}
-
-has_ended() {
-	! kill -0 "$1" 2>/dev/null
+	rdma resource show qp link rxe1 | expect_no_match 'type RC'
 }
 
 test_peer_killed() {
@@ -56,6 +53,23 @@ test_sender_killed_while_its_peer_still_answers() {
 	done
 }
 
+holds_packets() {
+	local held
+
+	held=$(flows 'map(.held_packets) | add // 0') && ((held >= $1))
+}
+
+# Sending them would take five seconds.
+test_qp_is_destroyed_at_once_while_packets_are_held() {
+	load line_rate_bps=100k min_rate_bps=100k
+	incast_start 1 20
+	kill -STOP "$server_pid"
+	trap 'kill -KILL $server_pid $client_pid 2>/dev/null || true' EXIT
+	wait_until 30 holds_packets 56
+	expect_exit_within 400 "$client_pid"
+	wait_until 3 no_flows_left
+}
+
 test_device_deleted_under_load() {
 	net host add 3
 	net link 50mbit 2ms 64kb
@@ -66,7 +80,7 @@ test_device_deleted_under_load() {
 	net host del 3 &
 	wait_until 3 test ! -e $sysfs/rxe3
 	kill "$server_pid" "$client_pid" 2>/dev/null || true
-	wait_until 3 has_ended $!
+	wait_until 3 test ! -e /proc/$!
 	wait $!
 	forgive 'Failed allocating skb|ib_query_port failed'
 }

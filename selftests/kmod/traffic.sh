@@ -3,6 +3,8 @@
 # Every kind of RoCE traffic, and the programs that make it.
 # shellcheck source=selftests/kmod/lib.sh
 source "$(dirname "$0")/lib.sh"
+# shellcheck source=tools/vm/guest-storage.sh
+source "$top/tools/vm/guest-storage.sh"
 
 readonly ipv6=(-F fd00:1::2 -T fd00::2) vlan=(-F 10.100.1.2 -T 10.100.0.2)
 
@@ -65,7 +67,7 @@ test_vlan_deleted_under_load() {
 	bulk_start "${vlan[@]}" -t 20 65536
 	expect_between "the packets held" "$(flows '.[1].held_packets')" 15 65
 
-	# They pin the VLAN, and would take half a second to leave.
+	# The held packets have a reference to the VLAN, and would take half a second to leave.
 	start=${EPOCHREALTIME/./}
 	ip link del vlan1
 	expect_between "the time to delete it, in ms," $(((${EPOCHREALTIME/./} - start) / 1000)) 0 200
@@ -112,7 +114,7 @@ test_immediate_data_and_invalidation() {
 	local operation
 
 	load_fixed 2M
-	# Both the only packet of a message and the last of several carry them.
+	# These headers are in a message's only packet, or in the last of several.
 	for operation in send write invalidate; do
 		expect_rate 2000000 -o $operation -n 20 1024 8192
 	done
@@ -133,10 +135,11 @@ test_reads_at_a_fixed_rate() {
 	for size in 1024 16384; do
 		expect_rate 5000000 -o read -n $((524288 / size)) $size
 	done
-	expect_all_paced 544 544
+	expect_all_paced "544 + $(counter reads_cut)" "544 + $(counter reads_cut)"
 }
 
-# At the start they leave as late as the timeout allows, and the answer still has to be in time.
+# At the start the module holds READ requests for as long as the QP's timeout allows, and the
+# response still has to arrive before that timeout.
 test_reads_on_a_long_path_use_up_no_retry() {
 	net link 50mbit 30ms 64kb
 	load
@@ -214,13 +217,13 @@ congest() {
 	net link "$1" 2ms 64kb
 	insmod "$POWERCC_KO"
 	xfer -F 10.0.2.2 -s 2000 -r 6 -u stop 16384 &
-	rival=$!
+	competing_pid=$!
 	device=rxe2 wait_until 20 counts packets_paced 200
 }
 
 congestion_ends() {
 	touch stop
-	wait "$rival"
+	wait "$competing_pid"
 	expect_between "the packets that had to queue" "$(bottleneck overlimits)" 100 "1 << 62"
 	expect_between "the bottleneck's drops" "$(bottleneck drops)" 0 "$(bottleneck packets) / 100"
 }
@@ -254,7 +257,7 @@ test_perftest_atomic() {
 }
 
 listens_on_rdma_cm() {
-	[[ $(rdma resource show cm_id) == *LISTEN* ]]
+	rdma resource show cm_id | grep LISTEN >/dev/null
 }
 
 # The server READs each ping through the bottleneck, and WRITEs it back.
@@ -273,30 +276,9 @@ test_rping() {
 	device=rxe0 expect_all_paced $((10 * (1 + 16 + 2)))
 }
 
-nvme_target_start() {
-	local nvmet=/sys/kernel/config/nvmet
-	local subsystem=$nvmet/subsystems/test port=$nvmet/ports/1
-
-	modprobe brd rd_nr=1 rd_size=1024
-	modprobe -a nvmet-rdma nvme-rdma
-	mount -t configfs configfs /sys/kernel/config
-	afterwards umount /sys/kernel/config
-	mkdir $subsystem $subsystem/namespaces/1 $port
-	afterwards rmdir $port $subsystem/namespaces/1 $subsystem
-	echo 1 >$subsystem/attr_allow_any_host
-	echo -n /dev/ram0 >$subsystem/namespaces/1/device_path
-	echo 1 >$subsystem/namespaces/1/enable
-	echo rdma >$port/addr_trtype
-	echo ipv4 >$port/addr_adrfam
-	echo 10.0.0.2 >$port/addr_traddr
-	echo 4420 >$port/addr_trsvcid
-	ln -s $subsystem $port/subsystems/test
-	afterwards rm $port/subsystems/test
-}
-
 # A small write travels in its command, and the target READs a large one. It WRITEs what is read.
 test_nvme_over_rdma() {
-	nvme_target_start
+	storage_start nvme
 	# Before the link is busy, as it takes long to load.
 	fio --version
 	congest 10mbit
@@ -306,10 +288,9 @@ test_nvme_over_rdma() {
 	EOF
 	afterwards tc -n router qdisc del dev port1 root
 
-	echo transport=rdma,traddr=10.0.0.2,trsvcid=4420,host_traddr=10.0.1.2,nqn=test >/dev/nvme-fabrics
+	storage_connect nvme 1 0
 	afterwards sh -c 'echo 1 >/sys/class/nvme/nvme0/delete_controller'
-	wait_until 20 test -b /dev/nvme0n1
-	fio --name test --filename /dev/nvme0n1 --direct 1 --ioengine libaio --iodepth 8 --size 1M \
+	fio --name test --filename "$disk" --direct 1 --ioengine libaio --iodepth 8 --size 1M \
 		--rw randwrite --bssplit 4k/50:32k/50 --verify crc32c --verify_fatal 1 --thread \
 		--output-format json --output report
 	congestion_ends

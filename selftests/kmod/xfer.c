@@ -15,9 +15,9 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include <powercc/psn.h>
+#include <transport/psn.h>
 
-#include "../../tools/vm/program.h"
+#include <tools/bench/program.h>
 
 static const char usage[] =
 	"usage: xfer [OPTION...] SIZE...\n"
@@ -25,7 +25,8 @@ static const char usage[] =
 	"  -F, -T ADDRESS   from and to; 10.0.1.2 and 10.0.0.2\n"
 	"  -n MESSAGES      or -u FILE, to go on until it exists\n"
 	"  -b               both ways at once\n"
-	"  -p FIRST_PSN, -t TIMEOUT, -r RETRIES, -d DSCP, -m MTU\n"
+	"  -p FIRST_PSN, -t TIMEOUT, -r RETRIES, -d DSCP, -m MTU, -k MAX_RD_ATOMIC\n"
+	"  -M MTU           for every second connection\n"
 	"  -c CONNECTIONS   resets and reconnects the QPs\n"
 	"  -l               posts receives late, to cause RNR NAKs\n"
 	"  -s MICROSECONDS  sleeps between polls\n"
@@ -80,7 +81,8 @@ static struct {
 	const struct operation *operation;
 	const char *from, *to, *until;
 	FILE *log;
-	long messages, psn, timeout, retries, connections, dscp, sleep_us, qps, mtu;
+	long messages, psn, timeout, retries, connections, dscp, sleep_us, qps, mtu, other_mtu,
+		rd_atomic;
 	bool both, late, fail, leave, again, new_qp;
 	char **sizes;
 	int size_count;
@@ -93,11 +95,12 @@ static struct {
 	.retries = 7,
 	.connections = 1,
 	.mtu = 1024,
+	.rd_atomic = 128,
 };
 
 static struct end sender, receiver;
 static size_t slot_bytes = 1;
-static atomic_bool reset_wanted, death_wanted;
+static atomic_bool reset_wanted, destroy_wanted;
 static bool failed;
 
 static u32 size_of(long message)
@@ -209,8 +212,8 @@ static void connect_end(const struct end *end, const struct end *peer, u32 psn)
 		.dest_qp_num = peer->qp->qp_num,
 		.rq_psn = psn,
 		.sq_psn = psn,
-		.max_rd_atomic = DEPTH,
-		.max_dest_rd_atomic = DEPTH,
+		.max_rd_atomic = options.rd_atomic,
+		.max_dest_rd_atomic = options.rd_atomic,
 		.min_rnr_timer = 16,
 		.timeout = options.timeout,
 		.retry_cnt = options.retries,
@@ -390,7 +393,7 @@ static bool advance(struct way *way, u64 *bytes)
 	return finished;
 }
 
-/* Exits with the error that the sender comes to. */
+/* Destroys the receiver's QP, and exits with the error that the sender then gets. */
 static void outlive_the_receiver(void)
 {
 	struct ibv_wc wc = {};
@@ -415,7 +418,7 @@ static u64 transfer(void)
 
 		if (!advance(&back, &bytes) && !busy && options.sleep_us)
 			usleep(options.sleep_us);
-		if (death_wanted)
+		if (destroy_wanted)
 			outlive_the_receiver();
 	}
 	return bytes;
@@ -441,7 +444,7 @@ static void end_in_mid_message(void)
 		errx(1, "a flushed message arrived");
 }
 
-static void keep_a_crowd(void)
+static void hold_many_qps(void)
 {
 	for (long i = 0; i < options.qps; i++) {
 		create_qp(&sender);
@@ -473,13 +476,14 @@ static void open_log(const char *path)
 
 static void parse_options(int argc, char **argv)
 {
-	static const char letters[] = "nptrcdsqm";
-	long *const numbers[] = { &options.messages, &options.psn,	   &options.timeout,
-				  &options.retries,  &options.connections, &options.dscp,
-				  &options.sleep_us, &options.qps,	   &options.mtu };
+	static const char letters[] = "nptrcdsqmMk";
+	long *const numbers[] = { &options.messages,  &options.psn,	    &options.timeout,
+				  &options.retries,   &options.connections, &options.dscp,
+				  &options.sleep_us,  &options.qps,	    &options.mtu,
+				  &options.other_mtu, &options.rd_atomic };
 	int option;
 
-	while ((option = getopt(argc, argv, "o:F:T:u:g:aAbleEn:p:t:r:c:d:s:q:m:")) != -1) {
+	while ((option = getopt(argc, argv, "o:F:T:u:g:aAbleEn:p:t:r:c:d:s:q:m:M:k:")) != -1) {
 		if (option == 'o')
 			options.operation = operation_named(optarg);
 		else if (option == 'F')
@@ -517,7 +521,7 @@ static void parse_options(int argc, char **argv)
 
 static void note_signal(int number)
 {
-	*(number == SIGUSR1 ? &reset_wanted : &death_wanted) = true;
+	*(number == SIGUSR1 ? &reset_wanted : &destroy_wanted) = true;
 }
 
 int main(int argc, char **argv)
@@ -530,7 +534,7 @@ int main(int argc, char **argv)
 	open_end(&sender, options.from);
 	open_end(&receiver, options.to);
 	if (options.qps)
-		keep_a_crowd();
+		hold_many_qps();
 
 	create_qp(&sender);
 	create_qp(&receiver);
@@ -548,6 +552,12 @@ int main(int argc, char **argv)
 			elapsed_ns += now_ns(CLOCK);
 		} while (failed);
 
+		if (options.other_mtu) {
+			long mtu = options.mtu;
+
+			options.mtu = options.other_mtu;
+			options.other_mtu = mtu;
+		}
 		/* Packets are still under way, and must not fit the next connection. */
 		if (atomic_exchange(&reset_wanted, false)) {
 			options.psn += FAR_PSNS;

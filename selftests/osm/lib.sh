@@ -20,7 +20,7 @@ small_fabric() {
 	start_sim 6 3 2
 }
 
-# Every OpenSM that still runs has to end well.
+# Every OpenSM that still runs has to exit with status 0.
 end_test() {
 	for sm in "${!sm_pids[@]}"; do
 		stop_opensm
@@ -52,10 +52,11 @@ await_port() {
 }
 
 # usage: query NODE OPERATION FIELD [PORT]
-# Prints each value of the field, as stock ibccquery reads it with the key $key.
+# Prints each value of the field, as stock ibccquery reads it with the key $key. Fails if
+# there is no such field.
 query() {
 	as_client ibccquery -c "${key:-0}" "$2" "$(lid "$1")" "${@:4}" |
-		sed -n "s/^$3:\.*//p" | paste -sd ' '
+		sed -n "s/^$3:\.*//p" | paste -sd ' ' | grep .
 }
 
 # usage: alter NODE OPERATION ARGUMENT...
@@ -63,9 +64,9 @@ alter() {
 	as_client ibccconfig -c "${key:-0}" "$2" "$(lid "$1")" "${@:3}"
 }
 
-# The journal since the last command to ibsim.
+# The journal since the last command to ibsim. Fails if that command's mark is missing.
 recent() {
-	sed -n "/^mark $mark\$/,\$p" journal | sed 1d
+	awk -v mark="mark $mark" 'found; $0 == mark { found = 1 } END { exit !found }' journal
 }
 
 # usage: sets [NODE]

@@ -9,6 +9,10 @@ identify() {
 	spine*) node_lid=${1#spine} ;;
 	leaf*) node_lid=$((32 + ${1#leaf})) ;;
 	host*) node_lid=$((300 + ${1#host})) ;;
+	*)
+		echo "no node is named '$1'" >&2
+		return 1
+		;;
 	esac
 	node_guid=$((0x0002c90300000000 + 16 * node_lid))
 	port_guid=$((node_guid + (node_lid > 300)))

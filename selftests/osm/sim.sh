@@ -47,7 +47,7 @@ start_sim() {
 	sim '#'
 }
 
-# OpenSM cannot stop in good order without ibsim, and need not.
+# OpenSM cannot shut down cleanly once ibsim has gone, so both are killed.
 stop_all() {
 	jobs -p | xargs -r kill -KILL || true
 	wait
@@ -107,7 +107,7 @@ signal_opensm() {
 	kill -s "$1" "${sm_pids[${sm:-host1}]}"
 }
 
-# Fails unless OpenSM ends well.
+# Fails unless OpenSM exits with status 0.
 stop_opensm() {
 	local host=${sm:-host1}
 

@@ -25,8 +25,13 @@ keyed_fabric() {
 	await_sync
 }
 
+# Each OpenSM has a log and a status file, and neither shows a key.
 after_test() {
-	! grep -iE "${old#0x}|${new#0x}|$((old))|$((new))" "$scratch"/host*/{log,*.json}
+	local host
+
+	for host in "$scratch"/host*; do
+		expect_no_match -iE "${old#0x}|${new#0x}|$((old))|$((new))" "$host"/{log,*.json}
+	done
 }
 
 test_the_key_is_set_and_protects() {
@@ -35,7 +40,8 @@ test_the_key_is_set_and_protects() {
 	expect "the protection" "$(key=$old query host2 CK 'CC_Key[PL][A-Za-z]*')" "1 300"
 
 	sim '#'
-	key=$new alter host2 CS 0 1 1 1 1 1 >/dev/null 2>&1 && fail "a wrong key was accepted"
+	key=$new expect_failure 255 "" alter host2 CS 0 1 1 1 1 1
+	grep "ca congestion setting config failed" stdout
 	await 'port("host2").key_violations | .count > 0 and .notices > 0'
 	expect "the notice" "$(status 'port("host2").key_violations |
 		[.last_lid, .last_method, .last_attribute]')" "[$(lid host3),\"Set\",\"CACongestionSetting\"]"
@@ -47,7 +53,7 @@ test_the_key_is_set_and_protects() {
 
 test_rotation() {
 	keyed_fabric
-	agent host4 coy 1
+	agent host4 hide_key 1
 	reload "${fast[@]}" "key = $new" "other_keys = {$old}"
 	await_sync
 	expect_key $new
@@ -62,7 +68,7 @@ test_a_lost_reply_to_the_new_key() {
 	reload "${fast[@]}" "key = $new" "other_keys = {$old}"
 	await_sync
 	expect "the Sets" "$(sets)" "$(repeat 10 '0x12\/0')"
-	expect "the lines about failing ports" "$(grep -c 'first to fail' host1/log)" 0
+	expect "the lines about failing ports" "$(count_matches 'first to fail' host1/log)" 0
 	expect_key $new
 }
 
@@ -78,7 +84,7 @@ test_a_key_in_use_cannot_be_dropped() {
 	await '.config_error | contains("host2 still holds")'
 }
 
-test_a_port_that_was_away_during_a_rotation() {
+test_a_port_that_was_down_during_a_rotation() {
 	keyed_fabric "key_lease = 0"
 	sim 'Unlink "host5"'
 	await '.ports | length == 9'
@@ -129,9 +135,9 @@ rotate_half_way() {
 
 test_killed_half_way() {
 	keyed_fabric "key_lease = 0"
-	agent host4 coy 1
+	agent host4 hide_key 1
 	rotate_half_way
-	# ibsim keeps a killed client's place.
+	# ibsim keeps a killed client's slot until it is told to disconnect it.
 	sim 'X 0'
 	start_plugin
 	await_sync
@@ -159,7 +165,7 @@ test_a_standby_without_the_key_waits_for_the_lease() {
 	expect_between "its tries with the wrong key" "$(grep -c " $(lid host5) Get 0x12 0 violation" journal)" 30 1000
 }
 
-test_a_wrong_key_holds_up_no_other_port() {
+test_a_wrong_key_delays_no_other_port() {
 	small_fabric
 	start_opensm
 	eventually logged "SUBNET UP"

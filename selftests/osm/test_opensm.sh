@@ -1,17 +1,17 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# The plugin within OpenSM: its config, its states and its end.
+# The plugin within OpenSM: its config, its states and its shutdown.
 
 # shellcheck source=selftests/osm/lib.sh
 source "$(dirname "$0")/lib.sh"
 
 expect_no_mads() {
-	expect "the MADs" "$(recent | grep -c " $(lid "${sm:-host1}") [GS]et " || true)" 0
+	expect "the MADs" "$(recent | count_matches " $(lid "${sm:-host1}") [GS]et ")" 0
 }
 
 # usage: has_mads [OUTCOME]
 has_mads() {
-	[[ $(recent) == *" ${1:-}"* ]]
+	recent | grep -F " ${1:-}" >/dev/null
 }
 
 test_a_bad_config_at_the_start() {
@@ -45,7 +45,7 @@ test_a_bad_config_at_a_reload() {
 	expect "the settings" "$(query leaf1 SS '\(Threshold\|Marking_Rate\)')" "0x06 10"
 }
 
-test_the_default_config_may_come_later_but_not_go() {
+test_the_default_config_may_be_added_later_but_not_removed() {
 	small_fabric
 	start_plugin
 	await_sync
@@ -80,7 +80,8 @@ test_notes_on_a_valid_config() {
 	sed -n 's/.*powercc: //p' host1/log | grep -Fxf notes | diff notes -
 }
 
-# OpenSM's receiver logs a timeout after it has taken the request, and before it says so.
+# OpenSM's receiver thread logs a timeout after it has taken the request from its table, and
+# before it tells the plugin.
 test_a_log_that_blocks() {
 	local pipe
 
@@ -95,14 +96,15 @@ test_a_log_that_blocks() {
 	agent host2 fault lost
 	eventually has_mads lost
 	agent host2 fault swallowed
-	# Into the second try, which may get the first one's address.
+	# Wait until the retry, whose request may reuse the first one's memory address.
 	sleep 2
 	cat <&"$pipe" >drained &
 	await_port host2 failing
 	agent host2 fault none
 	await_sync
 	stop_opensm
-	! grep -a 'ERR 5401' drained || fail "a request was left in OpenSM's table"
+	# OpenSM logs this for a request that was left in its table.
+	expect_no_match -a 'ERR 5401' drained
 }
 
 test_bad_plugin_options() {
@@ -144,7 +146,7 @@ test_opensms_own_manager_wins() {
 	start_plugin "congestion_control TRUE"
 	await '.sweeps > 0 and .state == "disabled"'
 	logged "powercc: OpenSM's own manager is on"
-	expect "the Gets, which it never sends" "$(grep -c ' Get ' journal)" 0
+	expect "the Gets, which it never sends" "$(count_matches ' Get ' journal)" 0
 
 	sed -i 's/congestion_control TRUE/congestion_control FALSE/' host1/opensm.conf
 	sweep
@@ -195,6 +197,9 @@ test_standby_and_handover() {
 	sm=host1 signal_opensm HUP
 	sm=host1 await '.state == "standby" and .ports == []'
 	agent host6 fault none
+	# On a busy machine, its first sweep as master may end without bringing the subnet up.
+	await '.state != "standby"'
+	signal_opensm HUP
 	await_sync
 	await_pass
 	sm=host1 expect_no_mads
@@ -205,7 +210,7 @@ test_standby_and_handover() {
 	stop_opensm
 	sm=host1
 	await_sync
-	expect "a limit after it went back" "$(key=0x77 query host4 CT CCTI_Limit)" 127
+	expect "a limit under the first master again" "$(key=0x77 query host4 CT CCTI_Limit)" 127
 }
 
 test_shutdown_with_mads_in_flight() {

@@ -53,9 +53,9 @@ test_a_reset_port_is_repaired() {
 	expect "the limit" "$(key=0x77 query host2 CT CCTI_Limit)" 127
 }
 
-test_a_restarted_clock_brings_the_check_forward() {
+test_a_timestamp_that_restarts_causes_an_early_check() {
 	synced_fabric "period = 1000s" "log_period = 100ms"
-	# Its clock has to fall back by more than the slack.
+	# The reset has to set its TimeStamp back by more than the plugin tolerates.
 	await "port(\"leaf1\").time_stamp > $(status 'port("leaf1").time_stamp') + 2500000"
 	agent leaf1 reset
 	await 'port("leaf1").updates == 2'
@@ -67,13 +67,13 @@ test_a_relinked_port_is_repaired() {
 	synced_fabric "period = 1000s" "log_period = 0"
 	sim 'Unlink "host5"'
 	await '.summary."in sync" == 9 and (.ports | length) == 9'
-	expect "the victims without it" "$(query leaf2 SS Victim_Mask)" "$(printf %064x 0x28)"
+	expect "the victim mask without it" "$(query leaf2 SS Victim_Mask)" "$(printf %064x 0x28)"
 
 	agent host5 reset
 	sim 'ReLink "host5"'
 	await '.summary."in sync" == 10'
 	expect "its timers" "$(query host5 CS CCTI_Timer)" "$(repeat 16 118)"
-	expect "the victims with it" "$(query leaf2 SS Victim_Mask)" "$(printf %064x 0x38)"
+	expect "the victim mask with it" "$(query leaf2 SS Victim_Mask)" "$(printf %064x 0x38)"
 }
 
 test_ten_percent_loss() {
@@ -134,13 +134,11 @@ test_random_replies_do_no_harm() {
 	await_sync
 }
 
-# usage: attempts NODE
-attempts() {
-	recent | grep -c "$(guid "$1")" || true
-}
-
+# usage: has_attempts NODE LEAST
 has_attempts() {
-	(($(attempts "$1") >= $2))
+	local guid attempts
+
+	guid=$(guid "$1") && attempts=$(recent | count_matches "$guid") && ((attempts >= $2))
 }
 
 test_a_dead_port_backs_off_and_is_never_given_up() {
@@ -161,7 +159,7 @@ test_a_dead_port_backs_off_and_is_never_given_up() {
 	await_sync
 }
 
-test_unsupported_ports_cost_one_line() {
+test_unsupported_ports_are_logged_in_one_line() {
 	start_sim 100 20 2
 	agent all fault unsupported
 	agent host7 fault none
@@ -191,7 +189,7 @@ test_optional_attributes_may_be_missing() {
 	sim '#'
 	await_pass
 	expect "the Sets" "$(sets)" ""
-	expect "the requests for logs that are not there" "$(recent | grep -c ' 0x1[38] 0 unsupported')" 0
+	expect "the requests for logs that are not there" "$(recent | count_matches ' 0x1[38] 0 unsupported')" 0
 
 	agent host2 fault none
 	await 'port("host2").keyed'
@@ -203,7 +201,7 @@ test_outstanding_mads_are_bounded() {
 	start_plugin "cc_max_outstanding_mads 3" "transaction_timeout 50" "transaction_retries 1"
 	eventually has_attempts leaf2 1
 	expect "the ports that the first nine MADs went to" \
-		"$(recent | head -n 9 | cut -d ' ' -f 2 | sort -u | wc -l)" 3
+		"$(recent | sed -n 1,9p | cut -d ' ' -f 2 | sort -u | wc -l)" 3
 }
 
 run_tests "$@"

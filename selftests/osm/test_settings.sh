@@ -31,8 +31,8 @@ test_one_line_programs_the_fabric() {
 		host3 QDR 95 6
 	EOF
 
-	expect "a leaf's victims" "$(query leaf1 SS Victim_Mask)" "$(printf %064x 0x38)"
-	expect "a spine's victims" "$(query spine1 SS Victim_Mask)" "$(printf %064x 0)"
+	expect "a leaf's victim mask" "$(query leaf1 SS Victim_Mask)" "$(printf %064x 0x38)"
+	expect "a spine's victim mask" "$(query spine1 SS Victim_Mask)" "$(printf %064x 0)"
 	expect "a leaf's threshold" "$(query leaf1 SS Threshold)" 0x0b
 	expect "its ports' thresholds" "$(query leaf1 SP Threshold)" "0x00 0x0b 0x0b 0x0b 0x0d 0x0f"
 	expect "its marking rate" "$(query leaf1 SS Marking_Rate)" 10
@@ -53,7 +53,8 @@ site_options() {
 	echo "cc_cct $(literal_table 100)"
 }
 
-# Each port's Sets, less the limit of a table's block and less what OpenSM does not send.
+# Each port's Sets, without the CCTI_Limit of a table's block, and without
+# SwitchPortCongestionSetting, which OpenSM does not send.
 sent_data() {
 	recent | awk '$4 == "Set" && $5 != "0x15" { print $2, $5, $6, substr($8, $5 == "0x17" ? 5 : 1) }' |
 		sort
@@ -166,7 +167,7 @@ test_port_boundaries() {
 	start_plugin
 	await_sync
 
-	expect "the victims" "$(query leaf1 SS Victim_Mask)" "7$(repeat 62 f | tr -d ' ')d"
+	expect "the victim mask" "$(query leaf1 SS Victim_Mask)" "7$(repeat 62 f | tr -d ' ')d"
 	expect "port 31, by ibccquery" "$(query leaf1 SP Threshold 31)" 0x0f
 	expect "port 0" "$(element leaf1 0)" 8b08000a
 	expect "port 31" "$(element leaf1 31)" 8f08000a
@@ -187,7 +188,7 @@ test_a_last_port_that_starts_a_block() {
 	start_sim 30 30 2
 	start_plugin
 	await_sync
-	expect "the victims" "$(query leaf1 SS Victim_Mask)" "$(printf %064x 0x1fffffff8)"
+	expect "the victim mask" "$(query leaf1 SS Victim_Mask)" "$(printf %064x 0x1fffffff8)"
 	expect "a base port 0" "$(element leaf1 0)" 00000000
 	expect "port 32" "$(element leaf1 32)" 8f08000a
 	expect "port 33" "$(element leaf1 33)" 00000000
@@ -209,7 +210,7 @@ test_overrides() {
 	expect "a switch by its GUID" "$(query spine2 SS Threshold) $(query spine1 SS Threshold)" "0x01 0x0b"
 	expect "the marking rate" "$(query leaf1 SS Marking_Rate)" 3
 	await_port host4 ignored
-	expect "the MADs to a port ignored by its node's GUID" "$(grep -c "$(guid host4)" journal)" 0
+	expect "the MADs to a port ignored by its node's GUID" "$(count_matches "$(guid host4)" journal)" 0
 }
 
 test_dry_run() {
@@ -227,7 +228,7 @@ test_dry_run() {
 	expect "the Sets of a trial on one host" "$(sets)" "0x16/0 0x17/0 0x17/1"
 }
 
-test_a_dry_run_for_one_link_spares_its_switch() {
+test_a_dry_run_for_one_link_sends_its_switch_no_set() {
 	small_fabric
 	configure "override { link_speed = QDR dry_run = true threshold = 3 }"
 	start_plugin

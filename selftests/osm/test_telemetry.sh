@@ -12,7 +12,7 @@ test_hotspots() {
 	await_sync
 	expect "a quiet fabric" "$(powercc fabric hotspots)" "No congestion has been logged lately."
 
-	# The two on leaf1 are read apart, so that each port gets its own count.
+	# The plugin reads leaf1's log between its two events, so that each port gets its own count.
 	agent leaf1 event 12 "$(lid host4)" "$(lid host2)" 3 4
 	await 'port("leaf1").congestion.events == 12'
 	agent leaf1 event 900 "$(lid host6)" "$(lid host3)" 0 5
@@ -47,11 +47,11 @@ test_logs_can_be_left_unread() {
 	configure "period = 100ms" "log_period = 0"
 	start_plugin
 	await '.passes > 3'
-	expect "the Gets of logs and clocks" "$(grep -c ' 0x1[38] ' journal)" 0
+	expect "the Gets of logs and timestamps" "$(count_matches ' 0x1[38] ' journal)" 0
 	powercc fabric hotspots 2>&1 | grep "no logs are being read: log_period is 0"
 }
 
-test_a_silent_clock_is_left_alone() {
+test_an_unanswered_timestamp_is_not_polled() {
 	small_fabric
 	agent host2 fault lost 100 0x18
 	configure "period = 1000s" "log_period = 100ms"
@@ -67,14 +67,17 @@ test_a_silent_clock_is_left_alone() {
 }
 
 test_the_status_is_always_whole() {
-	local reads=0 first
+	local reads=0 first passes
 
 	start_sim 300 30 2
 	configure "period = 100ms"
 	start_plugin
 	await_sync
 	first=$(status .passes)
-	while powercc fabric status --json >copy; ((reads++ < 20 || $(jq .passes copy) < first + 5)); do
+	passes=$first
+	while ((reads++ < 20 || passes < first + 5)); do
+		powercc fabric status --json >copy
+		passes=$(jq -e .passes copy)
 		expect "the number of ports" "$(jq '.ports | length' copy)" 312
 	done
 	expect "the file's mode" "$(stat -c %a host1/powercc-*.json)" 644

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 # The Debian packages, inside the VM and with the checkout hidden. Compiling takes minutes there,
-# so the tests share one installation, and the one that purges it has the last name.
+# so the tests share one installation, and the one that purges it has a name that sorts last.
 # shellcheck source=selftests/kmod/lib.sh
 source "$(dirname "$0")/../kmod/lib.sh"
 
@@ -98,7 +98,7 @@ test_deb_paces_the_demo() {
 test_deb_puts_the_plugin_on_the_loaders_path() {
 	LD_PRELOAD=libosmpowercc.so LD_TRACE_LOADED_OBJECTS=1 /bin/true >libraries
 	grep 'libosmpowercc.so => .*/lib/x86_64-linux-gnu/libosmpowercc.so' libraries
-	expect "the libraries not found" "$(grep -c 'not found' libraries)" 0
+	expect "the libraries not found" "$(count_matches 'not found' libraries)" 0
 }
 
 test_deb_udev_applies_the_config() {
@@ -173,17 +173,30 @@ test_deb_unit_applies_the_config() {
 
 	modprobe -r powercc
 	in_systemd systemctl restart powercc
-	expect "the unit without the module" "$(in_systemd systemctl is-active powercc)" inactive
+	expect_failure 3 "" in_systemd systemctl is-active powercc
+	expect "the unit without the module" "$(<stdout)" inactive
+}
+
+# usage: find_ours DIRECTORY... [FIND_OPTION...]
+# The guest cannot read a directory that the VM's user cannot, but no other error is accepted.
+find_ours() {
+	local status=0
+
+	find "$@" -name '*powercc*' 2>errors || status=$?
+	expect_between "the status of find" $status 0 1
+	expect_no_match -v 'Permission denied$' errors
 }
 
 test_deb_when_purged_leaves_nothing() {
 	echo 'profile = evolved' >$config
 	dpkg --purge "${packages[@]}"
 	expect_failure 1 "not found" modprobe powercc
+	# The purge removes a directory that it has emptied.
+	mkdir -p /lib/{systemd,udev} /var/lib/{dkms,systemd} /usr/share/{doc,man/man8,bash-completion/completions}
 	expect "what is left" "$(
-		find /etc /lib/{modules,systemd,udev}/ /var/lib/{dkms,dpkg,systemd} -name '*powercc*'
-		find /usr/{bin,include,src,lib/x86_64-linux-gnu} /usr/share/{,doc,man/man?,*/completions} \
-			-maxdepth 1 -name '*powercc*'
+		find_ours /etc /lib/{modules,systemd,udev}/ /var/lib/{dkms,dpkg,systemd}
+		find_ours /usr/{bin,include,src,lib/x86_64-linux-gnu} /usr/share/{,doc,man/man?,*/completions} \
+			-maxdepth 1
 	)" ""
 }
 

@@ -6,7 +6,7 @@
 #include <linux/kfifo.h>
 #include <linux/moduleparam.h>
 
-#include <powercc/fixed.h>
+#include <util/fixed.h>
 
 #include "compat.h"
 #include "link.h"
@@ -16,10 +16,10 @@
 #define BUFFER_NS (4 * PATH_NS)
 #define TICK_NS (100 * NSEC_PER_USEC)
 
-/* After a stall of the machine, packets older than this are not made up for. */
+/* After a scheduling delay, the link catches up by at most this much. */
 #define CATCH_UP_NS (10 * TICK_NS)
 
-/* More than all senders have out when they flood a full buffer. */
+/* More packets than all senders have in flight when they flood a full buffer. */
 #define ANSWERS_MAX 2048
 #define BATCH_MAX 64
 
@@ -71,7 +71,7 @@ static struct {
 
 static struct hrtimer timer;
 
-static bool strikes(unsigned int every)
+static bool is_nth_packet(unsigned int every)
 {
 	return every && !(packets % every);
 }
@@ -84,13 +84,13 @@ static void send_packet(struct sender *sender)
 	packets++;
 	sender->sent_ns = clock_ns;
 	busy_until_ns = clock_ns + queue_ns;
-	if (queue_ns > BUFFER_NS || strikes(READ_ONCE(lose_every))) {
+	if (queue_ns > BUFFER_NS || is_nth_packet(READ_ONCE(lose_every))) {
 		answer.report.lost = true;
 		results.dropped++;
 	} else {
 		busy_until_ns += powercc_send_time_ns(PACKET_BYTES, LINK_BPS);
 		answer.report.rtt_ns = busy_until_ns + PATH_NS - clock_ns;
-		answer.report.marked = strikes(READ_ONCE(mark_every));
+		answer.report.marked = is_nth_packet(READ_ONCE(mark_every));
 		results.delivered[sender - all_senders]++;
 		results.queued_ns += queue_ns;
 	}

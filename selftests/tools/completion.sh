@@ -19,10 +19,11 @@ type_keys() {
 # usage: expect_tab LINE WORD...
 # After a tab, the line's last words are these.
 expect_tab() {
-	local line
+	local line ending
 
 	line=$(type_keys "$1" $'\t')
-	[[ $line == *"$(printf '<%s>' "${@:2}")" ]] || fail "'$1' became $line, which does not end in: ${*:2}"
+	printf -v ending '<%s>' "${@:2}"
+	[[ $line == *"$ending" ]] || fail "'$1' became $line, which does not end in: ${*:2}"
 }
 
 # usage: offers LINE
@@ -71,7 +72,11 @@ test_completion_of_devices_and_settings() {
 	expect "the settings" "$(offers 'powercc set rxe0 enable=1 ')" "enable= line_rate_bps= profile="
 	expect_tab $'powercc set rxe0 li\t5G pr' rxe0 line_rate_bps=5G profile=
 	expect_tab 'powercc set rxe0 profile=e' profile=evolved
+	expect "all devices' settings" "$(offers 'powercc set --all ')" "enable= line_rate_bps= profile= window="
+	expect_tab 'powercc set --all profile=e' profile=evolved
+	expect_tab 'powercc apply --di' --diff
 	expect "a QP's settings" "$(offers 'powercc set rxe0 --qp 17 ')" "cap_bps= exempt= profile="
+	expect "a service's settings" "$(offers 'powercc set rxe0 --service 4420 ')" "cap_bps= exempt= profile="
 	expect "a rule's settings" "$(offers 'powercc rule add rxe0 ')" "cap_bps= dscp= exempt= profile= to="
 }
 

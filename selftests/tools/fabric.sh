@@ -50,14 +50,19 @@ test_config_errors_name_line_and_key() {
 	while IFS='|' read -r text message; do
 		printf '# one\n// two\n%b\n' "$text" >config
 		expect_failure 1 "config:$message" fabric check config
-		fabric check --json config >result && fail "'$text' is valid in JSON"
-		expect "the JSON" "powercc: $(jq -r 'select(.valid | not).error' result)" "$(<stderr)"
+		mv stderr error
+		expect_failure 1 "" fabric check --json config
+		expect "the JSON" "powercc: $(jq -r 'select(.valid | not).error' stdout)" "$(<error)"
 	done <<-'EOF'
 		treshold = 3|3: no such option 'treshold'
 		threshold 3|3: missing equal sign after option 'threshold'
 		threshold = -1|3: threshold: '-1' is not a whole number from 0 to 15
 		threshold = 3\nthreshold = 4|4: threshold: already set in line 3
 		period = 60|3: period: '60' is not a time from 100ms to 65535s, with ns, us, ms or s
+		rtt = 2,5 us|3: a comma in a number
+		switch_buffer_bytes = 131,072|3: a comma in a number
+		switch_buffer_bytes = 128 KiB|3: switch_buffer_bytes: '128KiB' is not a whole number
+		threshold = 10 %|3: threshold: '10%' is not a whole number
 		key_lease = 300|3: key_lease: '300' is not 0, or a time from 1s to 65535s
 		key = 0x1\nperiod = 200s|4: period: key_lease has to be 0 or at least twice
 		service_levels = 0x000f|3: service_levels: '0x000f' is not a service level
@@ -99,7 +104,7 @@ test_no_error_shows_a_key() {
 	while read -r text; do
 		echo "$text" >config
 		expect_failure 1 "config:" fabric check config
-		! grep -i 'cafe\|1234' stderr || fail "'$text' shows the key"
+		expect_no_match -i 'cafe\|1234' stderr
 	done <<-'EOF'
 		key = 0xcafe1234cafe1234f
 		key = cafe1234
@@ -115,7 +120,7 @@ test_no_error_shows_a_key() {
 	EOF
 	echo "key = 0xcafe1234" >config
 	expect_failure 1 "not a status file" fabric status --file config
-	! grep cafe stderr || fail "the config, taken for a status file, shows the key"
+	expect_no_match cafe stderr
 
 	chmod 644 config
 	expect "the warning" "$(fabric check --json config | jq -r .warning)" \
@@ -128,7 +133,8 @@ test_configs_as_people_save_them() {
 	local edit
 
 	fabric table --link-speed 40G --config "$example" >clean
-	! fabric table --link-speed 40G | cmp -s - clean || fail "the example changes nothing"
+	fabric table --link-speed 40G >default
+	expect_failure 1 "" cmp default clean
 	while read -r edit; do
 		sed -zE "$edit" "$example" >config
 		fabric table --link-speed 40G --config config | cmp - clean || fail "after $edit"
@@ -142,6 +148,17 @@ test_configs_as_people_save_them() {
 		s/\n/ # it's "a {note\n\n/g
 		s/\n$//
 	EOF
+}
+
+test_config_takes_a_space_before_a_unit() {
+	local speeds
+
+	echo 'rtt = 80us min_rate = 2.5G' >config
+	fabric table --link-speed 40G --config config >clean
+	for speeds in '40 G' '{100 G,40 Gbit/s}' '"100 G EDR, 40 Gb/s"'; do
+		echo "rtt = 80 us override { link_speed = $speeds min_rate = 2.5 Gbit/s }" >config
+		fabric table --link-speed 40G --config config | cmp - clean || fail "with $speeds"
+	done
 }
 
 test_config_limits() {
@@ -161,6 +178,19 @@ test_config_limits() {
 	truncate -s 1T config
 	expect_failure 1 "larger than 2097152 bytes" fabric check config
 	expect_failure 1 "not a regular file" fabric check .
+}
+
+test_config_with_a_line_of_2_mb() {
+	local start
+
+	seq -f 0x%.0f 200000 | paste -sd , >guids
+	printf "override { guid = '%s' }\n" "$(<guids)" >config
+	"$top/build/powercc" fabric check config
+
+	for start in '' 'rtt = ' "rtt = '" $'rtt = "\\'; do
+		printf '\n%s%02000000d' "$start" 0 >config
+		expect_failure 1 "config:2: a word is over 4096 bytes" fabric check config
+	done
 }
 
 test_finding_the_status() {

@@ -10,9 +10,9 @@ powercc() {
 }
 
 test_every_command_has_help_with_an_example() {
-	local command count=0
+	local command version count=0
 
-	for command in $(powercc --help | awk '/^Example/ { exit } /^  [a-z]/ { print $1 }'); do
+	for command in $(powercc --help | awk '/^Example/ { past = 1 } !past && /^  [a-z]/ { print $1 }'); do
 		powercc "$command" --help >help
 		grep -qE "^usage: powercc $command " help
 		grep -qE "^Examples?:" help || fail "$command has no example"
@@ -21,10 +21,11 @@ test_every_command_has_help_with_an_example() {
 		count=$((count + 1))
 	done
 	expect "the commands" $count 13
-	[[ $(powercc --version) =~ ^powercc\ [0-9]+\.[0-9]+\.[0-9]+$ ]]
+	version=$(powercc --version)
+	[[ $version =~ ^powercc\ [0-9]+\.[0-9]+\.[0-9]+$ ]]
 }
 
-test_bad_words_are_named() {
+test_bad_arguments_are_named() {
 	local words message
 
 	while IFS='|' read -r words message; do
@@ -32,6 +33,9 @@ test_bad_words_are_named() {
 		expect_failure 2 "$message" powercc $words
 	done <<-EOF
 		set rxe0|takes a DEVICE and NAME=VALUE
+		set --all|or --all and NAME=VALUE
+		set --all rxe0 enable=1|rxe0: no such setting
+		set --all --qp 17 cap=1G|not both
 		set rxe0 profile|profile: it needs a value
 		set rxe0 speed=1G|speed: no such setting
 		set rxe0 cap=1G|cap: it is for one QP
@@ -42,6 +46,12 @@ test_bad_words_are_named() {
 		set rxe0 enable=maybe|'maybe' is not one of 0
 		set rxe0 --qp 0x1000000 exempt=1|is not a QP's number
 		set rxe0 --qp -1 exempt=1|is not a QP's number
+		set rxe0 --service 0 cap=1G|--service: '0' is not between 1 and 65535
+		set rxe0 --service 4420 --qp 17 cap=1G|not both
+		set --all --service 4420 cap=1G|not both
+		set rxe0 --service 4420 beta=1G|beta: it is for a whole device
+		rule add rxe0 port=4420 cap=1G|port: the module cannot learn a QP's port
+		doctor --interval 1|'1' needs a unit
 		rule add rxe0 dscp=5|a rule needs a setting
 		rule add rxe0 dscp=64 cap=1G|'64' is not between 0 and 63
 		rule add rxe0 to=10.0.0.1/8 cap=1G|has bits set past its length
@@ -52,6 +62,7 @@ test_bad_words_are_named() {
 		flows --qp 17|--qp needs a DEVICE
 		top --interval 2|'2' needs a unit
 		record rxe0|record needs --qp
+		apply --check --diff config|not both
 		show --json --config|not both
 	EOF
 }
@@ -62,6 +73,19 @@ test_example_config_is_valid_when_uncommented() {
 	powercc apply --check config
 }
 
+# The two rates are compared, which shows what was read.
+test_config_takes_a_space_before_a_unit() {
+	local rate
+
+	for rate in '2.5 G' '2.5 Gbit/s' $'2500\tMbps' '2500000  k# a note'; do
+		printf '%s\n' 'base_rtt_ns = 10 us rule { cap = 1 G} ecn = 1 device a {' \
+			"line_rate_bps = $rate" 'min_rate = 2500000000 }' >config
+		powercc apply --check config
+		sed -i 's/2500000000/2500000001/' config
+		expect_failure 1 "min_rate_bps must be at most" powercc apply --check config
+	done
+}
+
 test_bad_configs_are_named_by_line() {
 	local text message
 
@@ -70,6 +94,14 @@ test_bad_configs_are_named_by_line() {
 		expect_failure 1 "config:$message" powercc apply --check config
 	done <<-'EOF'
 		profile = cubic|3: profile: 'cubic' is not one of
+		line_rate = 25 GB/s|3: line_rate: '25GB/s' is not a rate
+		base_rtt = 2000 usec|3: base_rtt: '2000usec' is not a time
+		line_rate = 2,5 G|3: a comma in a number
+		rule { cap = 1,000M }|3: a comma in a number
+		line_rate = "2,5G"|3: line_rate: '2,5G' is not a rate such as 2.5G
+		gamma_permille = 70 %|3: gamma_permille: '70%' is a percentage; give thousandths
+		min_rate = 10%|3: min_rate: '10%' is not a rate
+		rule { dscp = 46 exempt 1 }|3: missing equal sign after option 'exempt'
 		profile evolved|3: missing equal sign
 		speed = 1G|3: no such option 'speed'
 		cap = 1G|3: no such option 'cap'
@@ -78,6 +110,7 @@ test_bad_configs_are_named_by_line() {
 		device {}|3: missing title
 		device "" {}|3: device: a name has 1 to 63 bytes
 		device a {\nenable = 0|3: a brace is not closed
+		rule { service = 4420 }|3: service: the module cannot learn a QP's port
 		rule { dscp = 1 }\nrule { dscp = 1 }|4: rule: an earlier one has the same match
 		rule { to = 10.0.0.1/8 }|3: to: '10.0.0.1/8' has bits set
 		rule { enable = 0 }|3: no such option 'enable'
@@ -144,19 +177,11 @@ test_metrics_file_is_replaced_whole_or_not_at_all() {
 	echo old >out.prom
 	expect_failure 1 "not a status file" powercc metrics --output out.prom --status-file cache/powercc-1.json
 	expect "the files" "$(echo out*) $(<out.prom)" "out.prom old"
-	# A file that nobody named must not silence the host's metrics.
+	# A bad file that no option names must not suppress the host's metrics.
 	expect_failure 0 "not a status file" powercc metrics --output out.prom
 	expect "the metrics" "$(grep -cx -e 'powercc_module_loaded [01]' -e 'powercc_fabric_unreadable_files 1' out.prom)" 2
 	expect_failure 1 "not a regular file" powercc metrics --output /dev/null
-}
-
-test_spec_is_valid_and_matches_the_header() {
-	local tools=$top/build/kernel-tools
-
-	PYTHONPATH=$tools/tools/net/ynl /usr/bin/python3 -B "$top/selftests/tools/spec_asserts.py" \
-		"$top/Documentation/netlink/powercc.yaml" "$tools/Documentation/netlink/genetlink.yaml" >asserts.c
-	expect_between "the names" "$(wc -l <asserts.c)" 130 1000
-	gcc -fsyntax-only -include "$top/include/uapi/powercc_netlink.h" asserts.c
+	expect_failure 1 "No such file" powercc metrics --output "$(printf 'none/%.0s' {1..200})out"
 }
 
 run_tests "$@"

@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# make install and make uninstall, in a fresh clone and into scratch directories.
+# The build, make install and make uninstall, in a fresh clone and into scratch directories.
 
 # shellcheck source=selftests/lib.sh
 source "$(dirname "$0")/../lib.sh"
@@ -12,7 +12,7 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 readonly kernel release work clone=$work/clone
 
-# These must not reach this machine's caches, whatever goes wrong.
+# Stand-ins that only record their calls, so that no test changes this machine's caches.
 mkdir "$work/bin"
 for program in depmod ldconfig; do
 	# shellcheck disable=SC2016
@@ -60,6 +60,8 @@ test_install_from_a_clone() {
 		usr/local/share/powercc/include/powercc/provider.h
 		usr/local/share/powercc/manifest
 		usr/local/share/powercc/osmpowercc.conf
+		usr/local/share/powercc/powercc-alerts.yml
+		usr/local/share/powercc/powercc-dashboard.json
 		usr/local/share/powercc/powercc.conf
 		usr/local/share/powercc/powercc.yaml
 	EOF
@@ -132,7 +134,7 @@ test_uninstall_leaves_what_is_not_its_own() {
 }
 
 test_install_names_what_it_skipped() {
-	# As on a machine without libcsv-dev and kernel headers, where older builds lie about.
+	# As on a machine without libcsv-dev and kernel headers, with an older build's files.
 	in_clone all
 	touch "$clone/tools/powercc/main.c"
 	echo '#error' >csv.h
@@ -143,6 +145,45 @@ test_install_names_what_it_skipped() {
 
 	expect_failure 2 "Nothing was installed" in_clone install DESTDIR="$PWD/none" KDIR=/nonexistent PARTS=module
 	[[ ! -e none ]]
+}
+
+# usage: rebuilt_after FILE
+rebuilt_after() {
+	in_clone --dry-run --what-if "$1" build/powercc build/libosmpowercc.so |
+		grep -oP ' -c -o \S+ \K\S+' | sort | xargs
+}
+
+test_build_recompiles_only_what_an_edit_affects() {
+	in_clone build/powercc build/libosmpowercc.so
+	expect "the files compiled" "$(rebuilt_after lib/util/text.c)" lib/util/text.c
+	expect "the files compiled" "$(rebuilt_after tools/powercc/host/screen.h)" \
+		"tools/powercc/host/screen.c tools/powercc/host/top.c"
+}
+
+# Two makes at once would both write the libraries.
+test_build_compiles_a_shared_file_once() {
+	in_clone --dry-run --always-make all KDIR=/nonexistent >commands
+	expect "the compiler's runs" "$(count_matches ' lib/util/text.c$' commands)" 1
+}
+
+test_build_forgets_a_deleted_source() {
+	local library=build/obj/plain/lib/liblaw.a
+
+	in_clone $library
+	echo 'int gone;' >"$clone/lib/law/gone.c"
+	in_clone $library
+	rm "$clone/lib/law/gone.c"
+	ar t "$clone/$library" | grep -x gone.o
+	in_clone $library
+	ar t "$clone/$library" >members
+	expect_no_match -x gone.o members
+}
+
+test_build_help_lists_the_targets_of_the_manual() {
+	in_clone help | grep -oP '^[a-z-]+' | sort >listed
+	grep -ohP '``make \K[a-z-]+' "$top"/Documentation/*.rst | grep -v '^-' | sort -u >named
+	expect_between "the targets in the manual" "$(wc -l <named)" 10 100
+	expect "the targets that help lacks" "$(comm -13 listed named)" ""
 }
 
 test_install_refuses_bad_variables() {

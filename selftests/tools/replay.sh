@@ -63,6 +63,14 @@ test_files_as_people_save_them() {
 		s/^/"a note, on\ntwo lines",/
 		1s/^/,/;2,$s/^/7,/
 		2,$s/,/.0,/
+		s/,/;/g;2,$s/;/,00;/
+		2,$s/^[0-9]+/"&,0"/
+		1i QP 17, Monday
+		1i # ecn;ECN;rtt_ns\n\n"A title, on\ntwo lines",2024,,
+		s/,/;/g;1i QP 17, Monday
+		s/,/;/g;1s/^/\xef\xbb\xbfsep=;\r\n/
+		s/,/|/g;1i sep=|
+		s/,/;/g;s/^/a, b;/;1i sep=;
 	EOF
 	tr '\n' '\r' <"$sample" | replay - | cmp - clean
 	head -c -1 "$sample" | replay - | cmp - clean
@@ -79,6 +87,10 @@ test_bad_rows_are_named_by_line() {
 		9,-1,1,2,0|rtt_ns is '-1', not a whole number
 		9,,1,2,0|rtt_ns is '', not a whole number
 		9,5.000,1,2,0|rtt_ns is '5.000', not a whole number
+		9,"5,000",1,2,0|rtt_ns is '5,000', not a whole number
+		9,"5,5",1,2,0|rtt_ns is '5,5', not a whole number
+		9,5 us,1,2,0|rtt_ns is '5 us', not a whole number in plain digits
+		9,1,1,2,100%|ecn is '100%', not 0 or 1
 		9,1,18446744073709551616,2,0|ack_seq is '18446744073709551616', which is over 64 bits
 		9,1,1,2,2|ecn is '2', not 0 or 1
 		9,1,1,2|4 fields, but the header has 5
@@ -89,16 +101,43 @@ test_bad_rows_are_named_by_line() {
 	EOF
 }
 
+# These two write until their reader has gone, which is no failure.
+endless_row() {
+	yes | tr -d '\n' || true
+}
+
+endless_quoted_field() {
+	echo '"'
+	yes '' || true
+}
+
 test_bad_files() {
 	expect_failure 1 "No such file" replay missing.csv
 	expect_failure 1 "Is a directory" replay .
 	expect_failure 1 "empty" replay /dev/null
 	expect_failure 1 "line 1: a NUL byte" replay /dev/zero
-	expect_failure 1 "line 1: the row is over 65536 bytes" replay <(yes | tr -d '\n')
-	expect_failure 1 "the row is over 65536 bytes" replay <(echo '"' && yes '')
+	expect_failure 1 "line 1: the row is over 65536 bytes" replay <(endless_row)
+	expect_failure 1 "the row is over 65536 bytes" replay <(endless_quoted_field)
 	expect_failure 1 "line 1: the header has no column ecn" replay <(echo "${header%,*}")
 	expect_failure 1 "line 1: two columns are named ecn" replay <(echo "$header,ECN")
 	expect "the output" "$(<stdout)" ""
+}
+
+test_data_is_not_taken_for_a_title() {
+	local missing="no header names the columns time_ns, rtt_ns, ack_seq, snd_nxt and ecn"
+
+	printf '%s\n' 5,5000,1,2,0 "$header" 6,5000,1,2,0 >trace.csv
+	expect_failure 1 "line 1: $missing" replay trace.csv
+	printf '%s\n' time,rtt,ack,next,ecn 5,5000,1,2,0 >trace.csv
+	expect_failure 1 "line 2: $missing" replay trace.csv
+	printf '%s\n' Monday "${header%,*}" >trace.csv
+	expect_failure 1 "line 2: the header has no column ecn" replay trace.csv
+	echo Monday >trace.csv
+	expect_failure 1 "trace.csv: $missing" replay trace.csv
+	seq 100 >trace.csv
+	echo "$header" | cat trace.csv - | replay -
+	seq 200 >trace.csv
+	expect_failure 1 "line 101: $missing" replay trace.csv
 }
 
 test_bad_command_lines() {
@@ -126,6 +165,13 @@ test_recording_replays_as_the_module_ran() {
 	done
 }
 
+test_only_a_recording_of_an_earlier_law_is_pointed_out() {
+	powercc replay "$top/selftests/released/0.1.0/recording-adaptive.csv" 2>stderr >/dev/null
+	expect "the warnings" "$(grep -c 'adaptive has changed' stderr)" 1
+	powercc replay "$recording" 2>stderr >/dev/null
+	cmp stderr /dev/null
+}
+
 test_options_are_laid_over_a_recording() {
 	powercc replay --line-rate 1M "$recording" >result
 	expect "the highest rate" "$(cut -d, -f8 result | sort -n | tail -n 1)" 1000000
@@ -144,7 +190,7 @@ test_bad_recordings_are_named_by_line() {
 		3s/,ack,/,cnp,/|3: event is 'cnp', not ack, nak, timeout or state
 		2s/ power=[0-9]+//|2: state: power is missing
 		2s/ power=/ force=/|2: state: 'force' is not a known NAME=VALUE
-		2s/calm_rounds=[0-9]+/calm_rounds=99/|2: state: calm_rounds: '99' is not between 0 and 19
+		2s/calm_rounds=[0-9]+/calm_rounds=999/|2: state: calm_rounds: '999' is not between 0 and 255
 		2s/gamma_permille=[0-9]+/gamma_permille=0/|2: state: gamma_permille: '0' is not between
 	EOF
 }
@@ -158,6 +204,8 @@ test_plot() {
 	expect_between "the points" "$(grep -c gpPt6 "$odd")" "$(grep -c ,ack, "$recording")" 10000
 	replay --plot plot.png "$sample" >/dev/null
 	expect "the picture's start" "$(head -c 4 plot.png | tail -c 3)" PNG
+	timeout 20 "$top/build/selftests/powercc" replay --plot piped.svg - <"$recording" >/dev/null
+	cmp piped.svg "$odd"
 
 	expect_failure 2 "ends in .svg or .png" replay --plot "$sample" "$sample"
 	cp plot.png before

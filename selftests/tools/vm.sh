@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# The VM must not let a failure pass for a success.
+# tools/vm/run must report every failure in the guest.
 
 # shellcheck source=selftests/lib.sh
 source "$(dirname "$0")/../lib.sh"

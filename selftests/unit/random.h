@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-#include <powercc/types.h>
+#include <util/types.h>
 
 static inline u64 random_bits(void)
 {

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* What a flow has beside its law: its own settings, rules, the histogram and the saved state. */
+/* A flow's per-QP settings, rules, RTT histogram and saved state. */
 #include <arpa/inet.h>
 #include <math.h>
 
-#include <powercc/histogram.h>
-#include <powercc/law_state.h>
-#include <powercc/qp_settings.h>
+#include <law/law.h>
+#include <settings/qp_settings.h>
+#include <transport/histogram.h>
 
 #include "unit.h"
 

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The plugin's reading of congestion logs, by byte offset. ibsim damages the end of a switch's. */
-#include <osm-plugin/logs.h>
+#include <osm-plugin/mad/logs.h>
 
 #include "unit.h"
 
 #define SECOND NSEC_PER_SEC
-#define TICKS_A_SECOND (NSEC_PER_SEC / 1024)
+#define TICKS_PER_SECOND (NSEC_PER_SEC / 1024)
 
 static const struct endport a_switch = { .node_type = IB_NODE_TYPE_SWITCH, .last_port = 254 };
 
@@ -76,7 +76,7 @@ TEST(old_entries_are_not_counted_again)
 
 	/* Ten more were counted, but all its entries are from before the last read. */
 	put(raw.bytes + 2, 2, 10);
-	put(raw.bytes + 4, 4, 5000 + 60 * TICKS_A_SECOND);
+	put(raw.bytes + 4, 4, 5000 + 60 * TICKS_PER_SECOND);
 	log_take_events(&log, &a_switch, &raw.log, 11 * SECOND);
 	assert_int_equal(log.congestion->flow_count, 2);
 	assert_int_equal(log.events, 12);
@@ -116,10 +116,10 @@ TEST(a_clock_that_wraps_has_not_restarted)
 {
 	struct port_log log = {};
 
-	assert_false(restarted(&log, -(u32)TICKS_A_SECOND, 100 * SECOND));
-	assert_false(restarted(&log, 9 * TICKS_A_SECOND, 110 * SECOND));
-	assert_false(restarted(&log, (u32)(10009 * TICKS_A_SECOND), 10110 * SECOND));
-	assert_true(restarted(&log, 5 * TICKS_A_SECOND, 10120 * SECOND));
+	assert_false(restarted(&log, -(u32)TICKS_PER_SECOND, 100 * SECOND));
+	assert_false(restarted(&log, 9 * TICKS_PER_SECOND, 110 * SECOND));
+	assert_false(restarted(&log, (u32)(10009 * TICKS_PER_SECOND), 10110 * SECOND));
+	assert_true(restarted(&log, 5 * TICKS_PER_SECOND, 10120 * SECOND));
 }
 
 int main(int argc, char **argv)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Fixed point, PSNs, and numbers as people type them. */
-#include <powercc/psn.h>
+#include <transport/psn.h>
 
 #include "unit.h"
 

@@ -7,7 +7,7 @@
 #include <tools/powercc/perf/pattern.h>
 #include <tools/powercc/perf/protocol.h>
 #include <tools/powercc/perf/ring.h>
-#include <tools/powercc/size.h>
+#include <settings/size.h>
 
 #include "unit.h"
 
@@ -31,7 +31,7 @@ static void open_rings(void)
 	ring_init(&far, (u8 *)boxes[2], (u8 *)boxes[3], PAYLOAD_MAX);
 }
 
-/* The first @bytes of an RDMA write. */
+/* Delivers the first @bytes of an RDMA write. */
 static void land(const struct ring *from, struct ring_frame frame, u32 bytes)
 {
 	struct ring *to = from == &near ? &far : &near;

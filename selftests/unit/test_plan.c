@@ -2,8 +2,8 @@
 /* The plugin's tables and plans. */
 #include <math.h>
 
-#include <osm-plugin/plan.h>
-#include <osm-plugin/rates.h>
+#include <ibcc/plan.h>
+#include <ibcc/rates.h>
 
 #include "unit.h"
 

@@ -1,66 +1,145 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Pacing, the window, go-back-N and RTT samples. A packet is 1,000 bytes and takes 1 us. */
+/* Pacing, the window, go-back-N, RTT samples and turns. A packet is 1,000 bytes and takes 1 us. */
 #include "unit.h"
 
-static struct powercc_params params;
-static struct powercc_sender sender;
+#define QPS 4
+#define FIRST_SEQ 100
+
+static struct powercc_peer peer;
+static struct powercc_sender senders[QPS];
+static struct powercc_sender *const sender = senders;
+
+static void start_with(const struct powercc_params *params)
+{
+	powercc_peer_init(&peer, params, 0);
+	for (int i = 0; i < QPS; i++)
+		powercc_sender_init(&senders[i], &peer, FIRST_SEQ, params->line_rate_bps);
+}
 
 static void start(u64 base_rtt_ns)
 {
-	params = defaults(POWERCC_PROFILE_ORIGINAL, 8 * GBIT);
+	struct powercc_params params = defaults(POWERCC_PROFILE_ORIGINAL, 8 * GBIT);
+
 	params.base_rtt_ns = base_rtt_ns;
-	powercc_sender_init(&sender, &params, 100);
+	start_with(&params);
+}
+
+static void start_adaptive(void)
+{
+	const struct powercc_params params = defaults(POWERCC_PROFILE_ADAPTIVE, 8 * GBIT);
+
+	start_with(&params);
+}
+
+static struct powercc_request next_request(const struct powercc_sender *qp, u64 bytes)
+{
+	return (struct powercc_request){ .seq = qp->snd_nxt, .bytes = bytes, .packets = 1 };
+}
+
+static void send_bytes(struct powercc_sender *qp, u64 bytes, u64 now_ns, bool asks_ack)
+{
+	struct powercc_request request = next_request(qp, bytes);
+
+	request.asks_ack = asks_ack;
+	powercc_sender_resume(qp, now_ns);
+	powercc_sender_sent(qp, &request, now_ns);
 }
 
 static void send_next(u64 now_ns, bool asks_ack)
 {
-	if (asks_ack)
-		powercc_sender_asked(&sender, &params, sender.snd_nxt, now_ns);
-	powercc_sender_sent(&sender, sender.snd_nxt, 1000, now_ns);
+	send_bytes(sender, 1000, now_ns, asks_ack);
 }
 
-static bool ack(u64 ack_seq, u64 now_ns)
+/* Sends the packet if it may leave. */
+static enum powercc_verdict offer(struct powercc_sender *qp, u64 now_ns)
 {
-	return powercc_sender_ack(&sender, &params,
-				  &(struct powercc_ack){ .now_ns = now_ns, .ack_seq = ack_seq });
+	const struct powercc_request request = next_request(qp, 1000);
+	enum powercc_verdict verdict;
+
+	powercc_sender_resume(qp, now_ns);
+	verdict = powercc_sender_offer(qp, &request, now_ns);
+	if (verdict != POWERCC_WAIT)
+		send_bytes(qp, request.bytes, now_ns, verdict != POWERCC_SEND);
+	return verdict;
+}
+
+static struct powercc_ack ack_on(struct powercc_sender *qp, u64 ack_seq, u64 now_ns)
+{
+	struct powercc_ack ack = { .now_ns = now_ns };
+
+	powercc_sender_ack(qp, ack_seq, now_ns, &ack);
+	return ack;
+}
+
+/* Returns the RTT sample, or 0. */
+static u64 ack(u64 ack_seq, u64 now_ns)
+{
+	return ack_on(sender, ack_seq, now_ns).rtt_ns;
+}
+
+static bool nak(struct powercc_sender *qp, u64 seq, u64 now_ns)
+{
+	return powercc_sender_nak(qp, seq, &(struct powercc_ack){ .now_ns = now_ns });
+}
+
+static bool time_out(u64 now_ns)
+{
+	return powercc_sender_timeout(sender, sender->snd_una,
+				      &(struct powercc_ack){ .now_ns = now_ns });
+}
+
+/* Gives adaptive an RTT of 100 us, by 1 ms. */
+static void measure_path(void)
+{
+	start_adaptive();
+	send_next(900 * US, true);
+	assert_int_equal(ack(FIRST_SEQ + 1, MS), 100 * US);
 }
 
 TEST(a_new_rate_moves_the_next_packet)
 {
 	start(10 * US);
 	send_next(50 * US, true);
-	assert_int_equal(powercc_sender_next_send_ns(&sender, &params), 51 * US);
-	sender.law.rate_bps /= 4;
-	assert_int_equal(powercc_sender_next_send_ns(&sender, &params), 54 * US);
+	assert_int_equal(powercc_peer_due_ns(&peer), 51 * US);
+	peer.law.rate_bps /= 4;
+	assert_int_equal(powercc_peer_due_ns(&peer), 54 * US);
 }
 
-TEST(window_shuts_when_it_is_full)
+TEST(a_full_window_blocks_sending)
 {
 	start(3 * US);
 	for (int i = 0; i < 3; i++) {
-		assert_true(powercc_sender_window_open(&sender, &params));
+		assert_true(powercc_peer_window_open(&peer));
 		send_next(i * US, true);
 	}
-	assert_false(powercc_sender_window_open(&sender, &params));
+	assert_int_equal(offer(sender, 3 * US), POWERCC_WAIT);
 	ack(101, 3 * US);
-	assert_int_equal(sender.inflight_bytes, 2000);
-	assert_true(powercc_sender_window_open(&sender, &params));
+	assert_int_equal(sender->inflight_bytes, 2000);
+	assert_true(powercc_peer_window_open(&peer));
 }
 
-TEST(window_never_shuts_with_no_ack_on_its_way)
+TEST(a_full_window_is_probed_after_four_rtts)
+{
+	start(10 * US);
+	send_next(0, true);
+	ack(101, 10 * US);
+	for (int i = 11; i <= 20; i++)
+		send_next(i * US, true);
+	assert_int_equal(offer(sender, 60 * US - 1), POWERCC_WAIT);
+	assert_int_equal(offer(sender, 60 * US), POWERCC_PROBE);
+}
+
+TEST(window_never_blocks_with_no_ack_on_its_way)
 {
 	start(100 * US);
 	send_next(0, true);
 	for (int i = 1; i < 20; i++)
 		send_next(i * US, false);
 	ack(101, 100 * US);
-	sender.law.rate_bps = params.min_rate_bps;
-	sender.asked_ns = 100 * US;
+	peer.law.rate_bps = peer.params.min_rate_bps;
 
-	assert_true(powercc_sender_window_open(&sender, &params));
-	assert_true(powercc_sender_wants_ack(&sender, &params, 1000, 100 * US));
-	send_next(100 * US, true);
-	assert_false(powercc_sender_window_open(&sender, &params));
+	assert_int_equal(offer(sender, 200 * US), POWERCC_SEND_WITH_ACKREQ);
+	assert_false(powercc_peer_window_open(&peer));
 }
 
 TEST(sparse_acks_time_the_right_packet)
@@ -68,121 +147,291 @@ TEST(sparse_acks_time_the_right_packet)
 	start(100 * US);
 	for (int i = 0; i < 12; i++)
 		send_next(i * US, i % 4 == 3);
-	assert_true(ack(108, 37 * US));
-	assert_int_equal(sender.law.last_rtt_ns, 30 * US);
-	assert_false(ack(110, 38 * US));
-	assert_true(ack(112, 42 * US));
-	assert_int_equal(sender.law.last_rtt_ns, 31 * US);
-	assert_int_equal(sender.inflight_bytes, 0);
+	assert_int_equal(ack(108, 37 * US), 30 * US);
+	assert_int_equal(ack(110, 38 * US), 0);
+	assert_int_equal(ack(112, 42 * US), 31 * US);
+	assert_int_equal(sender->inflight_bytes, 0);
 }
 
-TEST(a_nak_rewinds_and_is_an_ack_event)
+TEST(a_short_packet_among_long_ones_is_not_timed)
+{
+	u64 seq = 102;
+
+	start_adaptive();
+	send_next(0, false);
+	send_bytes(sender, 100, US, true);
+	assert_int_equal(ack(seq, 10 * US), 0);
+
+	do {
+		send_bytes(sender, 100, seq * MS, true);
+		seq++;
+		assert_true(seq < 150);
+	} while (!ack(seq, seq * MS));
+}
+
+TEST(a_nak_starts_go_back_n_and_is_an_ack_event)
 {
 	start(10 * US);
 	for (int i = 0; i < 5; i++)
 		send_next(i * US, true);
 	ack(101, 10 * US);
-	powercc_sender_nak(&sender, &params, 102, 13 * US);
-	assert_int_equal(sender.snd_nxt, 102);
-	assert_int_equal(sender.inflight_bytes, 0);
-	assert_int_equal(sender.law.last_ack_ns, 13 * US);
-}
-
-TEST(a_packet_sent_twice_gives_no_sample)
-{
-	start(10 * US);
-	send_next(0, true);
-	powercc_sender_rewind(&sender, 100, false);
-	send_next(9 * US, true);
-	assert_false(ack(101, 10 * US));
-	send_next(11 * US, true);
-	assert_true(ack(102, 21 * US));
-}
-
-TEST(a_lone_packet_sent_long_after_its_first_copy_gives_a_sample)
-{
-	start(10 * US);
-	for (int i = 0; i < 4; i++)
-		send_next(i * US, true);
-	powercc_sender_rewind(&sender, 100, false);
-	send_next(200 * MS, true);
-	assert_false(ack(101, 200 * MS + 10 * US));
-
-	/* The receiver may have had both, so the first one's ACK may cover the second. */
-	send_next(300 * MS, true);
-	send_next(300 * MS + 9 * US, true);
-	assert_false(ack(103, 300 * MS + 10 * US));
-
-	send_next(400 * MS, true);
-	assert_true(ack(104, 400 * MS + 10 * US));
-	assert_int_equal(sender.law.last_rtt_ns, 10 * US);
+	assert_true(nak(sender, 102, 13 * US));
+	assert_int_equal(sender->snd_nxt, 102);
+	assert_int_equal(peer.acked_bytes, peer.sent_bytes);
+	assert_int_equal(peer.law.last_ack_ns, 13 * US);
 }
 
 TEST(a_packet_that_a_nak_asked_for_gives_a_sample_unless_it_is_too_short)
 {
-	start(10 * US);
+	measure_path();
 	for (int i = 0; i < 3; i++)
+		send_next(MS, true);
+	nak(sender, 101, 1100 * US);
+	send_next(1100 * US, true);
+	assert_int_equal(ack(102, 1110 * US), 0);
+	send_next(1110 * US, true);
+	assert_int_equal(ack(103, 1240 * US), 130 * US);
+}
+
+TEST(a_timeout_under_the_rtt_is_no_loss_and_the_first_copy_is_timed)
+{
+	u64 rate_bps;
+
+	measure_path();
+	rate_bps = peer.law.rate_bps;
+	send_next(MS, true);
+	assert_false(time_out(MS + 80 * US));
+	assert_int_equal(peer.law.rate_bps, rate_bps);
+	assert_int_equal(peer.sent_bytes - peer.acked_bytes, 1000);
+
+	send_next(MS + 80 * US, true);
+	assert_int_equal(ack(102, MS + 100 * US), 100 * US);
+	assert_int_equal(peer.acked_bytes, peer.sent_bytes);
+}
+
+TEST(after_a_needless_timeout_an_ack_frees_only_what_it_covers)
+{
+	measure_path();
+	for (int i = 0; i < 3; i++)
+		send_next(MS + i * US, true);
+	assert_false(time_out(MS + 80 * US));
+
+	assert_int_equal(ack(102, MS + 100 * US), 100 * US);
+	assert_int_equal(peer.sent_bytes - peer.acked_bytes, 2000);
+	ack(104, MS + 102 * US);
+	assert_int_equal(peer.acked_bytes, peer.sent_bytes);
+}
+
+TEST(a_nak_that_comes_after_its_retransmission_is_one_loss)
+{
+	struct powercc_ack late = { .now_ns = MS + 90 * US };
+
+	measure_path();
+	send_next(MS, true);
+	assert_false(time_out(MS + 80 * US));
+	send_next(MS + 80 * US, true);
+
+	assert_true(powercc_sender_late_nak(sender, &late));
+	assert_int_equal(peer.law.state, POWERCC_STATE_RECOVERY);
+	assert_false(powercc_sender_late_nak(sender, &late));
+}
+
+TEST(a_timeout_after_two_silent_rtts_is_a_loss)
+{
+	measure_path();
+	send_next(MS, true);
+	assert_false(time_out(MS + 199 * US));
+	assert_true(time_out(MS + 200 * US));
+	assert_int_equal(peer.law.state, POWERCC_STATE_RECOVERY);
+}
+
+TEST(an_ack_that_comes_before_the_copy_has_left_gives_a_sample)
+{
+	measure_path();
+	send_next(MS, true);
+	assert_true(time_out(1500 * US));
+	assert_int_equal(ack(102, 1600 * US), 600 * US);
+}
+
+TEST(a_timeout_with_nothing_in_flight_is_no_loss)
+{
+	measure_path();
+	assert_false(time_out(NSEC_PER_SEC));
+}
+
+TEST(a_qp_that_never_answers_cuts_once_and_then_keeps_out_of_the_way)
+{
+	u64 rate_bps;
+
+	measure_path();
+	send_next(MS, true);
+	assert_true(time_out(70 * MS));
+	rate_bps = peer.law.rate_bps;
+	for (u64 now_ns = 70 * MS; now_ns < NSEC_PER_SEC; now_ns += 140 * MS) {
+		assert_int_not_equal(offer(sender, now_ns), POWERCC_WAIT);
+		assert_int_equal(offer(sender, now_ns + MS), POWERCC_WAIT);
+		assert_null(peer.first);
+		assert_int_equal(peer.busy_qps, 0);
+		assert_false(time_out(now_ns + 70 * MS));
+	}
+	assert_int_equal(peer.law.rate_bps, rate_bps);
+}
+
+TEST(a_failed_qp_does_not_keep_its_peer_from_forgetting)
+{
+	measure_path();
+	send_next(MS, true);
+	assert_true(powercc_sender_resume(&senders[1], 2 * NSEC_PER_SEC));
+}
+
+TEST(a_nak_for_a_packet_of_the_last_round_commits_nothing)
+{
+	start(10 * US);
+	for (int i = 0; i < 5; i++)
 		send_next(i * US, true);
-	powercc_sender_nak(&sender, &params, 100, 11 * US);
+	ack(101, 10 * US);
 	send_next(11 * US, true);
-	assert_false(ack(101, 12 * US));
-	send_next(12 * US, true);
-	assert_true(ack(102, 25 * US));
-	assert_int_equal(sender.law.last_rtt_ns, 13 * US);
+	peer.law.committed_bps /= 2;
+	nak(sender, 102, 13 * US);
+	assert_int_equal(peer.law.committed_bps, 4 * GBIT);
 }
 
-TEST(a_floor_thins_out_samples_and_lets_a_fast_flow_burst)
+TEST(an_ack_that_waited_for_its_qp_to_be_found_keeps_its_rtt)
 {
-	start(10 * US);
-	assert_false(powercc_sender_bursts(&sender, &params));
-	params.rtt_floor_ns = 40 * US;
-	for (int i = 0; i < 12; i++)
-		send_next((100 + i) * US, true);
-	assert_true(ack(101, 120 * US));
-	assert_int_equal(sender.law.last_rtt_ns, 40 * US);
-	assert_false(ack(110, 129 * US));
-	assert_true(ack(111, 130 * US));
+	struct powercc_ack late = { .now_ns = 5 * MS };
 
-	sender.law.rate_bps = 2400 * MBIT;
-	assert_true(powercc_sender_bursts(&sender, &params));
-	sender.law.rate_bps--;
-	assert_false(powercc_sender_bursts(&sender, &params));
+	start_adaptive();
+	send_next(900 * US, true);
+	powercc_sender_ack(sender, FIRST_SEQ + 1, MS, &late);
+	assert_int_equal(late.rtt_ns, 100 * US);
 }
 
-TEST(the_time_of_a_burst_is_no_queue_and_lowers_no_base)
+TEST(qps_share_the_first_window)
+{
+	u64 packets = 0;
+
+	start_adaptive();
+	for (u64 now_ns = 0; now_ns < MS; now_ns += US) {
+		for (int i = 0; i < QPS; i++)
+			packets += offer(&senders[i], now_ns) != POWERCC_WAIT;
+	}
+	assert_int_equal(packets, POWERCC_INITIAL_WINDOW_BYTES / 1000 + 1);
+	for (int i = 0; i < QPS; i++)
+		assert_in_range(senders[i].snd_nxt - FIRST_SEQ, 4, 5);
+}
+
+TEST(a_new_qp_finds_the_path_measured)
+{
+	measure_path();
+	for (int i = 0; i < 16; i++)
+		assert_int_not_equal(offer(&senders[1], MS + 90 * US + i * US), POWERCC_WAIT);
+	assert_int_equal(peer.law.base_rtt_ns, 100 * US);
+}
+
+TEST(an_ack_on_one_qp_opens_the_window_that_a_silent_one_filled)
+{
+	start_adaptive();
+	for (int i = 0; i < 20; i++)
+		send_next(i * US, true);
+	send_bytes(&senders[1], 1000, 20 * US, true);
+	assert_false(powercc_peer_window_open(&peer));
+	ack_on(&senders[1], FIRST_SEQ + 1, 100 * US);
+	assert_true(powercc_peer_window_open(&peer));
+}
+
+TEST(one_overflow_on_several_qps_is_one_loss)
+{
+	measure_path();
+	for (int i = 1; i < QPS; i++)
+		send_bytes(&senders[i], 1000, MS, true);
+	assert_true(nak(&senders[1], FIRST_SEQ, 1100 * US));
+	assert_false(nak(&senders[2], FIRST_SEQ, 1100 * US));
+
+	send_bytes(&senders[2], 1000, 1100 * US, true);
+	assert_true(nak(&senders[2], FIRST_SEQ, 1200 * US));
+}
+
+TEST(a_wait_for_another_qps_turn_counts_as_backlog)
+{
+	start(100 * US);
+	send_next(0, true);
+	assert_int_equal(offer(&senders[1], 0), POWERCC_WAIT);
+	assert_int_equal(offer(&senders[2], 0), POWERCC_WAIT);
+	assert_ptr_equal(peer.first, &senders[1]);
+
+	send_bytes(&senders[1], 1000, US, true);
+	assert_int_equal(offer(&senders[1], 2 * US), POWERCC_WAIT);
+	assert_false(ack_on(&senders[1], FIRST_SEQ + 1, 100 * US).app_limited);
+}
+
+TEST(a_capped_qp_does_not_hold_up_the_others)
+{
+	start(100 * US);
+	sender->line_rate_bps = 80 * MBIT;
+	assert_int_not_equal(offer(sender, MS), POWERCC_WAIT);
+	assert_int_equal(offer(sender, MS + US), POWERCC_WAIT);
+	assert_int_equal(sender->wake_ns, MS + 100 * US);
+	assert_int_not_equal(offer(&senders[1], MS + US), POWERCC_WAIT);
+}
+
+TEST(a_qp_sends_before_its_timeout_whatever_the_rate)
+{
+	start(100 * US);
+	sender->line_rate_bps = POWERCC_RATE_MIN_BPS;
+	powercc_sender_set_timeout(sender, 4 * MS, false);
+	send_next(NSEC_PER_SEC, true);
+	assert_int_equal(offer(sender, NSEC_PER_SEC + 3 * MS - 1), POWERCC_WAIT);
+	assert_int_equal(offer(sender, NSEC_PER_SEC + 3 * MS), POWERCC_SEND_WITH_ACKREQ);
+}
+
+TEST(only_a_fast_peer_with_a_floor_gathers_bursts)
 {
 	start(10 * US);
-	sender.burst_ns = 2 * US;
-	for (int i = 0; i < 2; i++)
-		send_next(i * 20 * US, true);
-	ack(101, 17 * US);
-	assert_int_equal(sender.law.last_rtt_ns, 13 * US);
-	ack(102, 31 * US);
-	assert_int_equal(sender.law.last_rtt_ns, 10 * US);
+	assert_int_equal(powercc_peer_quantum_ns(&peer), 0);
+	peer.params.rtt_floor_ns = 40 * US;
+	assert_int_equal(powercc_peer_quantum_ns(&peer), 10 * US);
+	peer.law.rate_bps = 2 * GBIT;
+	assert_int_equal(powercc_peer_quantum_ns(&peer), 0);
 }
 
 TEST(stray_acks_are_not_expected)
 {
 	start(10 * US);
 	send_next(0, true);
-	assert_false(powercc_sender_expects(&sender, 99));
-	assert_true(powercc_sender_expects(&sender, 101));
-	assert_false(powercc_sender_expects(&sender, 102));
+	assert_false(powercc_sender_expects(sender, 99));
+	assert_true(powercc_sender_expects(sender, 101));
+	assert_false(powercc_sender_expects(sender, 102));
 }
 
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
 		CASE(a_new_rate_moves_the_next_packet),
-		CASE(window_shuts_when_it_is_full),
-		CASE(window_never_shuts_with_no_ack_on_its_way),
+		CASE(a_full_window_blocks_sending),
+		CASE(a_full_window_is_probed_after_four_rtts),
+		CASE(window_never_blocks_with_no_ack_on_its_way),
 		CASE(sparse_acks_time_the_right_packet),
-		CASE(a_nak_rewinds_and_is_an_ack_event),
-		CASE(a_packet_sent_twice_gives_no_sample),
-		CASE(a_lone_packet_sent_long_after_its_first_copy_gives_a_sample),
+		CASE(a_short_packet_among_long_ones_is_not_timed),
+		CASE(a_nak_starts_go_back_n_and_is_an_ack_event),
 		CASE(a_packet_that_a_nak_asked_for_gives_a_sample_unless_it_is_too_short),
-		CASE(a_floor_thins_out_samples_and_lets_a_fast_flow_burst),
-		CASE(the_time_of_a_burst_is_no_queue_and_lowers_no_base),
+		CASE(a_timeout_under_the_rtt_is_no_loss_and_the_first_copy_is_timed),
+		CASE(after_a_needless_timeout_an_ack_frees_only_what_it_covers),
+		CASE(a_nak_that_comes_after_its_retransmission_is_one_loss),
+		CASE(a_timeout_after_two_silent_rtts_is_a_loss),
+		CASE(an_ack_that_comes_before_the_copy_has_left_gives_a_sample),
+		CASE(a_timeout_with_nothing_in_flight_is_no_loss),
+		CASE(a_qp_that_never_answers_cuts_once_and_then_keeps_out_of_the_way),
+		CASE(a_failed_qp_does_not_keep_its_peer_from_forgetting),
+		CASE(a_nak_for_a_packet_of_the_last_round_commits_nothing),
+		CASE(an_ack_that_waited_for_its_qp_to_be_found_keeps_its_rtt),
+		CASE(qps_share_the_first_window),
+		CASE(a_new_qp_finds_the_path_measured),
+		CASE(an_ack_on_one_qp_opens_the_window_that_a_silent_one_filled),
+		CASE(one_overflow_on_several_qps_is_one_loss),
+		CASE(a_wait_for_another_qps_turn_counts_as_backlog),
+		CASE(a_capped_qp_does_not_hold_up_the_others),
+		CASE(a_qp_sends_before_its_timeout_whatever_the_rate),
+		CASE(only_a_fast_peer_with_a_floor_gathers_bursts),
 		CASE(stray_acks_are_not_expected),
 	};
 

@@ -9,7 +9,7 @@
 
 #include <cmocka.h>
 
-#include <powercc/sender.h>
+#include <transport/sender.h>
 
 #include "random.h"
 

@@ -1,73 +1,72 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""make bench: incasts with no module and with each profile, side by side; latency; costs."""
+"""make bench-host: perftest's incasts with each profile; latency; loads beside no module."""
 
 import argparse
+import re
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from math import inf
-from typing import NamedTuple
+from math import nan
 
-from cases import NO_MODULE, NO_SETTINGS, REFERENCE, SCENARIOS, TOP, Case, run
-from costs import GROUPS, costs_table
+import costs
+import harm
+import incasts
+import storage
+from cases import NO_MODULE, REFERENCE, SCENARIOS, Case, run
 from latency import latency_table
+from loads import loads_table
 from measure import LOCKED_UP, Result
 from perf import DEEP
+from vm import TOP
 
-PROFILES = [NO_MODULE, "original", "evolved", "adaptive", NO_SETTINGS]
-
-
-class Target(NamedTuple):
-    goodput_mbps: float
-    dropped_percent: float
-    mean_queue: float
-    jain: float
+PROFILES = [NO_MODULE, "original", "evolved", "adaptive"]
+QPS = [1, 10, 64]
+GROUPS = harm.GROUPS | incasts.GROUPS | costs.GROUPS | storage.GROUPS
 
 
-# For adaptive on the reference link, by the number of QPs.
-TARGETS = {1: Target(42, 0.1, 4, 0), 10: Target(43, 0.1, 4, 0.98), 64: Target(40, 1, 12, 0.95)}
-# With 10 QPs: 80% of the link.
-NO_SETTINGS_TARGET = Target(40, 1, inf, 0)
-
-
-def misses(case: Case, result: Result) -> list[str] | None:
-    """The figures that miss their target, or None if the case has no target."""
-    if case.profile == NO_SETTINGS and case.scenario == REFERENCE and case.qps == 10:
-        target = NO_SETTINGS_TARGET
-    elif case.profile == "adaptive" and case.scenario.link == REFERENCE.link:
-        target = TARGETS[case.qps]
-    else:
-        return None
-    met = {"goodput": result.goodput_mbps >= target.goodput_mbps,
-           "drops": result.dropped_percent < target.dropped_percent,
-           "queue": result.mean_queue <= target.mean_queue,
-           "fairness": result.jain >= target.jain}
-    return [name for name, good in met.items() if not good]
+def verdict(case: Case, result: Result) -> str:
+    if (case.profile, case.scenario) != ("adaptive", REFERENCE) or case.qps == 1:
+        return ""
+    checks = [("Mbit/s", result.goodput_mbps, incasts.GOODPUT_MBPS),
+              ("% dropped", result.dropped_percent, incasts.DROPPED_PERCENT),
+              ("queue", result.mean_queue, incasts.MEAN_QUEUE[case.qps]),
+              ("Jain", result.jain, incasts.JAIN)]
+    missed = [check for check in checks if not check[2].met(nan, check[1])]
+    return (("MISSED: " if missed else "meets: ")
+            + ", ".join(f"{name} {target.text}" for name, _, target in missed or checks))
 
 
 def row(case: Case, result: Result) -> str:
     if result is LOCKED_UP:
         return f"{case.qps:3}  {case.profile:9}  the guest's kernel locked up"
-    missed = misses(case, result)
-    notes = [] if result.finished else ["perftest did not finish"]
-    if missed is not None:
-        notes.append("MISSED: " + ", ".join(missed) if missed else "meets the targets")
+    notes = filter(None, ["" if result.finished else "perftest did not finish",
+                          verdict(case, result)])
     return (f"{case.qps:3}  {case.profile:9}{result.goodput_mbps:8.1f}{result.dropped_percent:9.2f}%"
             f"{result.mean_queue:8.1f}{result.jain:8.3f}  {'; '.join(notes)}").rstrip()
 
 
 def main() -> None:
     names = [scenario.name for scenario in [*SCENARIOS, DEEP]] + list(GROUPS)
-    parser = argparse.ArgumentParser(prog="make bench BENCH=", description=__doc__)
+    parser = argparse.ArgumentParser(prog="make bench-host BENCH=", description=__doc__)
     parser.add_argument("--kernels", nargs="+", required=True)
     parser.add_argument("--scenarios", nargs="+", choices=names, default=names)
-    parser.add_argument("--qps", nargs="+", type=int, choices=TARGETS, default=list(TARGETS))
-    parser.add_argument("--profiles", nargs="+", choices=PROFILES, default=PROFILES)
+    parser.add_argument("--qps", nargs="+", type=int, choices=QPS, default=QPS,
+                        help="for perftest's incasts")
+    parser.add_argument("--profiles", nargs="+", choices=PROFILES, default=PROFILES,
+                        help=f"for perftest's incasts; without '{NO_MODULE}', the other loads run "
+                        "with no module only where a target needs that")
+    parser.add_argument("--match", default="", metavar="REGEX",
+                        help=f"picks by name among the loads of: {', '.join(GROUPS)}")
     options = parser.parse_args()
+
+    groups = [name for name in GROUPS if name in options.scenarios]
+    loads = [load for name in groups for load in GROUPS[name]
+             if re.search(options.match, load.name)]
+    if options.match and not loads:
+        parser.error(f"no load's name matches '{options.match}'")
 
     scenarios = [scenario for scenario in SCENARIOS if scenario.name in options.scenarios]
     cases = [Case(scenario, qps, profile) for scenario in scenarios
-             for qps in options.qps for profile in options.profiles
-             if profile != NO_SETTINGS or scenario == REFERENCE]
+             for qps in options.qps for profile in options.profiles]
     if cases:
         print(f"{len(cases)} cases on each kernel, up to a minute each", file=sys.stderr)
 
@@ -92,10 +91,12 @@ def main() -> None:
             for kernel, table in zip(options.kernels, pool.map(latency_table, options.kernels)):
                 print(f"\nLinux {kernel}, {DEEP.name}: {DEEP.describe()}\n{table}")
 
-    if groups := [name for name in GROUPS if name in options.scenarios]:
-        print("\nMeasuring costs takes a few minutes", file=sys.stderr, flush=True)
+    if loads:
+        print(f"\n{len(loads)} loads on each kernel", file=sys.stderr, flush=True)
         with ThreadPoolExecutor() as pool:
-            tables = pool.map(lambda kernel: costs_table(kernel, groups), options.kernels)
+            tables = pool.map(
+                lambda kernel: loads_table(kernel, loads, NO_MODULE in options.profiles),
+                options.kernels)
             for kernel, table in zip(options.kernels, tables):
                 print(f"\nLinux {kernel}, with no settings\n{table}")
 

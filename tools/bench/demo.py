@@ -9,9 +9,10 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import TypeVar
 
-from cases import NO_MODULE, REFERENCE, TOP, Case, run
+from cases import NO_MODULE, REFERENCE, Case, run
 from measure import LOCKED_UP, MEASURED_FROM_S, MEASURED_TO_S, Result, Series
 from perf import DEEP, Report, Run, run_perf
+from vm import TOP
 
 QPS = 10
 TITLES = {NO_MODULE: "no module", "adaptive": "powercc"}

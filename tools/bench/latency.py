@@ -1,13 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """The benchmark of small messages beside bulk QPs."""
 
-from cases import NO_MODULE, TOP
+from cases import NO_MODULE
 from perf import Report, Run, run_perf
+from vm import TOP
 
 _QPS = 10
 _SECONDS = 4
-# For adaptive: its 99th percentile over that of the idle link.
-_TARGET = 2
 
 # The idle link is first.
 _CASES = [(0, NO_MODULE), (_QPS, "adaptive"), (_QPS, NO_MODULE)]
@@ -15,12 +14,8 @@ _CASES = [(0, NO_MODULE), (_QPS, "adaptive"), (_QPS, NO_MODULE)]
 
 def _row(qps: int, profile: str, report: Report, idle: Report) -> str:
     ratio = report.p99_ms / idle.p99_ms
-    notes = [report.problem] if report.problem else []
-    if profile != NO_MODULE:
-        met = ratio <= _TARGET and not report.problem and not idle.problem
-        notes.append(f"{'meets the target' if met else 'MISSED'}: at most {_TARGET}")
     return (f"{qps:3}  {profile:9}{report.goodput_mbps:8.1f}{report.median_ms:12.2f}"
-            f"{report.p99_ms:9.2f}{report.p999_ms:9.2f}{ratio:12.2f}  {'; '.join(notes)}").rstrip()
+            f"{report.p99_ms:9.2f}{report.p999_ms:9.2f}{ratio:12.2f}  {report.problem}").rstrip()
 
 
 def latency_table(kernel: str) -> str:

@@ -3,16 +3,16 @@
 
 import json
 import shlex
-import shutil
 from dataclasses import dataclass, replace
 from math import nan
 from pathlib import Path
 
-from cases import REFERENCE, TOP, Scenario, module_parameters, run_vm
+from cases import REFERENCE, Scenario, module_parameters
+from vm import TOP, Job, run_jobs
 
 DEEP = Scenario("latency", replace(REFERENCE.link, buffer_kb=1024))
 
-# Endless on Soft-RoCE, as perftest's are. With fewer, QPs fail without the module.
+# Soft-RoCE retries for ever with 7, which perftest uses. With fewer, QPs fail without the module.
 _RETRIES = "--retries 7"
 
 
@@ -64,7 +64,5 @@ def read_report(path: Path) -> Report:
 
 
 def run_perf(kernel: str, runs: list[Run], out: Path) -> list[Report]:
-    shutil.rmtree(out, ignore_errors=True)
-    if not run_vm(kernel, {run.name: run.command() for run in runs}, 1, out, lambda _: None):
-        raise SystemExit(f"the run on Linux {kernel} failed; its files are in {out}")
+    run_jobs(kernel, [Job(run.name, run.command()) for run in runs], out)
     return [read_report(out / f"{run.name}.json") for run in runs]

@@ -1,45 +1,42 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * Keeps QPs between rxe1 and rxe0 busy, with both ends in this process, and prints as JSON what
- * it measured after a warm-up. The data always flows to rxe0: a READ is asked for from there.
- * Unlike perftest it sleeps while it waits, and a thread counts the instructions that are left
- * over. On the instruction clock, the rest of the time is the traffic's cost.
+ * Makes RDMA traffic between the VM's hosts, and prints as JSON what it measured. Unlike perftest
+ * it sleeps while it waits, and a thread counts the instructions that are left over. That thread
+ * also keeps the instruction clock from following the real one.
  */
 #include <err.h>
 #include <getopt.h>
-#include <infiniband/verbs.h>
-#include <poll.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#include <powercc/types.h>
+#include <util/types.h>
 
-#include "../vm/program.h"
-#include "../vm/spin.h"
+#include "connection.h"
+#include "program.h"
+#include "spin.h"
 
-#define USAGE                                                                                    \
-	"usage: qpload [-r] [-p] [-k] [-q QPS] [-s BYTES] [-d DEPTH] [-t TIMEOUT] [-f SENDER]\n" \
-	"              [-w WARM_UP_MS] [-m MEASURED_MS]\n"                                       \
-	"  -r READs for WRITEs; -p polls and never sleeps; -k keeps the QPs until it is killed"
+static const char usage[] =
+	"usage: qpload [OPTION...] [stream|rounds|first]\n"
+	"  stream  keeps QPs to host 0 busy, for -w and then for -m milliseconds (the default)\n"
+	"  rounds  all hosts send a message to each other, and pause; times that for -m ms\n"
+	"  first   times the first message of a new QP from each sender in turn\n"
+	"  -q QPS  -s BYTES  -d DEPTH  -t TIMEOUT  -y RETRIES  -f FIRST_SENDER  -n SENDERS\n"
+	"  -a N    max_rd_atomic\n"
+	"  -g MS   the pause after a round, or before a first message\n"
+	"  -u N    stream: each QP first sends N messages alone; first: an earlier QP does\n"
+	"  -c      counts the packets that the receiver accepted, and not whole messages\n"
+	"  -r READs for WRITEs; -p polls and never sleeps; -k keeps the QPs until it is killed";
 
-#define GID_INDEX 1
 #define BATCH 16
 #define TIMES_MAX 65536
-#define CLOCK CLOCK_MONOTONIC
-#define ACCESS (IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ)
+/* As queuemon's. Nothing sets the guest's clock. */
+#define CLOCK CLOCK_REALTIME
 
-struct end {
-	struct ibv_comp_channel *channel;
-	struct ibv_cq *cq;
-	struct ibv_mr *mr;
-	union ibv_gid gid;
-};
-
-/* One for each message under way. */
+/* One for each message that may be under way. The first ones belong to one QP each. */
 struct slot {
-	struct ibv_qp *qp;
+	struct connection *connection;
 	u64 posted_ns;
 };
 
@@ -47,16 +44,18 @@ struct totals {
 	u64 time_ns, idle_ns, packets;
 };
 
-static struct {
-	long qps, bytes, depth, timeout, sender, warm_up_ms, measured_ms;
-	bool reads, polls, stays;
-} options = {
-	.qps = 1, .bytes = 65536, .depth = 1, .timeout = 14, .sender = 1, .measured_ms = 1000
+static struct connection_setup setup = {
+	.rd_atomic = 128, .count = 1, .bytes = 65536, .depth = 1, .timeout = 14, .retries = 7
 };
 
-static struct end requester, responder;
-static struct slot *slots; /* and an empty one at the end */
-static u64 idle_turns, messages, times_ns[TIMES_MAX];
+static struct {
+	long first_sender, senders, warm_up_ms, measured_ms, gap_ms, alone;
+	bool counts_packets, polls, stays;
+} options = { .first_sender = 1, .senders = 1, .measured_ms = 1000 };
+
+static struct connection *connections;
+static struct slot *slots;
+static u64 idle_turns, under_way, failed_qps, timed, times_ns[TIMES_MAX];
 
 static void *count_idle_time(void *unused)
 {
@@ -77,139 +76,194 @@ static struct totals totals_now(void)
 	};
 }
 
-static void open_end(struct end *end, long host)
+static void allocate(long count)
 {
-	struct ibv_device **devices = ibv_get_device_list(NULL);
-	struct ibv_context *context = NULL;
-	struct ibv_pd *pd;
-	char name[32];
+	setup.count = count;
+	connections_init(&setup);
+	connections = calloc(count, sizeof(*connections));
+	slots = calloc(count * setup.depth, sizeof(*slots));
+	MUST(!connections || !slots);
+	for (long slot = 0; slot < count * setup.depth; slot++)
+		slots[slot].connection = &connections[slot % count];
+}
 
-	snprintf(name, sizeof(name), "rxe%ld", host);
-	for (int i = 0; devices && devices[i]; i++) {
-		if (!strcmp(ibv_get_device_name(devices[i]), name))
-			context = ibv_open_device(devices[i]);
+static void connect_incast(long count)
+{
+	allocate(count);
+	for (long i = 0; i < count; i++)
+		connection_open(&connections[i], options.first_sender + i % options.senders, 0);
+}
+
+static void connect_all_to_all(void)
+{
+	long opened = 0;
+
+	allocate((options.senders + 1) * options.senders);
+	for (long from = 0; from <= options.senders; from++) {
+		for (long to = 0; to <= options.senders; to++) {
+			if (from != to)
+				connection_open(&connections[opened++], from, to);
+		}
 	}
-	if (!context)
-		errx(1, "cannot open %s", name);
-
-	pd = ibv_alloc_pd(context);
-	end->channel = ibv_create_comp_channel(context);
-	MUST(!pd || !end->channel);
-	end->cq = ibv_create_cq(context, (int)(options.qps * options.depth), NULL, end->channel, 0);
-	end->mr = ibv_reg_mr(pd, calloc(1, options.bytes), options.bytes, ACCESS);
-	MUST(!end->cq || !end->mr);
-	MUST(ibv_query_gid(context, 1, GID_INDEX, &end->gid));
 }
 
-static struct ibv_qp *create_qp(const struct end *end)
+/* Not before the set-up has ended: with the thread, time races while the guest reads a file. */
+static void steady_clock(void)
 {
-	struct ibv_qp_init_attr attr = {
-		.qp_type = IBV_QPT_RC,
-		.cap = { options.depth, 1, 1, 1, 0 },
-		.sq_sig_all = 1,
-		.send_cq = end->cq,
-		.recv_cq = end->cq,
-	};
-	struct ibv_qp *qp = ibv_create_qp(end->mr->pd, &attr);
+	pthread_t idler;
 
-	MUST(!qp);
-	return qp;
+	MUST(pthread_create(&idler, NULL, count_idle_time, NULL));
 }
 
-static void connect_qp(struct ibv_qp *qp, const struct ibv_qp *peer, union ibv_gid peer_gid)
+static void pause_for_gap(void)
 {
-	struct ibv_qp_attr attr = {
-		.qp_state = IBV_QPS_INIT,
-		.port_num = 1,
-		.qp_access_flags = ACCESS,
-		.path_mtu = IBV_MTU_1024,
-		.dest_qp_num = peer->qp_num,
-		.max_rd_atomic = options.depth,
-		.max_dest_rd_atomic = options.depth,
-		.timeout = options.timeout,
-		.retry_cnt = 7,
-		.ah_attr = { .grh = { peer_gid, .sgid_index = GID_INDEX, .hop_limit = 64 },
-			     .is_global = 1,
-			     .port_num = 1 },
-	};
-
-	MUST(ibv_modify_qp(qp, &attr,
-			   IBV_QP_STATE | IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS));
-	attr.qp_state = IBV_QPS_RTR;
-	MUST(ibv_modify_qp(qp, &attr,
-			   IBV_QP_STATE | IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN |
-				   IBV_QP_RQ_PSN | IBV_QP_MAX_DEST_RD_ATOMIC |
-				   IBV_QP_MIN_RNR_TIMER));
-	attr.qp_state = IBV_QPS_RTS;
-	MUST(ibv_modify_qp(qp, &attr,
-			   IBV_QP_STATE | IBV_QP_SQ_PSN | IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT |
-				   IBV_QP_RNR_RETRY | IBV_QP_MAX_QP_RD_ATOMIC));
+	MUST(usleep(options.gap_ms * 1000));
 }
 
-static void connect_all(void)
+static void note_time(u64 since_ns)
 {
-	open_end(&requester, options.reads ? 0 : options.sender);
-	open_end(&responder, options.reads ? options.sender : 0);
-	slots = calloc(options.qps * options.depth + 1, sizeof(*slots));
-	MUST(!slots);
-
-	for (long i = 0; i < options.qps; i++) {
-		struct ibv_qp *qp = create_qp(&requester), *peer = create_qp(&responder);
-
-		connect_qp(peer, qp, requester.gid);
-		connect_qp(qp, peer, responder.gid);
-		for (long turn = 0; turn < options.depth; turn++)
-			slots[turn * options.qps + i].qp = qp;
-	}
+	times_ns[timed++ % TIMES_MAX] = now_ns(CLOCK) - since_ns;
 }
 
 static void post(u64 slot)
 {
-	struct ibv_sge sge = { (uintptr_t)requester.mr->addr, options.bytes, requester.mr->lkey };
-	struct ibv_send_wr *bad, wr = {
-		.wr_id = slot,
-		.sg_list = &sge,
-		.num_sge = 1,
-		.opcode = options.reads ? IBV_WR_RDMA_READ : IBV_WR_RDMA_WRITE,
-		.wr.rdma = { (uintptr_t)responder.mr->addr, responder.mr->rkey },
-	};
-
+	under_way++;
 	slots[slot].posted_ns = now_ns(CLOCK);
-	MUST(ibv_post_send(slots[slot].qp, &wr, &bad));
+	connection_post(slots[slot].connection, slot);
 }
 
-/* Returns how many messages have ended. Each is followed by another. */
-static int serve(void)
+/* With @again, each message that has ended is timed, and followed by another. */
+static void serve(u64 timeout_ns, bool again)
 {
 	struct ibv_wc done[BATCH];
-	int count = ibv_poll_cq(requester.cq, BATCH, done);
+	int count = options.polls ? completions_poll(done, BATCH) :
+				    completions_wait(done, BATCH, timeout_ns);
 
 	for (int i = 0; i < count; i++) {
-		if (done[i].status)
-			errx(1, "%s", ibv_wc_status_str(done[i].status));
-		times_ns[messages++ % TIMES_MAX] = now_ns(CLOCK) - slots[done[i].wr_id].posted_ns;
-		post(done[i].wr_id);
-	}
-	return count;
-}
-
-static void run_for(long milliseconds)
-{
-	struct pollfd events = { .fd = requester.channel->fd, .events = POLLIN };
-	u64 end_ns = now_ns(CLOCK) + milliseconds * NSEC_PER_MSEC;
-	struct ibv_cq *cq;
-	void *context;
-
-	for (u64 time_ns = now_ns(CLOCK); time_ns < end_ns; time_ns = now_ns(CLOCK)) {
-		if (serve() || options.polls)
-			continue;
-		MUST(ibv_req_notify_cq(requester.cq, 0));
-		if (!serve() &&
-		    poll(&events, 1, (int)((end_ns - time_ns) / NSEC_PER_MSEC) + 1) > 0) {
-			MUST(ibv_get_cq_event(requester.channel, &cq, &context));
-			ibv_ack_cq_events(cq, 1);
+		under_way--;
+		if (done[i].status) {
+			/* A QP reports one error, and flushes the rest. */
+			failed_qps += done[i].status != IBV_WC_WR_FLUSH_ERR;
+		} else if (again) {
+			note_time(slots[done[i].wr_id].posted_ns);
+			post(done[i].wr_id);
 		}
 	}
+}
+
+static void serve_for(long milliseconds)
+{
+	u64 end_ns = now_ns(CLOCK) + milliseconds * NSEC_PER_MSEC;
+
+	for (u64 time_ns = now_ns(CLOCK); time_ns < end_ns; time_ns = now_ns(CLOCK))
+		serve(end_ns - time_ns, true);
+}
+
+static void drain(void)
+{
+	while (under_way)
+		serve(NSEC_PER_SEC, false);
+}
+
+static void send_alone(long qp, long messages)
+{
+	for (long i = 0; i < messages; i++) {
+		post(qp);
+		drain();
+	}
+}
+
+/* Of the packets accepted since the last call. Returns their number, and sets Jain's index. */
+static u64 count_accepted(double *jain)
+{
+	double sum = 0, squares = 0;
+
+	for (long i = 0; i < setup.count; i++) {
+		double share = connection_accepted(&connections[i]);
+
+		sum += share;
+		squares += share * share;
+	}
+	*jain = sum ? sum * sum / ((double)setup.count * squares) : 0;
+	return (u64)sum;
+}
+
+static void run_stream(void)
+{
+	struct totals first, last;
+	u64 start_ns, bytes;
+	double jain = 0;
+
+	connect_incast(setup.count);
+	steady_clock();
+	for (long qp = 0; qp < setup.count; qp++)
+		send_alone(qp, options.alone);
+
+	start_ns = now_ns(CLOCK);
+	for (long slot = 0; slot < setup.count * setup.depth; slot++)
+		post(slot);
+	serve_for(options.warm_up_ms);
+
+	timed = 0;
+	if (options.counts_packets)
+		count_accepted(&jain);
+	first = totals_now();
+	serve_for(options.measured_ms);
+	last = totals_now();
+	bytes = options.counts_packets ? count_accepted(&jain) * MTU_BYTES : timed * setup.bytes;
+
+	/* Destroying a QP waits for its work, which a collapse of the others would starve. */
+	for (long qp = 0; qp < setup.count && !options.stays; qp++)
+		connection_stop(&connections[qp]);
+
+	printf("{\"start_ns\": %llu, \"from_ns\": %llu, \"time_ns\": %llu, ", start_ns,
+	       first.time_ns, last.time_ns - first.time_ns);
+	printf("\"idle_ns\": %llu, \"packets\": %llu, \"bytes\": %llu, ",
+	       last.idle_ns - first.idle_ns, last.packets - first.packets, bytes);
+	if (options.counts_packets)
+		printf("\"jain\": %.4f, ", jain);
+}
+
+static void send_round(void)
+{
+	for (long qp = 0; qp < setup.count; qp++)
+		post(qp);
+	drain();
+}
+
+static void run_rounds(void)
+{
+	u64 end_ns;
+
+	connect_all_to_all();
+	steady_clock();
+	/* The first round is that of new QPs, which "first" measures. */
+	send_round();
+
+	end_ns = now_ns(CLOCK) + options.measured_ms * NSEC_PER_MSEC;
+	do {
+		pause_for_gap();
+		send_round();
+		note_time(slots[0].posted_ns);
+	} while (now_ns(CLOCK) < end_ns);
+	printf("{");
+}
+
+/* Only the first sender's time includes page faults, so the median does not. */
+static void run_first(void)
+{
+	connect_incast(2 * options.senders);
+	steady_clock();
+	for (long earlier = 0; earlier < options.senders; earlier++) {
+		long qp = options.senders + earlier;
+
+		send_alone(earlier, options.alone);
+		connection_close(&connections[earlier]);
+		pause_for_gap();
+		send_alone(qp, 1);
+		note_time(slots[qp].posted_ns);
+	}
+	printf("{");
 }
 
 static int by_value(const void *a, const void *b)
@@ -217,52 +271,64 @@ static int by_value(const void *a, const void *b)
 	return (*(const u64 *)a > *(const u64 *)b) - (*(const u64 *)a < *(const u64 *)b);
 }
 
+/* Ends the object that the run has begun. */
+static void print_times(void)
+{
+	u64 count = timed < TIMES_MAX ? timed : TIMES_MAX, sum_ns = 0;
+
+	qsort(times_ns, count, sizeof(*times_ns), by_value);
+	for (u64 i = 0; i < count; i++)
+		sum_ns += times_ns[i];
+	printf("\"median_ns\": %llu, \"mean_ns\": %llu, \"failed_qps\": %llu}\n",
+	       count ? times_ns[count / 2] : 0, count ? sum_ns / count : 0, failed_qps);
+	fflush(stdout);
+}
+
 static void parse_options(int argc, char **argv)
 {
-	static const char letters[] = "qsdtfwm";
-	long *const numbers[] = { &options.qps,	       &options.bytes,	&options.depth,
-				  &options.timeout,    &options.sender, &options.warm_up_ms,
-				  &options.measured_ms };
+	static const char letters[] = "qsdtyfnwmgua";
+	long *const numbers[] = { &setup.count,	    &setup.bytes,	 &setup.depth,
+				  &setup.timeout,   &setup.retries,	 &options.first_sender,
+				  &options.senders, &options.warm_up_ms, &options.measured_ms,
+				  &options.gap_ms,  &options.alone,	 &setup.rd_atomic };
 	int option;
 
-	while ((option = getopt(argc, argv, "rpkq:s:d:t:f:w:m:")) != -1) {
+	while ((option = getopt(argc, argv, "rpkcq:s:d:t:y:f:n:w:m:g:u:a:")) != -1) {
 		if (option == 'r')
-			options.reads = true;
+			setup.reads = true;
 		else if (option == 'p')
 			options.polls = true;
 		else if (option == 'k')
 			options.stays = true;
+		else if (option == 'c')
+			options.counts_packets = true;
 		else if (strchr(letters, option))
 			*numbers[strchr(letters, option) - letters] = strtol(optarg, NULL, 0);
 		else
-			errx(2, USAGE);
+			errx(2, "%s", usage);
 	}
+	if (setup.count < 1 || setup.depth < 1 || options.senders < 1)
+		errx(2, "-q, -d and -n take a positive number");
+	if (options.counts_packets && (setup.reads || setup.bytes % MTU_BYTES))
+		errx(2, "-c takes WRITEs of whole packets");
 }
 
 int main(int argc, char **argv)
 {
-	struct totals first, last;
-	pthread_t idler;
-	size_t timed;
+	const char *pattern;
 
 	parse_options(argc, argv);
-	connect_all();
-	MUST(pthread_create(&idler, NULL, count_idle_time, NULL));
-	for (long slot = 0; slots[slot].qp; slot++)
-		post(slot);
+	pattern = optind < argc ? argv[optind] : "stream";
+	if (!strcmp(pattern, "stream"))
+		run_stream();
+	else if (!strcmp(pattern, "rounds"))
+		run_rounds();
+	else if (!strcmp(pattern, "first"))
+		run_first();
+	else
+		errx(2, "%s", usage);
 
-	run_for(options.warm_up_ms);
-	messages = 0;
-	first = totals_now();
-	run_for(options.measured_ms);
-	last = totals_now();
-
-	timed = messages < TIMES_MAX ? messages : TIMES_MAX;
-	qsort(times_ns, timed, sizeof(*times_ns), by_value);
-	printf("{\"time_ns\": %llu, \"idle_ns\": %llu, \"packets\": %llu, \"bytes\": %llu, \"median_ns\": %llu}\n",
-	       last.time_ns - first.time_ns, last.idle_ns - first.idle_ns,
-	       last.packets - first.packets, messages * options.bytes, times_ns[timed / 2]);
-	fflush(stdout);
+	print_times();
 	if (options.stays)
 		pause();
 	return 0;

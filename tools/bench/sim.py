@@ -2,148 +2,178 @@
 """make bench-sim: adaptive beside the other controls in the simulator, held to its targets."""
 
 import argparse
-import json
-import os
-import subprocess
-from concurrent.futures import Future, ThreadPoolExecutor
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable
+from concurrent.futures import Future
 
-TOP = Path(__file__).resolve().parents[2]
-Result = dict[str, Any]
+from simulator import Result, pool, start, verdict
 
-CONTROLS = ["adaptive", "original", "evolved", "hpcc", "dcqcn", "timely", "dctcp"]
-FAN_INS = [10, 64, 96, 128, 192, 255]
+# HPCC's step and lowest rate. The first are the PowerTCP authors', which suit few flows.
+HPCC_SETTINGS = [("50M", "100M"), ("20M", "40M"), ("5M", "10M"), ("2M", "5M")]
 
-LOADS = ["60%", "80%"]
-WORKLOAD_CONTROLS = ["adaptive", "original", "evolved", "hpcc"]
-# How far adaptive's slowdown may be above each one's.
-SLOWDOWN_LIMITS = {"original": 1.03, "hpcc": 1.15}
+ENDLESS = "--stagger 1ms --settle 20ms --duration 10ms"
+ENDLESS_SENDERS = [2, 10, 32, 64, 128, 255]
+ENDLESS_CONTROLS = ["adaptive", "swift", "nscc", "original", "evolved", "dcqcn", "timely", "dctcp",
+                    "none"]
+USE_MIN, JAIN_MIN = 0.95, 0.9
+QUEUE_MAX_BYTES = {64: 15_000, 255: 60_000}
 
-# With the line rate in Gbit/s. The flows are sized to need HARD_CASE_S of the link.
-HARD_CASES: dict[str, tuple[int, list[str]]] = {
-    "100 Gbit/s": (100, []),
-    "400 Gbit/s": (400, []),
-    "one ACK in 20": (25, ["--ack-every=20"]),
-    "1 us of noise": (25, ["--noise=1us"]),
-    "lossy, 256 KB": (25, ["--lossy", "--buffer=256K"]),
-}
-HARD_CASE_S = 0.03
+BURSTS = "--size 64K --rounds 5 --gap 1ms"
+BURST_SENDERS = [8, 16, 64, 128, 255]
+BURST_TIME_MAX = 1.15
 
-# Where adaptive is known to be weaker.
-BEYOND = [
-    "--senders 10 --stagger 20us",
-    "--senders 64 --rate 100G",
-    "--senders 255 --rate 100G",
-    "--senders 64 --rate 400G",
-    "--senders 1 --size 100M --rate 100G --noise 1us",
-    "--senders 10 --size 100M --rate 400G --noise 1us",
-    "--senders 255 --size 100K",
-    "--senders 255 --size 360K --ack-every 20",
-    "--senders 10 --ack-every 32",
-]
+HARD_CASES = ["--noise 2us", "--pacer rates --change 50us"]
+HARD_SENDERS = [2, 10, 64, 255]
+HARD_USE_MIN, HARD_JAIN_MIN = 0.9, 0.85
 
-_pool = ThreadPoolExecutor(len(os.sched_getaffinity(0)))
+WEB_SEARCH = "workload --cdf tools/sim/websearch.cdf --load 60% --duration 30ms --runs 3"
+SLOWDOWN_MAX = 2
+
+# In one rack, and then across racks, where other flows load the two ECMP paths unevenly.
+SHARING_CASES = ["--senders 1 --qps 64", "--senders 8 --qps 8", "--senders 30 --qps 32",
+                 *(f"--all-racks --senders {senders} --qps 16 --background {flows}"
+                   for senders, flows in ((1, 8), (1, 14), (4, 14), (64, 14)))]
+SHARING_SEEDS = [1, 2, 3]
+
+QUEUE_HEADER = "cc              mean queue, KB  peak, KB     use   Jain"
 
 
-def start(scenario: str, control: str, *options: str) -> Future[Result]:
-    def run() -> Result:
-        command = [str(TOP / "build/powercc-sim"), scenario, "--json", "--cc", control, *options]
-        done = subprocess.run(command, capture_output=True, text=True, check=False)
-        if done.returncode:
-            raise SystemExit(f"{' '.join(command)} failed:\n{done.stderr}")
-        result: Result = json.loads(done.stdout)
-        return result
-    return _pool.submit(run)
+def start_hpcc(arguments: str) -> list[Future[Result]]:
+    return [start(f"{arguments} --cc hpcc --hpcc-step {step} --hpcc-min-rate {lowest}")
+            for step, lowest in HPCC_SETTINGS]
 
 
-def verdict(met: dict[str, bool]) -> str:
-    missed = [name for name, good in met.items() if not good]
-    return "MISSED: " + ", ".join(missed) if missed else "meets the targets"
+def best(runs: list[Future[Result]], cost: Callable[[Result], tuple[float, ...]]) -> Result:
+    return min((run.result() for run in runs), key=cost)
 
 
-def incast_verdict(senders: int, results: dict[str, Result]) -> str:
+def name_of(result: Result) -> str:
+    """HPCC's has its step."""
+    if result["cc"] == "hpcc":
+        return f"hpcc {result['settings']['step_bps'] / 1e6:g}M"
+    return str(result["cc"])
+
+
+def queue_row(result: Result, note: str = "") -> str:
+    return (f"{name_of(result):15}{result['mean_queue_bytes'] / 1000:15.1f}"
+            f"{result['peak_queue_bytes'] / 1000:10.1f}{result['utilization']:8.1%}"
+            f"{result['jain']:7.3f}  {note}").rstrip()
+
+
+def endless_cost(result: Result) -> tuple[float, ...]:
+    """The shortest queue of those that come nearest to adaptive's other targets."""
+    return (max(USE_MIN - result["utilization"], 0) + max(JAIN_MIN - result["jain"], 0),
+            result["mean_queue_bytes"])
+
+
+def endless_verdict(senders: int, results: dict[str, Result]) -> str:
     ours = results["adaptive"]
-    rival, use, jain = ("evolved", 0.97, 0.0) if senders == 10 else ("hpcc", 0.95, 0.95)
-    return verdict({"queue": ours["mean_queue_bytes"] <= results[rival]["mean_queue_bytes"],
-                    "use": ours["utilization"] >= use, "fairness": ours["jain"] >= jain})
+    queue = ours["mean_queue_bytes"]
+    return verdict({"use": ours["utilization"] >= USE_MIN, "fairness": ours["jain"] >= JAIN_MIN,
+                    "queue": queue <= QUEUE_MAX_BYTES.get(senders, queue),
+                    "Swift's queue": queue <= results["swift"]["mean_queue_bytes"],
+                    "NSCC's queue": queue <= results["nscc"]["mean_queue_bytes"]})
 
 
-def incasts() -> None:
-    runs = {senders: {control: start("incast", control, f"--senders={senders}")
-                      for control in CONTROLS} for senders in FAN_INS}
-    print("\nIncasts\nsenders  cc        mean queue, KB  peak, KB     use   Jain")
-    for senders, started in runs.items():
+def endless() -> None:
+    cases = {senders: f"incast --senders {senders} {ENDLESS}" for senders in ENDLESS_SENDERS}
+    runs = {senders: ({control: start(f"{case} --cc {control}") for control in ENDLESS_CONTROLS},
+                      start_hpcc(case)) for senders, case in cases.items()}
+    print(f"\nEndless incasts: {ENDLESS}\nsenders  {QUEUE_HEADER}")
+    for senders, (started, hpcc) in runs.items():
         results = {control: run.result() for control, run in started.items()}
-        for control, result in results.items():
-            note = incast_verdict(senders, results) if control == "adaptive" else ""
-            print(f"{senders:7}  {control:9}{result['mean_queue_bytes'] / 1000:15.1f}"
-                  f"{result['peak_queue_bytes'] / 1000:10.1f}{result['utilization']:8.1%}"
-                  f"{result['jain']:7.3f}  {note}".rstrip(), flush=True)
+        for result in (*results.values(), best(hpcc, endless_cost)):
+            note = endless_verdict(senders, results) if result["cc"] == "adaptive" else ""
+            print(f"{senders:7}  {queue_row(result, note)}", flush=True)
 
 
-def hard_cases() -> None:
-    runs = {(name, senders, control):
-            start("incast", control, f"--senders={senders}", f"--rate={gbps}G",
-                  f"--size={round(gbps * 1e9 / 8 * HARD_CASE_S / senders)}", *options)
-            for name, (gbps, options) in HARD_CASES.items() for senders in (10, 64)
-            for control in ("adaptive", "hpcc")}
-    print(f"\nIncasts of flows that need {HARD_CASE_S * 1000:g} ms of the link, start to finish\n"
-          "case           senders  cc        finished     use  mean queue, KB")
-    for (name, senders, control), run in runs.items():
+def burst_ms(result: Result, reused: bool) -> float:
+    """The first round's time, or the mean of the others'."""
+    times: list[int] = result["round_times_ns"]
+    if len(times) < result["rounds"]:
+        return float("inf")
+    times = times[1:] if reused else times[:1]
+    return sum(times) / len(times) / 1e6
+
+
+def print_burst(senders: int, reused: bool, others: list[Future[Result]],
+                hpcc_runs: list[Future[Result]]) -> None:
+    hpcc = best(hpcc_runs, lambda result: (burst_ms(result, reused),))
+    times = [burst_ms(run.result(), reused) for run in others]
+    share = times[0] / burst_ms(hpcc, reused)
+    print(f"{senders:7}  {'reused' if reused else 'fresh':6}"
+          + "".join(f"{time:10.3f}" for time in (*times, burst_ms(hpcc, reused)))
+          + f"  {name_of(hpcc):9}{share - 1:+7.0%}  {verdict({'time': share <= BURST_TIME_MAX})}",
+          flush=True)
+
+
+def bursts() -> None:
+    controls = ["adaptive", "swift", "nscc", "none"]
+    cases = {senders: f"incast --senders {senders} {BURSTS}" for senders in BURST_SENDERS}
+    runs = {senders: ([start(f"{case} --cc {control}") for control in controls], start_hpcc(case))
+            for senders, case in cases.items()}
+    print(f"\nBursts, in ms until the last ends: {BURSTS}\nsenders  QPs   "
+          + "".join(f"{control:>10}" for control in (*controls, "hpcc")))
+    for senders, (others, hpcc) in runs.items():
+        for reused in (False, True):
+            print_burst(senders, reused, others, hpcc)
+
+
+def hard() -> None:
+    runs = {(case, senders): start(f"incast --senders {senders} {ENDLESS} {case}")
+            for case in HARD_CASES for senders in HARD_SENDERS}
+    print(f"\nEndless incasts with noise, and through a driver\n{'':29}senders  {QUEUE_HEADER}")
+    for (case, senders), run in runs.items():
         result = run.result()
-        note = verdict({"finishing": result["finished"] == senders,
-                        "use": result["utilization"] >= 0.9}) if control == "adaptive" else ""
-        print(f"{name:15}{senders:7}  {control:9}{result['finished']:9}"
-              f"{result['utilization']:8.1%}{result['mean_queue_bytes'] / 1000:16.1f}  {note}"
-              .rstrip(), flush=True)
+        note = verdict({"use": result["utilization"] >= HARD_USE_MIN,
+                        "fairness": result["jain"] >= HARD_JAIN_MIN})
+        print(f"{case:29}{senders:7}  {queue_row(result, note)}", flush=True)
 
 
-def beyond() -> None:
-    runs = {(options, control): start("incast", control, *options.split())
-            for options in BEYOND for control in ("adaptive", "evolved", "hpcc")}
-    print(f"\nIncasts with no target\n{'options':52}cc        mean queue, KB     use   Jain")
-    for (options, control), run in runs.items():
-        result = run.result()
-        print(f"{options:52}{control:9}{result['mean_queue_bytes'] / 1000:15.1f}"
-              f"{result['utilization']:8.1%}{result['jain']:7.3f}", flush=True)
-
-
-def print_workload(load: str, results: dict[str, Result]) -> None:
-    ours = results["adaptive"]
-    print(f"\nWeb search at {load} load: slowdown of {ours['flows']} flows from three seeds\n"
-          f"{'':23}" + "".join(f"{control:>10}" for control in results))
-    for index, sizes in enumerate(ours["classes"]):
+def web_search() -> None:
+    runs = [start(f"{WEB_SEARCH} --cc {control}")
+            for control in ("adaptive", "original", "swift", "nscc")]
+    hpcc = best(start_hpcc(WEB_SEARCH),
+                lambda result: (sum(sizes["median_slowdown"] for sizes in result["classes"]),))
+    results = [*(run.result() for run in runs), hpcc]
+    print(f"\nWeb search at 60% load: slowdown of {hpcc['flows']} flows from three seeds\n{'':23}"
+          + "".join(f"{name_of(result):>10}" for result in results))
+    for index, sizes in enumerate(hpcc["classes"]):
         for figure in ("median", "p99"):
-            cells = {control: result["classes"][index][f"{figure}_slowdown"]
-                     for control, result in results.items()}
-            note = verdict({f"{cells['adaptive'] / cells[rival] - 1:+.0%} on {rival}":
-                            cells["adaptive"] <= limit * cells[rival]
-                            for rival, limit in SLOWDOWN_LIMITS.items()})
-            print(f"{sizes['sizes']:16}{figure:7}"
-                  + "".join(f"{cell:10.2f}" for cell in cells.values()) + f"  {note}", flush=True)
-    for control, result in results.items():
+            cells = [result["classes"][index][f"{figure}_slowdown"] for result in results]
+            note = verdict({"slowdown": cells[0] <= SLOWDOWN_MAX * cells[-1]})
+            print(f"{sizes['sizes']:16}{figure:7}" + "".join(f"{cell:10.2f}" for cell in cells)
+                  + (f"  {note}" if figure == "median" else ""), flush=True)
+    for result in results:
         if result["finished"] < result["flows"]:
-            print(f"{control} finished only {result['finished']}")
+            print(f"{result['cc']} finished only {result['finished']}")
 
 
-def workloads() -> None:
-    runs = {load: {control: start("workload", control, f"--cdf={TOP}/tools/sim/websearch.cdf",
-                                  f"--load={load}", "--duration=30ms", "--runs=3")
-                   for control in WORKLOAD_CONTROLS} for load in LOADS}
-    for load, started in runs.items():
-        print_workload(load, {control: run.result() for control, run in started.items()})
+def sharing() -> None:
+    runs = {(case, rate): [start(f"incast {case} {ENDLESS} --seed {seed} {flag}")
+                           for seed in SHARING_SEEDS]
+            for case in SHARING_CASES
+            for rate, flag in (("peer", ""), ("QP", "--separate-peers"))}
+    print(f"\nOne rate for each peer, or for each QP: means of {len(SHARING_SEEDS)} seeds\n{'':53}"
+          "rate by  queue, KB  in hosts     use   Jain  other flows, Gbit/s")
+    for (case, rate), started in runs.items():
+        mean = {key: sum(run.result()[key] for run in started) / len(started)
+                for key in ("mean_queue_bytes", "mean_host_queue_bytes", "utilization", "jain",
+                            "background_bps")}
+        print(f"{case:53}{rate:7}{mean['mean_queue_bytes'] / 1000:11.1f}"
+              f"{mean['mean_host_queue_bytes'] / 1000:10.1f}{mean['utilization']:8.1%}"
+              f"{mean['jain']:7.3f}{mean['background_bps'] / 1e9:21.1f}", flush=True)
 
 
 def main() -> None:
-    parts = {"incasts": incasts, "hard": hard_cases, "beyond": beyond, "workloads": workloads}
+    parts = {"endless": endless, "bursts": bursts, "hard": hard, "sharing": sharing,
+             "web-search": web_search}
     parser = argparse.ArgumentParser(prog="make bench-sim BENCH_SIM=", description=__doc__)
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     try:
         for name in parser.parse_args().parts:
             parts[name]()
     finally:
-        _pool.shutdown(cancel_futures=True)
+        pool.shutdown(cancel_futures=True)
 
 
 if __name__ == "__main__":

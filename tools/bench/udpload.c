@@ -1,16 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
  * Sends UDP datagrams to itself over loopback, and prints as JSON the least time that one took
- * there and back. On the instruction clock that is a count, free of interrupts.
+ * there and back. On the instruction clock that is the number of instructions, without interrupts.
  */
 #include <arpa/inet.h>
 #include <err.h>
 #include <stdio.h>
 #include <sys/socket.h>
 
-#include <powercc/fixed.h>
+#include <util/fixed.h>
 
-#include "../vm/program.h"
+#include "program.h"
 
 #define DATAGRAMS 2000
 

@@ -3,7 +3,7 @@
 #ifndef POWERCC_SIM_CDF_H
 #define POWERCC_SIM_CDF_H
 
-#include <powercc/types.h>
+#include <util/types.h>
 
 struct cdf_point {
 	double bytes;
@@ -14,9 +14,6 @@ struct cdf {
 	struct cdf_point *points; /* the caller frees them */
 	size_t count;
 };
-
-/* Exits with a message that names the line, if the file is not such a distribution. */
-struct cdf cdf_read(const char *path);
 
 double cdf_mean_bytes(const struct cdf *cdf);
 

@@ -14,6 +14,7 @@ struct Feedback {
 	u64 snd_nxt;
 	u64 packets; /* newly acknowledged */
 	u32 marks;
+	bool app_limited; /* no packet is waiting */
 	const Telemetry &telemetry;
 };
 
@@ -29,20 +30,20 @@ class Control
 	{
 	}
 
-	virtual void sent(u32 /* bytes */, u64 /* inflight_bytes, with them */)
+	virtual void sent(u32 /* bytes */)
 	{
 	}
 
 	double rate_bps = 0;
 	double window_bytes = INFINITY;
-	Picos pause = 0; /* after the last packet, beyond what the rate says */
 };
 
 /* What every control is told of the network. */
 struct Surroundings {
 	const struct options &options;
-	control_id control;
+	const struct powercc_params &params;
 	Picos longest_rtt;
+	Picos base_rtt; /* of the QP's own path */
 };
 
 /* The baselines' lowest rate, as a share of the line's: 100 Mbit/s of 25 Gbit/s. */
@@ -64,8 +65,11 @@ class Round
 	u64 end = 0;
 };
 
-std::unique_ptr<Control> create_power(const Surroundings &surroundings);
+std::unique_ptr<Control> create_published(const Surroundings &surroundings);
 std::unique_ptr<Control> create_hpcc(const Surroundings &surroundings);
 std::unique_ptr<Control> create_dcqcn(const Surroundings &surroundings);
 std::unique_ptr<Control> create_timely(const Surroundings &surroundings);
 std::unique_ptr<Control> create_dctcp(const Surroundings &surroundings);
+std::unique_ptr<Control> create_swift(const Surroundings &surroundings);
+std::unique_ptr<Control> create_nscc(const Surroundings &surroundings);
+std::unique_ptr<Control> create_none(const Surroundings &surroundings);

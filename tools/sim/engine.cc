@@ -24,7 +24,17 @@ Engine::~Engine()
 
 void Engine::run_for(Picos time)
 {
-	Simulator::Stop(ns3::TimeStep(time));
+	/* The end of an earlier call that was stopped early may still be among the events. */
+	static Picos ends_at;
+
+	ends_at = now() + time;
+	schedule(
+		ends_at,
+		[](void *) {
+			if (now() >= ends_at)
+				stop();
+		},
+		nullptr);
 	Simulator::Run();
 }
 

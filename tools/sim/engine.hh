@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Simulated time, events and chance: all that is taken from ns-3. There is one thread. */
+/* Simulated time, events and random numbers: all that is taken from ns-3. There is one thread. */
 #pragma once
 
 #include <memory>
 
-#include <powercc/fixed.h>
+#include <util/fixed.h>
 
 /* A packet takes 22 ns at 400 Gbit/s, so nanoseconds are too coarse. */
 using Picos = s64;
@@ -48,7 +48,7 @@ class Engine
 
 Picos now();
 
-/* No event is ever cancelled: its handler looks whether there is still work. */
+/* No event is ever cancelled: its handler checks whether there is still work. */
 void schedule(Picos time, void (*handler)(void *), void *object);
 
 template <auto method, class Object> void schedule(Picos time, Object *object)
@@ -62,7 +62,9 @@ enum class Stream {
 	TRAFFIC,
 	PATHS,
 	MARKS,
-	NOISE
+	NOISE,
+	JITTER,
+	LOSSES
 };
 
 class Random

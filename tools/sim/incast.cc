@@ -1,15 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-#include "scenario.hh"
+#include "reading.hh"
 
 namespace
 {
 constexpr Picos FIRST_FLOW_AT = 1 * MS, JOIN_AT = 3 * MS;
-constexpr unsigned int RECEIVER = 0;
 
 static_assert(SAME_RACK_SENDERS_MAX == RACK_HOSTS - 2);
 
-/* Flows of a size get this many times what the link needs for them, and as many timeouts. */
-constexpr Picos PATIENCE = 20;
+/* With --size, the time limit is this many times the sum of the transfer time and the timeout. */
+constexpr Picos TIME_LIMIT_FACTOR = 20;
 
 constexpr Picos PLOT_POINTS = 500;
 constexpr char SCRIPT[] =
@@ -21,42 +20,12 @@ constexpr char SCRIPT[] =
 	"plot for [i=1:count] points index i-1 using 1:3 with lines notitle\n"
 	"unset multiplot\n";
 
-/* The receiver's link and its flows, up to a moment. */
-struct Reading {
-	explicit Reading(Network &network)
-	    : time(now()), queue_area(network.host(RECEIVER).uplink->peer->queue_area())
-	{
-		for (const Qp &qp : network.qps) {
-			bytes.push_back(static_cast<double>(qp.receiver.wire_bytes));
-			total_bytes += bytes.back();
-		}
-	}
-
-	double mean_queue_since(const Reading &earlier) const
-	{
-		return (queue_area - earlier.queue_area) / static_cast<double>(time - earlier.time);
-	}
-
-	/* A packet counts when it ends, so a full link may seem a packet fuller. */
-	double use_since(const Reading &earlier, double bps) const
-	{
-		return std::min((total_bytes - earlier.total_bytes) /
-					bytes_in(time - earlier.time, bps),
-				1.0);
-	}
-
-	Picos time;
-	double queue_area;
-	std::vector<double> bytes;
-	double total_bytes = 0;
-};
-
-/* A crowd comes from each rack in turn. */
-unsigned int host_of(u64 sender, u64 senders)
+/* A large incast takes its senders from each rack in turn. */
+unsigned int host_of(u64 sender, const options &options)
 {
 	u64 turn = 1 + sender % (HOSTS - 1);
 
-	if (senders <= SAME_RACK_SENDERS_MAX)
+	if (!options.all_racks)
 		return turn;
 	return turn % RACKS * RACK_HOSTS + turn / RACKS;
 }
@@ -65,29 +34,36 @@ void add_flows(Network &network, const options &options)
 {
 	Random random(Stream::TRAFFIC);
 
-	if (!options.size_bytes)
-		network.add({ host_of(options.senders, options.senders), RECEIVER, FIRST_FLOW_AT });
-	for (u64 i = 0; i < options.senders; i++)
-		network.add({ host_of(i, options.senders), RECEIVER,
+	for (u64 i = 0; !options.size_bytes && i < options.qps; i++)
+		network.add({ host_of(options.senders, options), RECEIVER, FIRST_FLOW_AT });
+	for (u64 i = 0; i < options.senders * options.qps; i++)
+		network.add({ host_of(i / options.qps, options), RECEIVER,
 			      JOIN_AT + static_cast<Picos>(random.below(picos(options.stagger_ns))),
 			      options.size_bytes ? options.size_bytes : ENDLESS });
+
+	/* From the last hosts of the other racks. They share the rack's uplinks with the incast. */
+	for (unsigned int i = 0; i < options.background; i++)
+		network.add_background({ (2 + i % (RACKS - 1)) * RACK_HOSTS - 1 - i / (RACKS - 1),
+					 RACK_HOSTS - 1 - i, FIRST_FLOW_AT });
 }
 
 /* The times of the measurement. That of sized flows ends when they have finished. */
 struct Span {
 	explicit Span(const options &options)
 	{
-		bool crowd = options.senders > SAME_RACK_SENDERS_MAX;
-		Picos settle = crowd && !options.size_bytes ? 20 * MS : 0;
-		Picos length = crowd ? 10 * MS : 5 * MS;
+		bool many_racks = options.senders > SAME_RACK_SENDERS_MAX;
+		Picos settle = many_racks && !options.size_bytes ? 20 * MS : 0;
+		Picos length = many_racks ? 10 * MS : 5 * MS;
 		Picos needed = send_time(
-			std::min(static_cast<double>(options.size_bytes * options.senders),
+			std::min(static_cast<double>(options.size_bytes * options.senders *
+						     options.qps),
 				 bytes_in(picos(POWERCC_SIM_TIME_MAX_NS), link_bps(options))),
 			link_bps(options));
 
 		if (options.size_bytes)
-			length = picos(options.stagger_ns) +
-				 PATIENCE * (needed + picos(options.timeout_ns));
+			length = static_cast<Picos>(options.rounds) *
+				 (picos(options.stagger_ns + options.gap_ns) +
+				  TIME_LIMIT_FACTOR * (needed + picos(options.timeout_ns)));
 		from = JOIN_AT +
 		       (options.settle_ns == NOT_GIVEN ? settle : picos(options.settle_ns));
 		until = from + (options.duration_ns ? picos(options.duration_ns) : length);
@@ -114,8 +90,10 @@ void run_until(Network &network, Picos time, const Span &span, Progress &progres
 				std::max(after.mean_queue_since(before) / 1000, 0.1),
 				100 * after.use_since(before, link_bps(network.options)));
 		}
-		progress.show(network.options.size_bytes ? network.share_delivered() :
-							   ratio(now(), span.until));
+		progress.show(network.options.size_bytes ?
+				      network.share_delivered() /
+					      static_cast<double>(network.options.rounds) :
+				      ratio(now(), span.until));
 	}
 }
 
@@ -134,6 +112,27 @@ std::vector<double> shares(const Network &network, const Reading &first, const R
 	return result;
 }
 
+/* Returns the time of each round that has ended, from its start to its last ACK. */
+json_t *run_rounds(Network &network, const Span &span, Progress &progress)
+{
+	const options &options = network.options;
+	json_t *times = json_array();
+
+	for (;;) {
+		Picos start = now();
+
+		run_until(network, span.until, span, progress);
+		if (!network.all_finished())
+			return times;
+		json_array_append_new(times, json_integer((now() - start) / NS));
+		if (json_array_size(times) == options.rounds ||
+		    now() + picos(options.gap_ns) >= span.until)
+			return times;
+		Engine::run_for(picos(options.gap_ns));
+		network.repeat(JOIN_AT);
+	}
+}
+
 json_t *run(const options &options, control_id control)
 {
 	const Span span(options);
@@ -148,18 +147,30 @@ json_t *run(const options &options, control_id control)
 	const Reading first(network);
 
 	bottleneck.peak_queue_bytes = bottleneck.queue_bytes;
-	run_until(network, span.until, span, progress);
 
+	json_t *round_times = run_rounds(network, span, progress);
 	const Reading last(network);
+	json_t *result =
+		json_pack("{sI sI sI sI sI sf sf sI sI sI sI sI}", "senders", options.senders,
+			  "from_ns", first.time / NS, "until_ns", last.time / NS,
+			  "mean_queue_bytes", llround(last.mean_queue_since(first)),
+			  "peak_queue_bytes", bottleneck.peak_queue_bytes, "utilization",
+			  last.use_since(first, link_bps(options)), "jain",
+			  jain_index(shares(network, first, last)), "flows", network.qps.size(),
+			  "finished", network.finished, "dropped", network.dropped(), "rewinds",
+			  network.rewinds, "pauses", network.pauses());
 
-	return json_pack("{sI sI sI sI sI sf sf sI sI sI sI sI}", "senders", options.senders,
-			 "from_ns", first.time / NS, "until_ns", last.time / NS, "mean_queue_bytes",
-			 llround(last.mean_queue_since(first)), "peak_queue_bytes",
-			 bottleneck.peak_queue_bytes, "utilization",
-			 last.use_since(first, link_bps(options)), "jain",
-			 jain_index(shares(network, first, last)), "flows", network.qps.size(),
-			 "finished", network.finished, "dropped", network.dropped(), "rewinds",
-			 network.rewinds, "pauses", network.pauses());
+	json_object_update_new(
+		result,
+		json_pack("{sI sI sI sI sI sb sI so sI sI}", "qps", options.qps, "size_bytes",
+			  options.size_bytes, "stagger_ns", options.stagger_ns, "rounds",
+			  options.rounds, "gap_ns", options.gap_ns, "all_racks", options.all_racks,
+			  "background", options.background, "round_times_ns", round_times,
+			  "mean_host_queue_bytes", llround(last.mean_host_queue_since(first)),
+			  "background_bps",
+			  llround((last.background_bytes - first.background_bytes) /
+				  bytes_in(last.time - first.time, 1))));
+	return result;
 }
 
 void print_row(const options &options, control_id control, json_t *result)
@@ -173,7 +184,16 @@ void print_row(const options &options, control_id control, json_t *result)
 	       number_at(result, "jain"), integer_at(result, "dropped"),
 	       integer_at(result, "pauses"));
 	if (options.size_bytes)
-		printf("  %lld of %llu", integer_at(result, "finished"), options.senders);
+		printf("  %lld of %llu", integer_at(result, "finished"),
+		       integer_at(result, "flows"));
+	if (options.rounds > 1) {
+		json_t *times = json_object_get(result, "round_times_ns"), *time;
+		size_t i;
+
+		printf("; rounds, ms:");
+		json_array_foreach(times, i, time)
+			printf(" %.3f", json_number_value(time) / 1e6);
+	}
 	putchar('\n');
 }
 } // namespace

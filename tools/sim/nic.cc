@@ -2,18 +2,21 @@
 #include <algorithm>
 
 #include "nic.hh"
-#include "qp.hh"
+#include "nic_pacer.hh"
+
+Nic::Nic(const struct options &options, Random &delays, Random &losses)
+    : loss(options.loss), losses(losses), jitter(options, delays)
+{
+}
 
 void Nic::receive(PacketPtr packet)
 {
-	Qp *qp = packet->qp;
-
-	if (packet->kind != Packet::DATA) {
-		qp->take_response(*packet);
-		uplink->kick();
-	} else if (qp->receiver.take(*packet)) {
+	if (packet->kind != Packet::DATA)
+		jitter.pass(std::move(packet));
+	else if (loss > 0 && losses.fraction() < loss)
+		uplink->lost++;
+	else if (packet->connection->take_data(*packet))
 		uplink->enqueue(std::move(packet));
-	}
 }
 
 PacketPtr Nic::next_packet(Port &port)
@@ -28,32 +31,25 @@ PacketPtr Nic::next_packet(Port &port)
 		}
 	}
 
-	for (const Qp *qp : qps)
+	for (const NicPacer *qp : qps)
 		next = std::min(next, qp->next_send());
 	if (packet)
 		next = std::max(next, time + send_time(packet->bytes, port.bps));
-	if (next < wakes_at) {
-		wakes_at = next;
-		schedule<&Nic::wake>(next, this);
-	}
+	timer.fire_by(next);
 	return packet;
 }
 
 void Nic::wake()
 {
-	if (now() < wakes_at)
-		return;
-	wakes_at = NEVER;
 	uplink->kick();
 }
 
-void Nic::add(Qp *qp)
+void Nic::add(NicPacer *qp)
 {
 	qps.push_back(qp);
-	uplink->kick();
 }
 
-void Nic::remove(Qp *qp)
+void Nic::remove(NicPacer *qp)
 {
 	qps.erase(std::find(qps.begin(), qps.end(), qp));
 }

@@ -3,23 +3,32 @@
 
 #include <vector>
 
+#include "jitter.hh"
 #include "port.hh"
+#include "timer.hh"
 
-/* A host. Responses go first, and then the QPs that may send take turns. */
+class NicPacer;
+
+/* A host. Its link's queue goes first, and then the QPs that the NIC paces take turns. */
 class Nic : public Node
 {
       public:
+	Nic(const struct options &options, Random &delays, Random &losses);
+
 	void receive(PacketPtr packet) override;
 	PacketPtr next_packet(Port &port) override;
 
-	void add(Qp *qp);
-	void remove(Qp *qp);
+	void add(NicPacer *qp);
+	void remove(NicPacer *qp);
 
 	Port *uplink = nullptr;
 
       private:
 	void wake();
 
-	std::vector<Qp *> qps; /* whose turn is next comes first */
-	Picos wakes_at = NEVER;
+	const double loss;
+	Random &losses;
+	Jitter jitter;
+	std::vector<NicPacer *> qps; /* whose turn is next comes first */
+	Timer<Nic, &Nic::wake> timer{ this };
 };

@@ -1,94 +1,45 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include <err.h>
+#include <float.h>
 #include <stdlib.h>
 
-#include <tools/powercc/commands.h>
-#include <tools/powercc/edits.h>
-#include <tools/powercc/size.h>
+#include <settings/listing.h>
+#include <settings/size.h>
 
-#include "options.h"
+#include "usage.h"
+
+/* The fat tree's slowest host link. Its switches' buffers and the baselines are for fast ones. */
+#define POWERCC_SIM_RATE_MIN_BPS 1000000000ULL
+#define LINK_RATE_MIN_BPS 1000000ULL
+
+/* QPs of all senders together: 16 on every host of the fat tree. */
+#define POWERCC_SIM_SENDERS_MAX 4096
+
+/* Packets for one ACK. NICs merge a few dozen at most. */
+#define POWERCC_SIM_ACK_EVERY_MAX 1024
 
 /* InfiniBand's timeouts 14 and 8. The first outlasts any queue; the second is for real losses. */
 #define LOSSLESS_TIMEOUT_NS (67 * NSEC_PER_MSEC)
 #define LOSSY_TIMEOUT_NS (1 * NSEC_PER_MSEC)
 
+/* On a link of any length, the timeout for real losses. */
+#define LOSSY_TIMEOUT_RTTS 32
+
+/* A QP's unacknowledged packets or posted messages: more than any NIC's send queue holds. */
+#define POWERCC_SIM_PACKETS_MAX 1000000
+
+/* With rarer stalls, the time between two could overflow. */
+#define STALL_SHARE_MIN 0.001
+
+/* As shares of the line rate: 50 and 100 Mbit/s of 25 Gbit/s, as the PowerTCP paper has them. */
+#define HPCC_STEP_PERMILLE 2
+#define HPCC_MIN_RATE_PERMILLE 4
+
 /* A switch has to hold at least one packet. */
 #define BUFFER_BYTES_MIN 4096
 
-#define OPTION(name, letter)                          \
-	{                                             \
-		name, required_argument, NULL, letter \
-	}
-#define COMMON_OPTIONS                                                                  \
-	OPTION("cc", 'c'), OPTION("rate", 'r'), OPTION("buffer", 'b'),                  \
-		{ "lossy", no_argument, NULL, 'l' }, OPTION("ack-every", 'a'),          \
-		OPTION("noise", 'n'), OPTION("fail-at", 'f'), OPTION("timeout", 't'),   \
-		OPTION("seed", 's'), OPTION("plot", 'p'), DURATION_OPTION, JSON_OPTION, \
-		HELP_OPTION
-
-const char *const control_names[] = { "adaptive", "original", "evolved", "hpcc",
-				      "dcqcn",	  "timely",   "dctcp" };
-
-static void print_common_help(void)
-{
-	puts("\nFor every scenario:\n"
-	     "  --cc NAME,...    adaptive (the default), original, evolved, hpcc, dcqcn, timely,\n"
-	     "                   dctcp, or all\n"
-	     "  --rate RATE      of a host's link (25G); those between switches have 4 times that\n"
-	     "  --buffer SIZE    of a switch (4M)\n"
-	     "  --lossy          drop packets, and send no PFC\n"
-	     "  --ack-every N    packets (1)\n"
-	     "  --noise TIME     add up to this much to each RTT sample\n"
-	     "  --fail-at TIME   an uplink of the first rack fails\n"
-	     "  --timeout TIME   of a QP (67ms; 1ms with --lossy or --fail-at)\n"
-	     "  --seed N         (1)\n"
-	     "  --json           one object for each control\n"
-	     "  --plot FILE      also draw a picture, .svg or .png\n"
-	     "  NAME=VALUE       a setting of the three profiles. base_rtt is the longest path's\n"
-	     "                   unless given; enable, profile, observe_only and ecn are refused\n\n"
-	     "Settings:");
-	print_table_help(&device_table);
-}
-
-static const struct usage usages[] = {
-	[SCENARIO_INCAST] = {
-		.name = "incast",
-		.help = "[OPTION...] [NAME=VALUE...]\n\n"
-			"One flow runs from 1 ms, and N more to the same host join it at 3 ms: up to 30\n"
-			"from the same rack, and more from all racks.\n\n"
-			"  --senders N      (10)\n"
-			"  --settle TIME    from the join until the measurement (0; 20ms for over 30)\n"
-			"  --duration TIME  of the measurement (5ms; 10ms for over 30)\n"
-			"  --size SIZE      only the N flows, of this size, measured until they finish\n"
-			"  --stagger TIME   they join at random within this time\n\n"
-			"Example:\n  powercc-sim incast --senders 64 --cc adaptive,hpcc\n",
-		.options = (const struct option[]){ OPTION("senders", 'N'), OPTION("settle", 'S'),
-						    OPTION("size", 'Z'), OPTION("stagger", 'G'),
-						    COMMON_OPTIONS, {} },
-	},
-	[SCENARIO_WORKLOAD] = {
-		.name = "workload",
-		.help = "--cdf FILE [OPTION...] [NAME=VALUE...]\n\n"
-			"Flows start at random between hosts in different racks. A flow's slowdown is\n"
-			"its time over that on an idle network.\n\n"
-			"  --cdf FILE       lines of a size in bytes and the share of flows up to it\n"
-			"  --load L         of the racks' uplinks: 0.6 (the default), or 60%\n"
-			"  --duration TIME  in which flows start (10ms)\n"
-			"  --runs N         pool the flows of so many seeds, from --seed on (1)\n\n"
-			"Example:\n  powercc-sim workload --cdf tools/sim/websearch.cdf --load 0.8\n",
-		.options = (const struct option[]){ OPTION("cdf", 'C'), OPTION("load", 'L'),
-						    OPTION("runs", 'R'), COMMON_OPTIONS, {} },
-	},
-	[SCENARIO_FAIRNESS] = {
-		.name = "fairness",
-		.help = "[OPTION...] [NAME=VALUE...]\n\n"
-			"Four flows with three RTTs join one by one, and leave in the same order. The\n"
-			"second half of each phase is measured.\n\n"
-			"  --duration TIME  of a phase (10ms)\n\n"
-			"Example:\n  powercc-sim fairness --cc adaptive,hpcc --plot fairness.svg\n",
-		.options = (const struct option[]){ COMMON_OPTIONS, {} },
-	},
-};
+const char *const control_names[] = { "adaptive", "original", "evolved", "hpcc", "dcqcn",
+				      "timely",	  "dctcp",    "swift",	 "nscc", "none" };
 
 static void add_control(struct options *options, enum control_id id)
 {
@@ -123,14 +74,24 @@ static void add_controls(struct options *options, char *list)
 	}
 }
 
+static u64 take_number(const char *option, enum powercc_unit unit, u64 min, u64 max)
+{
+	struct message problem;
+	u64 value;
+
+	if (parse_option_value(optarg, unit, min, max, &value, &problem))
+		errx(EXIT_USAGE, "%s: %s", option, problem.text);
+	return value;
+}
+
 static u64 take_count(const char *option, u64 min, u64 max)
 {
-	return option_number(option, optarg, POWERCC_UNIT_NONE, min, max);
+	return take_number(option, POWERCC_UNIT_NONE, min, max);
 }
 
 static u64 take_time(const char *option, u64 min)
 {
-	return option_number(option, optarg, POWERCC_UNIT_TIME, min, POWERCC_SIM_TIME_MAX_NS);
+	return take_number(option, POWERCC_UNIT_TIME, min, POWERCC_SIM_TIME_MAX_NS);
 }
 
 static u64 take_size(const char *option, u64 min)
@@ -143,96 +104,223 @@ static u64 take_size(const char *option, u64 min)
 	return bytes;
 }
 
-static double take_load(void)
+static u64 take_rtt(const char *option)
 {
-	char *end;
-	double load = strtod(optarg, &end);
-
-	if (*end == '%') {
-		load /= 100;
-		end++;
-	}
-	if (*end || !(load > 0 && load <= 1))
-		errx(EXIT_USAGE, "--load takes a share above 0 and up to 1, such as 0.6 or 60%%");
-	return load;
+	return take_number(option, POWERCC_UNIT_TIME, POWERCC_RTT_MIN_NS, POWERCC_RTT_MAX_NS);
 }
 
-static void take_option(struct options *options, int option)
+static double take_share(const char *option, double min, const char *range)
+{
+	char *end;
+	double share = strtod(optarg, &end);
+	bool is_number = end != optarg;
+
+	if (*end == '%') {
+		share /= 100;
+		end++;
+	}
+	if (!is_number || *end || !(share >= min && share <= 1))
+		errx(EXIT_USAGE, "%s takes a share %s", option, range);
+	return share;
+}
+
+static enum pacer_id take_pacer(void)
+{
+	if (strcasecmp(optarg, "rates") == 0)
+		return PACER_RATES;
+	if (strcasecmp(optarg, "packets") != 0)
+		errx(EXIT_USAGE, "--pacer takes packets or rates");
+	return PACER_PACKETS;
+}
+
+static void take_picture(struct picture *picture)
+{
+	struct message problem;
+	int status = picture_begin(picture, optarg, &problem);
+
+	if (status)
+		errx(status, "%s", problem.text);
+}
+
+static void take_traffic_option(struct options *options, int option)
 {
 	switch (option) {
-	case 'c':
-		add_controls(options, optarg);
-		break;
-	case 'r':
-		options->rate_bps = option_number("--rate", optarg, POWERCC_UNIT_RATE,
-						  POWERCC_SIM_RATE_MIN_BPS, POWERCC_RATE_MAX_BPS);
-		break;
-	case 'b':
-		options->buffer_bytes = take_size("--buffer", BUFFER_BYTES_MIN);
-		break;
-	case 'l':
-		options->lossy = true;
-		break;
-	case 'a':
-		options->ack_every = take_count("--ack-every", 1, POWERCC_SIM_ACK_EVERY_MAX);
-		break;
-	case 'n':
-		options->noise_ns = take_time("--noise", 0);
-		break;
-	case 'f':
-		options->fail_at_ns = take_time("--fail-at", NSEC_PER_USEC);
-		break;
-	case 't':
-		options->timeout_ns = take_time("--timeout", 100 * NSEC_PER_USEC);
-		break;
-	case 's':
-		options->seed = take_count("--seed", 0, UINT32_MAX);
-		break;
-	case 'p':
-		picture_begin(&options->picture, optarg);
-		break;
 	case 'd':
 		options->duration_ns = take_time("--duration", 10 * NSEC_PER_USEC);
 		break;
-	case 'N':
+	case OPT_SENDERS:
 		options->senders = take_count("--senders", 1, POWERCC_SIM_SENDERS_MAX);
 		break;
-	case 'S':
+	case OPT_QPS:
+		options->qps = take_count("--qps", 1, POWERCC_SIM_SENDERS_MAX);
+		break;
+	case OPT_SETTLE:
 		options->settle_ns = take_time("--settle", 0);
 		break;
-	case 'Z':
+	case OPT_SIZE:
 		options->size_bytes = take_size("--size", 1);
 		break;
-	case 'G':
+	case OPT_DEPTH:
+		options->depth = take_count("--depth", 1, POWERCC_SIM_PACKETS_MAX);
+		break;
+	case OPT_STAGGER:
 		options->stagger_ns = take_time("--stagger", 0);
 		break;
-	case 'C':
+	case OPT_ROUNDS:
+		options->rounds = take_count("--rounds", 1, POWERCC_SIM_RUNS_MAX);
+		break;
+	case OPT_GAP:
+		options->gap_ns = take_time("--gap", 0);
+		break;
+	case OPT_ALL_RACKS:
+		options->all_racks = true;
+		break;
+	case OPT_BACKGROUND:
+		options->background = take_count("--background", 0, SAME_RACK_SENDERS_MAX);
+		break;
+	case OPT_TCP_FROM:
+		options->tcp_from_ns = take_time("--tcp-from", 0);
+		break;
+	case OPT_TCP_UNTIL:
+		options->tcp_until_ns = take_time("--tcp-until", 1);
+		break;
+	case OPT_CDF:
 		options->cdf = optarg;
 		break;
-	case 'L':
-		options->load = take_load();
+	case OPT_CDF_UNIT:
+		options->cdf_unit_bytes = take_size("--cdf-unit", 1);
+		break;
+	case OPT_LOAD:
+		options->load =
+			take_share("--load", DBL_MIN, "above 0 and up to 1, such as 0.6 or 60%");
 		break;
 	default:
 		options->runs = take_count("--runs", 1, POWERCC_SIM_RUNS_MAX);
 	}
 }
 
+static void take_network_option(struct options *options, int option)
+{
+	switch (option) {
+	case OPT_RATE:
+		options->rate_bps =
+			take_number("--rate", POWERCC_UNIT_RATE,
+				    options->scenario == SCENARIO_LINK ? LINK_RATE_MIN_BPS :
+									 POWERCC_SIM_RATE_MIN_BPS,
+				    POWERCC_RATE_MAX_BPS);
+		break;
+	case OPT_HOST_RATE:
+		options->host_rate_bps = take_number("--host-rate", POWERCC_UNIT_RATE,
+						     LINK_RATE_MIN_BPS, POWERCC_RATE_MAX_BPS);
+		break;
+	case OPT_RTT:
+		options->rtt_ns = take_rtt("--rtt");
+		break;
+	case OPT_NEW_RTT:
+		options->new_rtt_ns = take_rtt("--new-rtt");
+		break;
+	case OPT_NEW_RTT_AT:
+		options->new_rtt_at_ns = take_time("--new-rtt-at", 1);
+		break;
+	case OPT_BUFFER:
+		options->buffer_bytes = take_size("--buffer", BUFFER_BYTES_MIN);
+		break;
+	case OPT_LOSSY:
+		options->lossy = true;
+		break;
+	case OPT_ECN:
+		options->ecn = true;
+		break;
+	case OPT_LOSS:
+		options->loss = take_share("--loss", 0, "from 0 to 1, such as 0.005 or 0.5%");
+		if (options->loss == 1)
+			errx(EXIT_USAGE,
+			     "--loss %s would lose every packet; one in a hundred is 1%%", optarg);
+		break;
+	case OPT_NOISE:
+		options->noise_ns = take_time("--noise", 0);
+		break;
+	case OPT_JITTER:
+		options->jitter_ns = take_time("--jitter", 0);
+		break;
+	case OPT_BATCHED:
+		options->stall_share = 1;
+		break;
+	case OPT_STALLS:
+		options->stall_share = take_share("--stalls", STALL_SHARE_MIN, "from 0.1% to 100%");
+		break;
+	case OPT_FAIL_AT:
+		options->fail_at_ns = take_time("--fail-at", NSEC_PER_USEC);
+		break;
+	default:
+		take_traffic_option(options, option);
+	}
+}
+
+static void take_option(struct options *options, int option)
+{
+	switch (option) {
+	case OPT_CC:
+		add_controls(options, optarg);
+		break;
+	case OPT_PACER:
+		options->pacer = take_pacer();
+		break;
+	case OPT_CHANGE:
+		options->change_ns = take_time("--change", 0);
+		break;
+	case OPT_SEPARATE_PEERS:
+		options->separate_peers = true;
+		break;
+	case OPT_HPCC_STEP:
+		options->hpcc_step_bps =
+			take_number("--hpcc-step", POWERCC_UNIT_RATE, 1, POWERCC_RATE_MAX_BPS);
+		break;
+	case OPT_HPCC_MIN_RATE:
+		options->hpcc_min_rate_bps =
+			take_number("--hpcc-min-rate", POWERCC_UNIT_RATE, POWERCC_RATE_MIN_BPS,
+				    POWERCC_RATE_MAX_BPS);
+		break;
+	case OPT_ACK_EVERY:
+		options->ack_every = take_count("--ack-every", 1, POWERCC_SIM_ACK_EVERY_MAX);
+		break;
+	case OPT_UNACKED:
+		options->unacked_packets = take_count("--unacked", 1, POWERCC_SIM_PACKETS_MAX);
+		break;
+	case OPT_TIMEOUT:
+		options->timeout_ns = take_time("--timeout", 100 * NSEC_PER_USEC);
+		break;
+	case OPT_SEED:
+		options->seed = take_count("--seed", 0, UINT32_MAX);
+		break;
+	case OPT_PLOT:
+		take_picture(&options->picture);
+		break;
+	default:
+		take_network_option(options, option);
+	}
+}
+
+bool is_module_only(int setting)
+{
+	return setting == POWERCC_SETTING_enable || setting == POWERCC_SETTING_observe_only;
+}
+
 static const struct powercc_choices *take_settings(char **words, u64 rate_bps)
 {
-	static const enum powercc_setting_id of_the_module[] = { POWERCC_SETTING_enable,
-								 POWERCC_SETTING_observe_only,
-								 POWERCC_SETTING_ecn };
 	static struct powercc_choices choices;
 	struct powercc_params params;
 	struct edits edits = {};
+	struct message problem;
 
-	edits_from_words(&edits, &device_table, NULL, words);
+	if (edits_from_words(&edits, &device_table, NULL, words, &problem))
+		errx(EXIT_USAGE, "%s", problem.text);
 	if (edits.given[POWERCC_SETTING_profile])
 		errx(EXIT_USAGE, "profile: choose it with --cc");
-	for (size_t i = 0; i < ARRAY_SIZE(of_the_module); i++) {
-		if (edits.given[of_the_module[i]])
+	for (int id = 0; id < POWERCC_SETTING_COUNT; id++) {
+		if (edits.given[id] && is_module_only(id))
 			errx(EXIT_USAGE, "%s: only the module has this setting",
-			     powercc_settings[of_the_module[i]].name);
+			     powercc_settings[id].name);
 	}
 
 	memcpy(choices.values.by_id, edits.values, sizeof(edits.values));
@@ -245,48 +333,117 @@ static const struct powercc_choices *take_settings(char **words, u64 rate_bps)
 static bool has_profile(const struct options *options)
 {
 	for (unsigned int i = 0; i < options->control_count; i++) {
-		if (options->controls[i] <= CONTROL_EVOLVED)
+		if (is_profile(options->controls[i]))
 			return true;
 	}
 	return false;
 }
 
+static void refuse_if(bool wrong, const char *message)
+{
+	if (wrong)
+		errx(EXIT_USAGE, "%s", message);
+}
+
+static void check_options(const struct options *options)
+{
+	bool incast = options->scenario == SCENARIO_INCAST;
+
+	refuse_if(options->scenario == SCENARIO_WORKLOAD && !options->cdf,
+		  "workload needs --cdf; see '" PROGRAM " workload --help'");
+	if (incast && options->fail_at_ns && !options->all_racks)
+		errx(EXIT_USAGE, "--fail-at needs over %d senders: fewer use no uplink",
+		     SAME_RACK_SENDERS_MAX);
+	if (options->senders * options->qps > POWERCC_SIM_SENDERS_MAX)
+		errx(EXIT_USAGE, "--senders times --qps is over %d", POWERCC_SIM_SENDERS_MAX);
+	refuse_if(incast && options->size_bytes && options->settle_ns != NOT_GIVEN,
+		  "--size measures from the join on, so it takes no --settle");
+	refuse_if(!options->size_bytes &&
+			  (options->rounds > 1 || options->depth > 1 || options->gap_ns),
+		  "--rounds, --depth and --gap need --size");
+	refuse_if(incast && options->gap_ns && options->rounds == 1, "--gap needs --rounds");
+	refuse_if(options->pacer != PACER_RATES && options->change_ns != NOT_GIVEN,
+		  "--change needs --pacer rates");
+	refuse_if(options->pacer == PACER_RATES && options->separate_peers,
+		  "--separate-peers needs --pacer packets: with rates, each QP has its own law");
+	refuse_if(options->stall_share > 0 && !options->jitter_ns,
+		  "--batched and --stalls need --jitter");
+	refuse_if(!options->new_rtt_ns != !options->new_rtt_at_ns,
+		  "--new-rtt and --new-rtt-at need each other");
+	refuse_if(options->tcp_until_ns && options->tcp_until_ns <= options->tcp_from_ns,
+		  "--tcp-until needs an earlier --tcp-from");
+	refuse_if(options->tcp_from_ns != NOT_GIVEN && !options->lossy,
+		  "--tcp-from needs --lossy: only a loss slows that flow");
+	refuse_if(options->hpcc_min_rate_bps > options->host_rate_bps,
+		  "--hpcc-min-rate is above the line rate");
+}
+
+static u64 default_timeout_ns(const struct options *options)
+{
+	if (!options->lossy && !options->fail_at_ns && options->loss == 0)
+		return LOSSLESS_TIMEOUT_NS;
+	if (options->scenario != SCENARIO_LINK)
+		return LOSSY_TIMEOUT_NS;
+	return powercc_clamp(LOSSY_TIMEOUT_RTTS * options->rtt_ns, LOSSY_TIMEOUT_NS,
+			     LOSSLESS_TIMEOUT_NS);
+}
+
+/* Those that depend on other options. */
+static void fill_in_defaults(struct options *options)
+{
+	if (!options->control_count)
+		add_control(options, CONTROL_ADAPTIVE);
+	if (!options->timeout_ns)
+		options->timeout_ns = default_timeout_ns(options);
+	if (!options->host_rate_bps)
+		options->host_rate_bps = options->rate_bps;
+	if (!options->hpcc_step_bps)
+		options->hpcc_step_bps =
+			powercc_permille(options->host_rate_bps, HPCC_STEP_PERMILLE);
+	if (!options->hpcc_min_rate_bps)
+		options->hpcc_min_rate_bps =
+			powercc_permille(options->host_rate_bps, HPCC_MIN_RATE_PERMILLE);
+	if (options->pacer == PACER_RATES && options->change_ns == NOT_GIVEN)
+		options->change_ns = 50 * NSEC_PER_USEC;
+	options->all_racks |= options->senders > SAME_RACK_SENDERS_MAX;
+}
+
 void parse_options(struct options *options, enum scenario_id scenario, int argc, char **argv)
 {
-	struct usage usage = usages[scenario];
+	const struct usage usage = usage_of(scenario);
+	struct message problem;
 	int option;
 
-	usage.more_help = print_common_help;
-	usage.most = INT_MAX;
 	*options = (struct options){
+		.scenario = scenario,
+		.change_ns = NOT_GIVEN,
 		.rate_bps = 25000000000,
 		.buffer_bytes = 4 << 20,
-		.ack_every = 1,
 		.seed = 1,
-		.senders = 10,
+		.senders = scenario == SCENARIO_LINK ? 1 : 10,
 		.settle_ns = NOT_GIVEN,
+		.qps = 1,
+		.rounds = 1,
+		.rtt_ns = 10 * NSEC_PER_USEC,
+		.depth = 1,
+		.tcp_from_ns = NOT_GIVEN,
 		.load = 0.6,
 		.runs = 1,
 	};
 
-	while ((option = next_option(&usage, argc, argv, &options->json)) != -1)
+	while ((option = parse_option(PROGRAM, &usage, argc, argv, &options->json, &problem)) !=
+	       OPTION_END) {
+		if (option == OPTION_BAD)
+			errx(EXIT_USAGE, "%s", problem.text);
+		if (option == OPTION_HELP) {
+			write_usage(stdout, PROGRAM, &usage);
+			exit(EXIT_SUCCESS);
+		}
 		take_option(options, option);
-	options->settings = take_settings(argv + optind, options->rate_bps);
-
-	if (!options->control_count)
-		add_control(options, CONTROL_ADAPTIVE);
-	if (!options->timeout_ns)
-		options->timeout_ns = options->lossy || options->fail_at_ns ? LOSSY_TIMEOUT_NS :
-									      LOSSLESS_TIMEOUT_NS;
-	if (scenario == SCENARIO_WORKLOAD && !options->cdf)
-		errx(EXIT_USAGE, "workload needs --cdf; see '%s workload --help'", program);
-	if (argv[optind] && !has_profile(options))
-		errx(EXIT_USAGE,
-		     "settings are for adaptive, original and evolved, and --cc has none");
-	if (scenario == SCENARIO_INCAST && options->fail_at_ns &&
-	    options->senders <= SAME_RACK_SENDERS_MAX)
-		errx(EXIT_USAGE, "--fail-at needs over %d senders: fewer use no uplink",
-		     SAME_RACK_SENDERS_MAX);
-	if (options->size_bytes && options->settle_ns != NOT_GIVEN)
-		errx(EXIT_USAGE, "--size measures from the join on, so it takes no --settle");
+	}
+	fill_in_defaults(options);
+	options->settings = take_settings(argv + optind, options->host_rate_bps);
+	refuse_if(argv[optind] && !has_profile(options),
+		  "settings are for adaptive, original and evolved, and --cc has none");
+	check_options(options);
 }

@@ -9,3 +9,8 @@ inline double link_bps(const options &options)
 {
 	return static_cast<double>(options.rate_bps);
 }
+
+inline double host_bps(const options &options)
+{
+	return static_cast<double>(options.host_rate_bps);
+}

@@ -22,8 +22,8 @@ struct Telemetry {
 	unsigned int count = 0;
 };
 
+class Connection;
 class Port;
-class Qp;
 
 /* The receiver turns a data packet into its response, which so echoes the time and telemetry. */
 struct Packet {
@@ -34,7 +34,7 @@ struct Packet {
 	};
 
 	Kind kind = DATA;
-	Qp *qp = nullptr;
+	Connection *connection = nullptr;
 	unsigned int to = 0; /* a host */
 	u64 path = 0; /* stands for the header fields that ECMP hashes */
 	u32 bytes = 0;
@@ -47,3 +47,14 @@ struct Packet {
 };
 
 using PacketPtr = std::unique_ptr<Packet>;
+
+/* Both ends of whatever a packet belongs to. */
+class Connection
+{
+      public:
+	virtual ~Connection() = default;
+
+	/* Returns whether @packet has become a response. */
+	virtual bool take_data(Packet &packet) = 0;
+	virtual void take_response(const Packet &response) = 0;
+};

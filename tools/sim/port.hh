@@ -37,7 +37,7 @@ class Port
 	Node &node;
 	const unsigned int number; /* unique in the network */
 	const double bps;
-	const Picos delay;
+	Picos delay;
 	Port *peer = nullptr;
 	bool failed = false; /* it loses all that it sends */
 

@@ -26,19 +26,33 @@ bool Receiver::take(Packet &packet)
 	return true;
 }
 
-Qp::Qp(Network &network, const Flow &flow, std::unique_ptr<Control> control, u64 path)
-    : flow(flow), receiver{ flow.from }, network(network), nic(network.host(flow.from)),
-      control(std::move(control)), path(path), end((flow.bytes + PAYLOAD_BYTES - 1) / PAYLOAD_BYTES)
+Qp::Qp(Network &network, const Flow &flow, u64 path)
+    : network(network), nic(network.host(flow.from)), flow(flow), receiver{ flow.from }, path(path),
+      message_packets((flow.bytes + PAYLOAD_BYTES - 1) / PAYLOAD_BYTES), pacer(create_pacer(*this))
 {
 	schedule<&Qp::start>(flow.start, this);
 	if (flow.stop != NEVER)
 		schedule<&Qp::stop>(flow.stop, this);
 }
 
+void Qp::post(u64 messages)
+{
+	if (!timer_runs())
+		waits_since = now();
+	end += messages * message_packets;
+}
+
 void Qp::start()
 {
-	nic.add(this);
-	schedule<&Qp::check_timeout>(now() + picos(network.options.timeout_ns), this);
+	post(flow.depth);
+	pacer->update();
+	timer.fire_by(now() + picos(network.options.timeout_ns));
+}
+
+void Qp::restart(Picos time)
+{
+	finished = NEVER;
+	schedule<&Qp::start>(time, this);
 }
 
 void Qp::stop()
@@ -47,60 +61,85 @@ void Qp::stop()
 	end = snd_max + 1;
 }
 
-void Qp::finish()
+bool Qp::has_packet() const
 {
-	finished = now();
-	network.note_finish();
-	nic.remove(this);
+	return snd_nxt < end && snd_nxt - snd_una < network.transport.unacked_packets;
 }
 
-/* Packets that may only be waiting for a merged ACK do not count. */
-bool Qp::window_is_full() const
+bool Qp::awaits_ack() const
 {
-	u64 packets = powercc_excess(snd_nxt - snd_una, network.options.ack_every - 1);
-
-	return static_cast<double>(packets * PAYLOAD_BYTES) >= control->window_bytes;
+	return asked_until > snd_una;
 }
 
-/* Without an ACK on its way nothing would open the window again, so one packet may always go. */
-Picos Qp::next_send() const
+u32 Qp::next_bytes() const
 {
-	if (snd_nxt >= end || (asked_until > snd_una && window_is_full()))
-		return NEVER;
-	return last_sent + send_time(last_bytes, control->rate_bps) + control->pause;
+	return HEADER_BYTES +
+	       powercc_min(PAYLOAD_BYTES, flow.bytes - snd_nxt % message_packets * PAYLOAD_BYTES);
 }
 
-PacketPtr Qp::send()
+bool Qp::next_asks_ack() const
+{
+	const Transport &transport = network.transport;
+	u64 after = snd_nxt + 1;
+
+	return after - counted_from >= transport.ack_every || after == end ||
+	       after % message_packets == 0 || (after == 1 && !transport.like_rxe) ||
+	       (after - snd_una >= transport.unacked_packets && !awaits_ack());
+}
+
+PacketPtr Qp::send(bool adds_ack_request)
 {
 	auto packet = std::make_unique<Packet>();
-	bool awaits_ack = asked_until > snd_una;
+	bool asks_ack = next_asks_ack();
 
-	last_sent = now();
-	last_bytes =
-		HEADER_BYTES + powercc_min(PAYLOAD_BYTES, flow.bytes - snd_nxt * PAYLOAD_BYTES);
-	packet->qp = this;
+	if (!timer_runs())
+		waits_since = now();
+	packet->connection = this;
 	packet->to = flow.to;
 	packet->path = path;
-	packet->bytes = last_bytes;
+	packet->bytes = next_bytes();
 	packet->seq = snd_nxt++;
-	packet->sent = last_sent;
-	packet->asks_ack = snd_nxt - asked_until >= network.options.ack_every || snd_nxt == end ||
-			   snd_nxt == 1;
+	packet->sent = now();
+	packet->asks_ack = asks_ack || adds_ack_request;
 
 	snd_max = std::max(snd_max, snd_nxt);
+	if (asks_ack)
+		counted_from = snd_nxt;
 	if (packet->asks_ack)
 		asked_until = snd_nxt;
-	if (!awaits_ack)
-		waits_since = last_sent;
-	control->sent(last_bytes, (snd_nxt - snd_una) * PACKET_BYTES);
+	network.sent++;
 	return packet;
+}
+
+u64 Qp::delivered_bytes() const
+{
+	return receiver.wire_bytes - receiver.expected * HEADER_BYTES;
+}
+
+bool Qp::take_data(Packet &packet)
+{
+	packet.asks_ack |= network.transport.like_rxe && packet.seq < receiver.expected;
+	return receiver.take(packet);
+}
+
+/* The application's answer to the messages that have completed. */
+void Qp::refill()
+{
+	if (flow.repeats && !flow.gap) {
+		post(flow.depth - (end / message_packets - snd_una / message_packets));
+	} else if (snd_una >= end && flow.repeats) {
+		schedule<&Qp::start>(now() + flow.gap, this);
+	} else if (snd_una >= end) {
+		finished = now();
+		network.note_finish();
+	}
 }
 
 void Qp::take_response(const Packet &response)
 {
 	bool nak = response.kind == Packet::NAK;
 
-	if (finished != NEVER || response.seq < snd_una + !nak)
+	if (snd_una >= end || response.seq < snd_una + !nak)
 		return;
 
 	u64 packets = response.seq - snd_una;
@@ -108,31 +147,37 @@ void Qp::take_response(const Packet &response)
 	snd_una = response.seq;
 	snd_nxt = std::max(snd_nxt, snd_una);
 	waits_since = now();
-	if (snd_una >= end)
-		finish();
-	else if (nak)
-		rewind();
+	refill();
+	if (nak)
+		rewind(false);
 	else
-		control->acknowledged({ now() - response.sent + network.noise(), snd_una, snd_nxt,
-					packets, response.marks, response.telemetry });
+		pacer->acknowledged(response, packets);
+	pacer->update();
 }
 
-void Qp::rewind()
+void Qp::rewind(bool timed_out)
 {
 	network.rewinds++;
-	snd_nxt = asked_until = snd_una;
-	control->lost(snd_una);
+	snd_nxt = asked_until = counted_from = snd_una;
+	waits_since = now();
+	pacer->lost(timed_out);
+}
+
+/* Soft-RoCE takes a packet that the module holds for sent. */
+bool Qp::timer_runs() const
+{
+	return network.transport.pacer == Transport::PACKETS ? snd_una < end : awaits_ack();
 }
 
 void Qp::check_timeout()
 {
 	Picos timeout = picos(network.options.timeout_ns);
 
-	if (finished != NEVER)
+	if (snd_una >= end)
 		return;
-	if (asked_until > snd_una && now() >= waits_since + timeout) {
-		rewind();
-		nic.uplink->kick();
+	if (timer_runs() && now() >= waits_since + timeout) {
+		rewind(true);
+		pacer->update();
 	}
-	schedule<&Qp::check_timeout>((asked_until > snd_una ? waits_since : now()) + timeout, this);
+	timer.fire_by((timer_runs() ? waits_since : now()) + timeout);
 }

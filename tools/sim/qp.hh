@@ -1,19 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #pragma once
 
-#include "control.hh"
+#include "pacer.hh"
+#include "timer.hh"
 
 class Network;
 class Nic;
 
 constexpr u64 ENDLESS = U64_MAX / 2;
 
+/* What an application asks of one QP. */
 struct Flow {
 	unsigned int from;
 	unsigned int to;
 	Picos start;
-	u64 bytes = ENDLESS;
-	Picos stop = NEVER; /* it sends nothing new after this */
+	u64 bytes = ENDLESS; /* of a message */
+	Picos stop = NEVER; /* an endless message ends here */
+	u64 depth = 1; /* messages that are posted at once */
+	bool repeats = false; /* a message that completes is posted again */
+	Picos gap = 0; /* if set, only when all have completed, and this much later */
 };
 
 /* A go-back-N receiver: it takes only the next packet, and reports each gap once. */
@@ -28,37 +33,50 @@ struct Receiver {
 	bool nak_sent = false;
 };
 
-/* A reliable connection that carries one flow, with both its ends. */
-class Qp
+/* A reliable connection, with both its ends. Its pacer decides when a packet leaves. */
+class Qp : public Connection
 {
       public:
-	Qp(Network &network, const Flow &flow, std::unique_ptr<Control> control, u64 path);
+	Qp(Network &network, const Flow &flow, u64 path);
 
-	/* NEVER if it has nothing to send, or its window is shut. */
-	Picos next_send() const;
-	PacketPtr send();
-	void take_response(const Packet &response);
+	bool take_data(Packet &packet) override;
+	void take_response(const Packet &response) override;
 
-	const Flow flow;
-	Receiver receiver;
-	Picos finished = NEVER; /* when the last ACK came */
+	/* A QP that has finished carries its flow once more. */
+	void restart(Picos time);
 
-      private:
-	void start();
-	void stop();
-	void finish();
-	void rewind();
-	void check_timeout();
-	bool window_is_full() const;
+	bool has_packet() const;
+	bool awaits_ack() const;
+	/* These two describe the packet @snd_nxt. */
+	u32 next_bytes() const;
+	bool next_asks_ack() const;
+	PacketPtr send(bool adds_ack_request = false);
+
+	u64 delivered_bytes() const;
 
 	Network &network;
 	Nic &nic;
-	const std::unique_ptr<Control> control;
+	const Flow flow;
+	Receiver receiver;
+	Picos finished = NEVER; /* when the last ACK came */
+	u64 snd_una = 0, snd_nxt = 0;
+
+      private:
+	void post(u64 messages);
+	void start();
+	void stop();
+	void refill();
+	void rewind(bool timed_out);
+	bool timer_runs() const;
+	void check_timeout();
+
 	const u64 path;
-	u64 end;
-	u64 snd_una = 0, snd_nxt = 0, snd_max = 0;
+	const u64 message_packets;
+	u64 end = 0; /* of what has been posted */
+	u64 snd_max = 0;
 	u64 asked_until = 0; /* an ACK is on its way for everything before this */
-	Picos last_sent = 0;
-	u32 last_bytes = 0;
+	u64 counted_from = 0; /* towards the next ACK that the QP itself asks for */
 	Picos waits_since = 0;
+	Timer<Qp, &Qp::check_timeout> timer{ this };
+	const std::unique_ptr<Pacer> pacer;
 };

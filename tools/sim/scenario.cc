@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <err.h>
 #include <string>
 #include <unistd.h>
 
+#include "describe.hh"
 #include "scenario.hh"
 
 Progress::Progress(control_id control) : name(control_names[control])
@@ -39,21 +41,18 @@ double jain_index(const std::vector<double> &shares)
 int run_scenario(const Scenario &scenario, int argc, char **argv)
 {
 	options options = {};
-	std::string names;
+	std::string names, script;
+	message problem;
 
 	parse_options(&options, scenario.id, argc, argv);
 	for (unsigned int i = 0; i < options.control_count; i++) {
 		control_id control = options.controls[i];
-		json_t *result = json_pack(
-			"{ss sI sI sI sb sI sI sI sI}", "cc", control_names[control], "rate_bps",
-			options.rate_bps, "seed", options.seed, "buffer_bytes",
-			options.buffer_bytes, "lossy", options.lossy, "ack_every",
-			options.ack_every, "noise_ns", options.noise_ns, "fail_at_ns",
-			options.fail_at_ns, "timeout_ns", options.timeout_ns);
+		json_t *result = describe(options, control);
 
 		json_object_update_new(result, scenario.run(options, control));
 		if (options.json) {
-			print_json(result);
+			if (write_json(stdout, result))
+				err(EXIT_FAILURE, "standard output");
 		} else {
 			scenario.print_table(options, control, result);
 			json_decref(result);
@@ -65,9 +64,8 @@ int run_scenario(const Scenario &scenario, int argc, char **argv)
 			fputs("\n\n", options.picture.points);
 	}
 
-	if (options.picture.points)
-		picture_draw(&options.picture,
-			     ("names = '" + names + "'; count = words(names)\n" + scenario.script)
-				     .c_str());
+	script = "names = '" + names + "'; count = words(names)\n" + scenario.script;
+	if (options.picture.points && picture_draw(&options.picture, script.c_str(), &problem))
+		errx(EXIT_FAILURE, "%s", problem.text);
 	return EXIT_SUCCESS;
 }

@@ -10,8 +10,7 @@
 #include <jansson.h>
 
 extern "C" {
-#include <powercc/limits.h>
-#include <tools/powercc/json.h>
+#include <util/json.h>
 }
 
 /* On standard error, once a second; so a short run says nothing. */
@@ -40,5 +39,5 @@ struct Scenario {
 	const char *script;
 };
 
-/* Runs it with each control that the command line names. */
+/* Runs it with each algorithm that the command line names. */
 int run_scenario(const Scenario &scenario, int argc, char **argv);

@@ -3,12 +3,8 @@
 
 namespace
 {
-/* A port is paused once its packets take this part of the free buffer, until they take less. */
-constexpr u64 PFC_PART = 8, PFC_HYSTERESIS_BYTES = 3000;
-
-/* RED's two thresholds as times, which are 100 KB and 400 KB at 25 Gbit/s, and its top. */
-constexpr Picos MARK_FROM = 32 * US, MARK_ALL_FROM = 128 * US;
-constexpr double MARK_SHARE_MAX = 0.2;
+/* A port is paused while its packets take more than the free buffer over PFC_DIVISOR. */
+constexpr u64 PFC_DIVISOR = 8, PFC_HYSTERESIS_BYTES = 3000;
 
 /* Every bit of the result depends on every bit of @value. */
 u64 scramble(u64 value)
@@ -19,7 +15,8 @@ u64 scramble(u64 value)
 }
 } // namespace
 
-Switch::Switch(const struct options &options, Random &marks) : options(options), marks(marks)
+Switch::Switch(const Buffer &buffer, const Red &red, Random &marks)
+    : buffer(buffer), red(red), marks(marks)
 {
 }
 
@@ -42,7 +39,7 @@ Port *Switch::choose_port(const Packet &packet) const
 
 u64 Switch::free_bytes() const
 {
-	return powercc_excess(options.buffer_bytes, used_bytes);
+	return powercc_excess(buffer.bytes, used_bytes);
 }
 
 /* With PFC nothing is dropped: the headroom for what is on the wire is taken to suffice. */
@@ -50,7 +47,8 @@ void Switch::receive(PacketPtr packet)
 {
 	Port *in = packet->came_by, *out = choose_port(*packet);
 
-	if (options.lossy && out->queue_bytes + packet->bytes > free_bytes()) {
+	if (buffer.lossy &&
+	    out->queue_bytes + packet->bytes > powercc_min(free_bytes(), buffer.queue_max_bytes)) {
 		out->lost++;
 		return;
 	}
@@ -58,7 +56,7 @@ void Switch::receive(PacketPtr packet)
 	used_bytes += packet->bytes;
 	in->ingress_bytes += packet->bytes;
 	out->enqueue(std::move(packet));
-	if (!options.lossy && in->ingress_bytes > free_bytes() / PFC_PART)
+	if (!buffer.lossy && in->ingress_bytes > free_bytes() / PFC_DIVISOR)
 		in->pause_peer(true);
 }
 
@@ -66,10 +64,9 @@ bool Switch::marks_at(const Port &port)
 {
 	Picos queue = send_time(static_cast<double>(port.queue_bytes), port.bps);
 
-	return queue > MARK_ALL_FROM ||
-	       (queue > MARK_FROM &&
-		marks.fraction() <
-			MARK_SHARE_MAX * ratio(queue - MARK_FROM, MARK_ALL_FROM - MARK_FROM));
+	return queue > red.all_from ||
+	       (queue > red.from &&
+		marks.fraction() < red.share * ratio(queue - red.from, red.all_from - red.from));
 }
 
 PacketPtr Switch::next_packet(Port &port)
@@ -84,7 +81,7 @@ PacketPtr Switch::next_packet(Port &port)
 
 	used_bytes -= packet->bytes;
 	in->ingress_bytes -= packet->bytes;
-	if (in->ingress_bytes <= powercc_excess(free_bytes() / PFC_PART, PFC_HYSTERESIS_BYTES))
+	if (in->ingress_bytes <= powercc_excess(free_bytes() / PFC_DIVISOR, PFC_HYSTERESIS_BYTES))
 		in->pause_peer(false);
 
 	if (packet->kind != Packet::DATA)

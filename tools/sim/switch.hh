@@ -4,13 +4,24 @@
 #include <vector>
 
 #include "port.hh"
-#include "options.hh"
 
 /* A store-and-forward switch with one shared buffer. Responses queue like data. */
 class Switch : public Node
 {
       public:
-	Switch(const struct options &options, Random &marks);
+	struct Buffer {
+		u64 bytes;
+		bool lossy;
+		u64 queue_max_bytes = U64_MAX;
+	};
+
+	/* ECN's thresholds, as times in the queue, and the share that is marked at the second. */
+	struct Red {
+		Picos from = NEVER, all_from = NEVER;
+		double share = 0;
+	};
+
+	Switch(const Buffer &buffer, const Red &red, Random &marks);
 
 	void receive(PacketPtr packet) override;
 	PacketPtr next_packet(Port &port) override;
@@ -23,7 +34,8 @@ class Switch : public Node
 	u64 free_bytes() const;
 	bool marks_at(const Port &port);
 
-	const struct options &options;
+	const Buffer buffer;
+	const Red red;
 	Random &marks;
 	u64 used_bytes = 0;
 };

@@ -5,7 +5,7 @@
 #include "scenario.hh"
 
 extern "C" {
-#include "cdf.h"
+#include "cdf_file.h"
 }
 
 namespace
@@ -20,8 +20,8 @@ constexpr std::array<SizeClass, 4> CLASSES = { { { "under 10 KB", 10000 },
 						 { "100 KB to 1 MB", 1000000 },
 						 { "over 1 MB", U64_MAX } } };
 
-/* The flows get so many times their starts' duration and the largest one's own time to finish. */
-constexpr Picos PATIENCE = 100;
+/* The time limit is this many times the sum of --duration and the longest flow's idle time. */
+constexpr Picos TIME_LIMIT_FACTOR = 100;
 
 constexpr char SCRIPT[] =
 	"set multiplot layout 2,1\n"
@@ -37,7 +37,7 @@ constexpr char SCRIPT[] =
 Picos add_flows(Network &network, const options &options)
 {
 	/* Read once for all runs, so that it may be a pipe. */
-	static const cdf sizes = cdf_read(options.cdf);
+	static const cdf sizes = cdf_read(options.cdf, options.cdf_unit_bytes);
 	Picos duration = options.duration_ns ? picos(options.duration_ns) : 10 * MS;
 	double offered_bps = options.load * link_bps(options) * UPLINK_SPEEDUP * UPLINKS * RACKS;
 	double flows = bytes_in(duration, offered_bps) / cdf_mean_bytes(&sizes);
@@ -60,7 +60,7 @@ Picos add_flows(Network &network, const options &options)
 		network.add(flow);
 		longest = std::max(longest, network.idle_time(flow));
 	}
-	return PATIENCE * (duration + longest);
+	return TIME_LIMIT_FACTOR * (duration + longest);
 }
 
 /* By the nearest rank. */
@@ -122,9 +122,11 @@ json_t *run(const options &options, control_id control)
 
 	for (size_t i = 0; i < CLASSES.size(); i++)
 		json_array_append_new(classes, summarise(i, slowdowns[i], options.picture.points));
-	return json_pack("{sf sI so sI sI sI sI sI}", "load", options.load, "runs", options.runs,
-			 "classes", classes, "flows", flows, "finished", finished, "dropped",
-			 dropped, "rewinds", rewinds, "pauses", pauses);
+	return json_pack("{so sI sf sI so sI sI sI sI sI}", "cdf", name_json(options.cdf),
+			 "cdf_unit_bytes", std::max<u64>(options.cdf_unit_bytes, 1), "load",
+			 options.load, "runs", options.runs, "classes", classes, "flows", flows,
+			 "finished", finished, "dropped", dropped, "rewinds", rewinds, "pauses",
+			 pauses);
 }
 
 void print_row(const options &options, control_id control, json_t *result)

@@ -9,7 +9,7 @@
 
 #include <stdio.h>
 
-#include <powercc/types.h>
+#include <util/types.h>
 
 #define EXPORTED __attribute__((visibility("default")))
 
@@ -68,7 +68,7 @@ enum {
 
 enum fault {
 	FAULT_NONE,
-	FAULT_LOST, /* the request is lost, and the sender hears of a timeout */
+	FAULT_LOST, /* the request is lost, and the sender gets a timeout */
 	FAULT_REPLY_LOST, /* the same, after it was carried out */
 	FAULT_SWALLOWED, /* not even a timeout */
 	FAULT_UNSUPPORTED,
@@ -86,7 +86,7 @@ struct traits {
 	unsigned int capacity; /* in blocks of 64 entries */
 	unsigned int port0; /* a switch's port 0 does congestion control */
 	unsigned int qib; /* as that driver: limits by block, and a setting needs a table */
-	unsigned int coy; /* with a wrong key a Get succeeds, and shows a protected key as 0 */
+	unsigned int hides_key; /* a Get with a wrong key shows a protected key as 0 */
 	enum fault fault;
 	unsigned int fault_percent;
 	unsigned int fault_attribute; /* 0 for all, as for the next */

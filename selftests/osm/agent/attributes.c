@@ -49,7 +49,8 @@ bool agent_admits(struct agent *agent, const u8 *mad)
 		state->lease_end_ns = 0;
 		return true;
 	}
-	if (mad[AT_METHOD] == METHOD_GET && (!(state->key_info[8] & PROTECT) || agent->traits.coy))
+	if (mad[AT_METHOD] == METHOD_GET &&
+	    (!(state->key_info[8] & PROTECT) || agent->traits.hides_key))
 		return true;
 
 	put_be(state->key_info + 12, 2, violations + (violations < UINT16_MAX));

@@ -2,7 +2,7 @@
 /*
  * The agents, by port GUID, and their commands. These are comments on ibsim's console:
  *
- *	#cc GUID|all capacity|port0|qib|coy N
+ *	#cc GUID|all capacity|port0|qib|hide_key N
  *	#cc GUID|all fault NAME [PERCENT [ATTRIBUTE [METHOD]]]
  *	#cc GUID|all reset
  *	#cc GUID event COUNT SLID DLID SL PORT			on a switch
@@ -82,8 +82,8 @@ static void apply(struct agent *agent, const struct command *command)
 		traits->port0 = numbers[0];
 	} else if (!strcmp(command->verb, "qib")) {
 		traits->qib = numbers[0];
-	} else if (!strcmp(command->verb, "coy")) {
-		traits->coy = numbers[0];
+	} else if (!strcmp(command->verb, "hide_key")) {
+		traits->hides_key = numbers[0];
 	} else if (!strcmp(command->verb, "fault")) {
 		traits->fault = command->fault;
 		traits->fault_percent = numbers[0] ?: 100;

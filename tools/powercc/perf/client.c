@@ -6,7 +6,7 @@
 #include <sys/random.h>
 #include <unistd.h>
 
-#include <osm-plugin/clock.h>
+#include <util/clock.h>
 
 #include "../commands.h"
 #include "dial.h"
@@ -102,12 +102,12 @@ static int settle(struct client *client)
 	struct control *control = &session->control;
 	u64 until_ns = session->plan.duration_ns + POWERCC_PERF_DRAIN_NS;
 
-	while (!control->peers_word.type) {
-		if (!control->said_last_word && all_answered(session)) {
-			struct last_word word = { .type = NOTE_DONE,
-						  .messages = session_verified(session) };
+	while (!control->peers_final_note.type) {
+		if (!control->sent_final_note && all_answered(session)) {
+			struct final_note final = { .type = NOTE_DONE,
+						    .messages = session_verified(session) };
 
-			if (control_say(control, &word, &session->problem))
+			if (control_send_final(control, &final, &session->problem))
 				return -1;
 		}
 		if (elapsed_ns(client) >= until_ns)
@@ -124,7 +124,7 @@ static int start_ring(struct client *client)
 {
 	struct session *session = client->session;
 	const struct latency_pace pace = {
-		.nap_ns = client->options.nap_ns,
+		.sleep_ns = client->options.sleep_ns,
 		.gap_ns = client->options.gap_ns,
 		.end_ns = client->start_ns + session->plan.duration_ns,
 	};

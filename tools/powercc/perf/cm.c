@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include <settings/quantity.h>
+
 #include "cm.h"
 
 struct rdma_event_channel *cm_open(void)
@@ -13,7 +15,7 @@ struct rdma_event_channel *cm_open(void)
 
 	if (!channel && (errno == ENODEV || errno == ENOENT))
 		errx(EXIT_FAILURE, "no RDMA device, or rdma_ucm is not loaded; see 'rdma link'");
-	/* Destroying an id takes back its events, even after poll() has announced them. */
+	/* Destroying an id removes its events, even after poll() has announced them. */
 	if (!channel || fcntl(channel->fd, F_SETFL, O_NONBLOCK))
 		err(EXIT_FAILURE, "the RDMA connection manager");
 	return channel;

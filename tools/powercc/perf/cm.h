@@ -5,7 +5,7 @@
 
 #include <rdma/rdma_cma.h>
 
-#include <osm-plugin/text.h>
+#include <util/text.h>
 
 #define DEFAULT_PORT 18600
 

@@ -7,7 +7,7 @@
 
 struct notes {
 	struct wire_note ping;
-	struct wire_note last_word;
+	struct wire_note final_note;
 	struct wire_note inbox[CONTROL_DEPTH];
 };
 
@@ -43,28 +43,29 @@ int control_equip(struct control *control, struct ibv_pd *pd, struct ibv_cq *cq,
 
 int control_ping(struct control *control, struct message *problem)
 {
-	/* The last place in the queue is kept for the last word. */
-	if (control->said_last_word || control->connection.sends >= CONTROL_DEPTH - 1)
+	/* One place in the send queue is reserved for the final note. */
+	if (control->sent_final_note || control->connection.sends >= CONTROL_DEPTH - 1)
 		return 0;
 	return connection_send(&control->connection, &notes_of(control)->ping, HEADER_BYTES,
 			       problem);
 }
 
-int control_say(struct control *control, const struct last_word *word, struct message *problem)
+int control_send_final(struct control *control, const struct final_note *final,
+		       struct message *problem)
 {
-	struct wire_note *note = &notes_of(control)->last_word;
-	size_t length = strnlen(word->reason.text, sizeof(note->text));
+	struct wire_note *note = &notes_of(control)->final_note;
+	size_t length = strnlen(final->reason.text, sizeof(note->text));
 
-	note->type = word->type;
-	note->messages = htobe64(word->messages);
-	memcpy(note->text, word->reason.text, length);
-	control->said_last_word = true;
+	note->type = final->type;
+	note->messages = htobe64(final->messages);
+	memcpy(note->text, final->reason.text, length);
+	control->sent_final_note = true;
 	return connection_send(&control->connection, note, HEADER_BYTES + length, problem);
 }
 
 int control_completed(struct control *control, const struct ibv_wc *wc, struct message *problem)
 {
-	struct last_word *word = &control->peers_word;
+	struct final_note *final = &control->peers_final_note;
 	struct wire_note *note;
 
 	if (connection_completed(&control->connection, wc, problem))
@@ -76,9 +77,9 @@ int control_completed(struct control *control, const struct ibv_wc *wc, struct m
 	if (wc->byte_len < HEADER_BYTES || note->type < NOTE_PING || note->type > NOTE_FAILED)
 		return connection_complain(&control->connection, problem, "a malformed message");
 	if (note->type != NOTE_PING) {
-		word->type = note->type;
-		word->messages = be64toh(note->messages);
-		complain(&word->reason, "%.*s", (int)(wc->byte_len - HEADER_BYTES), note->text);
+		final->type = note->type;
+		final->messages = be64toh(note->messages);
+		complain(&final->reason, "%.*s", (int)(wc->byte_len - HEADER_BYTES), note->text);
 	}
 	return offer(control, note, problem);
 }

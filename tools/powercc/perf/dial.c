@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-#include <osm-plugin/clock.h>
+
+#include <settings/quantity.h>
+#include <util/clock.h>
 
 #include "dial.h"
 
@@ -72,7 +74,8 @@ static int resolve(struct session *session, const struct client_options *options
 	return await(session, options, id, RDMA_CM_EVENT_ROUTE_RESOLVED, &event);
 }
 
-static int greet(struct session *session, const struct client_options *options, u32 number)
+static int exchange_hellos(struct session *session, const struct client_options *options,
+			   u32 number)
 {
 	struct rdma_cm_id *id = session_connection(session, number)->id;
 	struct wire_hello hello = session_hello(session, number);
@@ -105,7 +108,7 @@ static int dial_one(struct session *session, const struct client_options *option
 	if (session_adopt(session, number, id) || resolve(session, options, route, id) ||
 	    session_equip(session, number))
 		return -1;
-	return greet(session, options, number);
+	return exchange_hellos(session, options, number);
 }
 
 int dial(struct session *session, const struct client_options *options, struct route *route)

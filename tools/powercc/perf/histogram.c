@@ -3,20 +3,20 @@
 
 #include "histogram.h"
 
-#define BUCKETS_AN_OCTAVE (1ULL << HISTOGRAM_BITS)
+#define BUCKETS_PER_OCTAVE (1ULL << HISTOGRAM_BITS)
 
 static size_t bucket_of(u64 value)
 {
-	u32 shift = 63 - __builtin_clzll(value | BUCKETS_AN_OCTAVE) - HISTOGRAM_BITS;
+	u32 shift = 63 - __builtin_clzll(value | BUCKETS_PER_OCTAVE) - HISTOGRAM_BITS;
 
-	return shift * BUCKETS_AN_OCTAVE + (value >> shift);
+	return shift * BUCKETS_PER_OCTAVE + (value >> shift);
 }
 
 static u64 top_of(size_t bucket)
 {
-	u32 shift = MAX(bucket / BUCKETS_AN_OCTAVE, 1) - 1;
+	u32 shift = MAX(bucket / BUCKETS_PER_OCTAVE, 1) - 1;
 
-	return ((bucket - shift * BUCKETS_AN_OCTAVE + 1) << shift) - 1;
+	return ((bucket - shift * BUCKETS_PER_OCTAVE + 1) << shift) - 1;
 }
 
 void histogram_add(struct histogram *histogram, u64 value)

@@ -3,7 +3,7 @@
 #ifndef POWERCC_PERF_HISTOGRAM_H
 #define POWERCC_PERF_HISTOGRAM_H
 
-#include <powercc/types.h>
+#include <util/types.h>
 
 /* Each power of two has 2^this buckets. */
 #define HISTOGRAM_BITS 8

@@ -6,18 +6,18 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include <osm-plugin/clock.h>
+#include <util/clock.h>
 
 #include "latency.h"
 #include "pattern.h"
 
-u64 latency_default_nap_ns(void)
+u64 latency_default_sleep_ns(void)
 {
 	cpu_set_t cpus;
 
 	if (!sched_getaffinity(0, sizeof(cpus), &cpus) &&
 	    CPU_COUNT(&cpus) < POWERCC_PERF_SPIN_CPUS_MIN)
-		return POWERCC_PERF_NAP_NS;
+		return POWERCC_PERF_SLEEP_NS;
 	return 0;
 }
 
@@ -107,7 +107,7 @@ static int echo(struct latency *latency)
 
 	if (taken <= 0)
 		return taken;
-	/* The client got the slot for this message with an echo, so it owed that one's credit. */
+	/* This message's slot came with an echo, so the client had to return that echo's credit. */
 	if (!latency->ring.credits)
 		return connection_complain(&latency->connection, &latency->problem,
 					   "the client keeps its credits");
@@ -132,7 +132,7 @@ static int time_echo(struct latency *latency)
 
 /*
  * Messages keep their pace while echoes are late, and one that waits for room is timed from when
- * it was due. Otherwise the bad moments would give the fewest samples.
+ * it was due. Otherwise the periods of high latency would give the fewest samples.
  */
 static int send_if_due(struct latency *latency)
 {
@@ -176,15 +176,15 @@ static bool finished(const struct latency *latency)
 static void *poll_ring(void *argument)
 {
 	struct latency *latency = argument;
-	const struct timespec nap = { .tv_nsec = (long)latency->pace.nap_ns };
+	const struct timespec poll_sleep = { .tv_nsec = (long)latency->pace.sleep_ns };
 	int progress = 0;
 
 	/* By default the kernel adds up to 50 us to a sleep. */
 	prctl(PR_SET_TIMERSLACK, 1UL);
 	while (progress >= 0 && !latency->stop && !finished(latency)) {
 		progress = step(latency);
-		if (!progress && nap.tv_nsec)
-			nanosleep(&nap, NULL);
+		if (!progress && poll_sleep.tv_nsec)
+			nanosleep(&poll_sleep, NULL);
 	}
 	eventfd_write(latency->ended_fd, 1);
 	return NULL;

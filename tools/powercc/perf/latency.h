@@ -13,13 +13,20 @@
 #include "histogram.h"
 #include "ring.h"
 
+/* With this many CPUs the ring is busy-polled: two ends, each with two threads. */
+#define POWERCC_PERF_SPIN_CPUS_MIN 4
+
+/* The sleep between polls with fewer CPUs, which leaves most of one free; and --nap's limit. */
+#define POWERCC_PERF_SLEEP_NS (50ULL * NSEC_PER_USEC)
+#define POWERCC_PERF_SLEEP_MAX_NS (100ULL * NSEC_PER_MSEC)
+
 struct latency_pace {
-	u64 nap_ns; /* between two looks at the ring; 0 to spin */
+	u64 sleep_ns; /* between two polls of the ring; 0 to spin */
 	u64 gap_ns; /* between messages, on average; 0 for one at a time */
 	u64 end_ns; /* when the client stops sending, by clock_ns() */
 };
 
-/* From latency_start() to latency_stop() it is the thread's, but for worst_ns and ended_fd. */
+/* The thread owns it from latency_start() to latency_stop(), except worst_ns and ended_fd. */
 struct latency {
 	struct connection connection;
 	const struct run_plan *plan; /* borrowed */
@@ -57,6 +64,6 @@ void latency_close(struct latency *latency);
 struct remote_memory latency_inbox(const struct latency *latency);
 
 /* Spinning needs CPUs to spare: Soft-RoCE and maybe the other end run on them too. */
-u64 latency_default_nap_ns(void);
+u64 latency_default_sleep_ns(void);
 
 #endif

@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include <err.h>
 
-#include <powercc/qp_settings.h>
+#include <settings/qp_settings.h>
+#include <settings/size.h>
 
 #include "../commands.h"
 #include "latency.h"
 #include "options.h"
-#include "../size.h"
+
+/* Rates that --json keeps until the end of a run, at up to some hundred bytes each. */
+#define POWERCC_PERF_FIGURES_MAX 1000000
 
 static const struct usage usage = {
 	.name = "perf client",
@@ -71,9 +74,9 @@ u16 option_port(const char *text)
 	return option_number("--port", text, POWERCC_UNIT_NONE, 1, UINT16_MAX);
 }
 
-u64 option_nap_ns(const char *text)
+u64 option_sleep_ns(const char *text)
 {
-	return option_number("--nap", text, POWERCC_UNIT_TIME, 0, POWERCC_PERF_NAP_MAX_NS);
+	return option_number("--nap", text, POWERCC_UNIT_TIME, 0, POWERCC_PERF_SLEEP_MAX_NS);
 }
 
 static u64 time_argument(const char *option, u64 min, u64 max)
@@ -118,7 +121,7 @@ static void take_option(struct client_options *options, int option)
 		options->gap_ns = time_argument("--gap", 0, POWERCC_PERF_DURATION_MAX_NS);
 		break;
 	case 'n':
-		options->nap_ns = option_nap_ns(optarg);
+		options->sleep_ns = option_sleep_ns(optarg);
 		break;
 	case 'r':
 		options->retries = count_argument("--retries", 0, RETRIES_MAX);
@@ -168,7 +171,7 @@ void parse_client_options(struct client_options *options, int argc, char **argv)
 		.retries = 6,
 		.interval_ns = NSEC_PER_SEC,
 		.gap_ns = NSEC_PER_MSEC,
-		.nap_ns = latency_default_nap_ns(),
+		.sleep_ns = latency_default_sleep_ns(),
 		.plan.duration_ns = 10 * NSEC_PER_SEC,
 		.plan.peer_timeout_ns = 5 * NSEC_PER_SEC,
 		.plan.depth = 8,

@@ -7,7 +7,7 @@
 #include "schedule.h"
 
 #define NAP_HELP                                                                           \
-	"  --nap TIME           sleep between looks at the ring; by default 0, to spin,\n" \
+	"  --nap TIME           sleep between polls of the ring; by default 0, to spin,\n" \
 	"                       but 50us with fewer than 4 CPUs\n"
 
 struct client_options {
@@ -19,7 +19,7 @@ struct client_options {
 	bool json;
 	u64 interval_ns;
 	u64 gap_ns;
-	u64 nap_ns;
+	u64 sleep_ns;
 	struct run_plan plan; /* but for its token */
 	struct schedule schedule;
 };
@@ -28,6 +28,6 @@ struct client_options {
 void parse_client_options(struct client_options *options, int argc, char **argv);
 u64 option_size(const char *option, const char *text, u64 min, u64 max);
 u16 option_port(const char *text);
-u64 option_nap_ns(const char *text);
+u64 option_sleep_ns(const char *text);
 
 #endif

@@ -3,7 +3,7 @@
 #ifndef POWERCC_PERF_PATTERN_H
 #define POWERCC_PERF_PATTERN_H
 
-#include <osm-plugin/text.h>
+#include <util/text.h>
 
 u64 pattern_key(u64 token, u32 stream, u64 message);
 void pattern_fill(u8 *bytes, size_t length, u64 key);

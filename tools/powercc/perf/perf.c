@@ -11,5 +11,7 @@ static const struct command commands[] = {
 
 int perf_main(int argc, char **argv)
 {
-	return run_command("powercc perf", "client --qps 4 192.0.2.1", commands, argc, argv);
+	const struct command_set set = { "powercc perf", "client --qps 4 192.0.2.1", commands };
+
+	return run_command(&set, argc, argv, stdout, stderr);
 }

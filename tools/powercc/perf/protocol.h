@@ -7,8 +7,37 @@
 #ifndef POWERCC_PERF_PROTOCOL_H
 #define POWERCC_PERF_PROTOCOL_H
 
-#include <osm-plugin/text.h>
-#include <powercc/limits.h>
+#include <util/text.h>
+
+/* Bulk QPs in a run of powercc perf. They connect one by one, at a round trip or two each. */
+#define POWERCC_PERF_QPS_MAX 1024
+
+/* Messages under way on one bulk QP. Each has a buffer at both ends. */
+#define POWERCC_PERF_DEPTH_MAX 1024
+
+/* Bytes in a bulk message. A QP's worth is filled in one go, during which no ping leaves. */
+#define POWERCC_PERF_BULK_BYTES_MAX (16 << 20)
+
+/* Bytes in a small message: about the largest MTU. */
+#define POWERCC_PERF_SMALL_BYTES_MAX 4096
+
+/* The default and the limit of --max-duration. During a run the server refuses other clients. */
+#define POWERCC_PERF_SERVER_DURATION_NS (3600ULL * NSEC_PER_SEC)
+#define POWERCC_PERF_DURATION_MAX_NS (86400ULL * NSEC_PER_SEC)
+
+/* A client's time beyond its run: to connect its QPs, and to finish the messages under way. */
+#define POWERCC_PERF_SETUP_NS (60ULL * NSEC_PER_SEC)
+#define POWERCC_PERF_DRAIN_NS (60ULL * NSEC_PER_SEC)
+
+/* The shortest interval and the shortest run: ten times POWERCC_PERF_BATCH_NS. */
+#define POWERCC_PERF_INTERVAL_MIN_NS (10ULL * NSEC_PER_MSEC)
+
+/* The range of --peer-timeout: above a scheduling delay, and no long wait for the next client. */
+#define POWERCC_PERF_PEER_TIMEOUT_MIN_NS (100ULL * NSEC_PER_MSEC)
+#define POWERCC_PERF_PEER_TIMEOUT_MAX_NS (60ULL * NSEC_PER_SEC)
+
+/* The longest QP timeout. A retry still has to fit in the time to drain. */
+#define POWERCC_PERF_QP_TIMEOUT_MAX_NS (30ULL * NSEC_PER_SEC)
 
 /* Numbers of connections. Those of the bulk QPs count from 0. */
 #define CONNECTION_CONTROL 0xffff

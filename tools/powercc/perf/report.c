@@ -3,8 +3,9 @@
 #include <stdio.h>
 #include <sys/param.h>
 
-#include "../json.h"
-#include "../names.h"
+#include <settings/address.h>
+#include <settings/quantity.h>
+#include "../print.h"
 #include "report.h"
 
 /* With more QPs, a line of text has only the range of their rates. */

@@ -13,8 +13,10 @@
 #ifndef POWERCC_PERF_RING_H
 #define POWERCC_PERF_RING_H
 
-#include <osm-plugin/text.h>
-#include <powercc/limits.h>
+#include <util/text.h>
+
+/* Slots in the ring: at a message a millisecond, a queue of half a second. A power of two. */
+#define POWERCC_PERF_RING_SLOTS 512
 
 struct ring {
 	u8 *inbox; /* borrowed, as is the outbox */

@@ -2,6 +2,8 @@
 #include <stdio.h>
 #include <sys/param.h>
 
+#include <settings/quantity.h>
+
 #include "schedule.h"
 
 #define OPEN_END U64_MAX

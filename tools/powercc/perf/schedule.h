@@ -3,8 +3,8 @@
 #ifndef POWERCC_PERF_SCHEDULE_H
 #define POWERCC_PERF_SCHEDULE_H
 
-#include <osm-plugin/text.h>
-#include <powercc/limits.h>
+#include <util/text.h>
+#include "protocol.h"
 
 struct span {
 	u64 from_ns;

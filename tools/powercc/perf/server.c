@@ -5,14 +5,17 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include <osm-plugin/clock.h>
-
 #include "../commands.h"
-#include "../json.h"
+#include <settings/size.h>
+#include <util/clock.h>
+#include "../print.h"
 #include "options.h"
 #include "perf.h"
 #include "session.h"
-#include "../size.h"
+
+/* The bytes that a server pins for a client unless told otherwise, and the most it can be told. */
+#define POWERCC_PERF_SERVER_MEMORY (1ULL << 30)
+#define POWERCC_PERF_MEMORY_MAX (1ULL << 40)
 
 static const struct usage usage = {
 	.name = "perf server",
@@ -46,7 +49,7 @@ struct server {
 	u16 port;
 	u64 memory_max;
 	u64 duration_max_ns;
-	u64 nap_ns;
+	u64 sleep_ns;
 	bool once;
 	bool json;
 
@@ -73,7 +76,7 @@ static void parse_options(struct server *server, int argc, char **argv)
 				"--max-duration", optarg, POWERCC_UNIT_TIME,
 				POWERCC_PERF_INTERVAL_MIN_NS, POWERCC_PERF_DURATION_MAX_NS);
 		else if (option == 'n')
-			server->nap_ns = option_nap_ns(optarg);
+			server->sleep_ns = option_sleep_ns(optarg);
 		else
 			server->once = true;
 	}
@@ -123,7 +126,7 @@ static void reject(struct rdma_cm_id *id, const struct message *reason)
 }
 
 /* For an id that no session has adopted. */
-static void turn_away(struct rdma_cm_id *id, const struct message *reason)
+static void refuse_request(struct rdma_cm_id *id, const struct message *reason)
 {
 	warnx("refused %s: %s", cm_address_text(rdma_get_peer_addr(id)).text, reason->text);
 	reject(id, reason);
@@ -158,7 +161,7 @@ static int check_joiner(struct session *session, const struct hello *hello, stru
 	return 0;
 }
 
-/* A stranger's request does not end the run. */
+/* A request from another client is refused, and does not end the run. */
 static int take_request(const struct server *server, struct session *session,
 			const struct cm_event *event)
 {
@@ -167,7 +170,7 @@ static int take_request(const struct server *server, struct session *session,
 
 	if (hello_decode(event->data, event->length, &hello, &problem) ||
 	    check_joiner(session, &hello, &problem)) {
-		turn_away(event->id, &problem);
+		refuse_request(event->id, &problem);
 		return 0;
 	}
 	if (admit(session, event->id, hello.connection))
@@ -175,7 +178,8 @@ static int take_request(const struct server *server, struct session *session,
 	if (hello.connection != CONNECTION_RING)
 		return 0;
 	session->latency.peers_inbox = hello.inbox;
-	return latency_start(&session->latency, (struct latency_pace){ .nap_ns = server->nap_ns },
+	return latency_start(&session->latency,
+			     (struct latency_pace){ .sleep_ns = server->sleep_ns },
 			     &session->problem);
 }
 
@@ -187,13 +191,13 @@ static void check_listener(const struct server *server, const struct cm_event *e
 
 static int serve_run(const struct server *server, struct session *session)
 {
-	const struct last_word *word = &session->control.peers_word;
+	const struct final_note *final = &session->control.peers_final_note;
 	u64 until_ns = clock_ns() + POWERCC_PERF_SETUP_NS + session->plan.duration_ns +
 		       POWERCC_PERF_DRAIN_NS;
 	struct cm_event event;
 
 	session_watch_peer(session);
-	while (!word->type) {
+	while (!final->type) {
 		int events = session_wait(session, until_ns, &event);
 
 		if (events < 0)
@@ -208,9 +212,9 @@ static int serve_run(const struct server *server, struct session *session)
 		if (clock_ns() >= until_ns)
 			return complain(&session->problem, "the client has overrun its time");
 	}
-	if (word->type == NOTE_DONE && word->messages != session_verified(session))
+	if (final->type == NOTE_DONE && final->messages != session_verified(session))
 		return complain(&session->problem, "%llu messages arrived of %llu sent",
-				session_verified(session), word->messages);
+				session_verified(session), final->messages);
 	return 0;
 }
 
@@ -218,7 +222,7 @@ static void report_run(const struct server *server, const struct session *sessio
 {
 	struct message client = cm_address_text(rdma_get_peer_addr(session->control.connection.id));
 	bool interrupted =
-		session->interrupted || session->control.peers_word.type == NOTE_INTERRUPTED;
+		session->interrupted || session->control.peers_final_note.type == NOTE_INTERRUPTED;
 	u64 messages = session_verified(session), bytes = messages * session->plan.bulk_bytes;
 
 	if (server->json)
@@ -268,7 +272,7 @@ static int check_newcomer(const struct server *server, const struct hello *hello
 }
 
 /* Returns a session for the request in @event, or NULL after refusing it. */
-static struct session *welcome(const struct server *server, const struct cm_event *event)
+static struct session *open_session(const struct server *server, const struct cm_event *event)
 {
 	struct session *session = NULL;
 	struct message problem;
@@ -281,11 +285,11 @@ static struct session *welcome(const struct server *server, const struct cm_even
 			complain(&problem, "the server is out of memory");
 	}
 	if (!session)
-		turn_away(event->id, &problem);
+		refuse_request(event->id, &problem);
 	return session;
 }
 
-/* Returns false after a signal. Nothing reads that, so it is seen here after ending a run. */
+/* Returns false after a signal. The signalfd is never read, so one that ended a run shows here. */
 static bool await_request(const struct server *server, struct cm_event *event)
 {
 	struct pollfd fds[] = { { server->signal_fd, POLLIN, 0 }, { server->cm->fd, POLLIN, 0 } };
@@ -315,7 +319,7 @@ int perf_server_main(int argc, char **argv)
 		.port = DEFAULT_PORT,
 		.memory_max = POWERCC_PERF_SERVER_MEMORY,
 		.duration_max_ns = POWERCC_PERF_SERVER_DURATION_NS,
-		.nap_ns = latency_default_nap_ns(),
+		.sleep_ns = latency_default_sleep_ns(),
 	};
 	struct cm_event event;
 	bool failed = false;
@@ -323,7 +327,7 @@ int perf_server_main(int argc, char **argv)
 	parse_options(&server, argc, argv);
 	start_listening(&server);
 	while (await_request(&server, &event)) {
-		struct session *session = welcome(&server, &event);
+		struct session *session = open_session(&server, &event);
 
 		if (!session)
 			continue;

@@ -6,9 +6,16 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
-#include <osm-plugin/clock.h>
+#include <settings/quantity.h>
+#include <util/clock.h>
 
 #include "session.h"
+
+/* The longest that the CQ is drained before pings, signals and the schedule get their turn. */
+#define POWERCC_PERF_BATCH_NS (1ULL * NSEC_PER_MSEC)
+
+/* The wait for the final note's delivery: enough for a full queue on the path, but bounded. */
+#define POWERCC_PERF_LINGER_NS (1ULL * NSEC_PER_SEC)
 
 enum {
 	WAIT_SIGNAL,
@@ -127,13 +134,13 @@ struct wire_hello session_hello(const struct session *session, u32 number)
 void session_watch_peer(struct session *session)
 {
 	session->watching = true;
-	session->heard_ns = clock_ns();
-	session->pinged_ns = session->heard_ns;
+	session->last_received_ns = clock_ns();
+	session->pinged_ns = session->last_received_ns;
 }
 
 static u64 next_ping_ns(const struct session *session)
 {
-	return session->pinged_ns + session->plan.peer_timeout_ns / POWERCC_PERF_PINGS_A_TIMEOUT;
+	return session->pinged_ns + session->plan.peer_timeout_ns / POWERCC_PERF_PINGS_PER_TIMEOUT;
 }
 
 static int watch_peer(struct session *session)
@@ -142,7 +149,7 @@ static int watch_peer(struct session *session)
 
 	if (!session->watching)
 		return 0;
-	if (now_ns - session->heard_ns >= timeout_ns) {
+	if (now_ns - session->last_received_ns >= timeout_ns) {
 		session->watching = false;
 		return complain(&session->problem, "the %s is dead: nothing from it for %s",
 				peer_name(session),
@@ -156,9 +163,9 @@ static int watch_peer(struct session *session)
 
 static int complete(struct session *session, const struct ibv_wc *wc)
 {
-	/* Not an ACK: a device sends those even for a process that hangs. */
+	/* Only a message shows that the peer is alive: its device sends ACKs even if it hangs. */
 	if (!wc->status && wc->opcode & IBV_WC_RECV)
-		session->heard_ns = clock_ns();
+		session->last_received_ns = clock_ns();
 	if (wc->wr_id == CONNECTION_CONTROL)
 		return control_completed(&session->control, wc, &session->problem);
 	return bulk_completed(&session->bulk[wc->wr_id], wc, &session->problem);
@@ -175,7 +182,7 @@ static int rearm_cq(struct session *session)
 	return ibv_req_notify_cq(cq, 0) ? complain(&session->problem, "cannot arm the CQ") : 0;
 }
 
-/* Stops at the peer's last word: whatever fails after that is only its leaving. */
+/* Stops at the peer's final note: any later error only comes from its disconnecting. */
 static int drain_cq(struct session *session)
 {
 	u64 until_ns = clock_ns() + POWERCC_PERF_BATCH_NS;
@@ -189,7 +196,8 @@ static int drain_cq(struct session *session)
 		session->cq_backlog = count;
 		if (count && complete(session, &wc))
 			return -1;
-	} while (session->cq_backlog && !session->control.peers_word.type && clock_ns() < until_ns);
+	} while (session->cq_backlog && !session->control.peers_final_note.type &&
+		 clock_ns() < until_ns);
 	return 0;
 }
 
@@ -206,17 +214,17 @@ static int sleep_until(const struct session *session, struct pollfd *fds, u64 un
 	return ppoll(fds, WAIT_COUNT, &wait, NULL) < 0 && errno != EINTR ? -1 : 0;
 }
 
-static int take_last_word(struct session *session)
+static int take_final_note(struct session *session)
 {
 	const struct control *control = &session->control;
-	const struct last_word *word = &control->peers_word;
+	const struct final_note *final = &control->peers_final_note;
 
 	/* Only a client that is done waits for an answer. */
-	session->watching = !session->is_client && word->type == NOTE_DONE;
-	if (word->type == NOTE_FAILED)
+	session->watching = !session->is_client && final->type == NOTE_DONE;
+	if (final->type == NOTE_FAILED)
 		return complain(&session->problem, "the %s reports: %s", peer_name(session),
-				word->reason.text);
-	if (session->is_client && (word->type != NOTE_DONE || !control->said_last_word))
+				final->reason.text);
+	if (session->is_client && (final->type != NOTE_DONE || !control->sent_final_note))
 		return complain(&session->problem, "the server has stopped");
 	return 0;
 }
@@ -240,8 +248,8 @@ int session_wait(struct session *session, u64 until_ns, struct cm_event *event)
 	if ((fds[WAIT_CQ].revents && rearm_cq(session)) || (session->cq && drain_cq(session)))
 		return -1;
 
-	if (session->control.peers_word.type)
-		return take_last_word(session);
+	if (session->control.peers_final_note.type)
+		return take_final_note(session);
 	if (fds[WAIT_RING].revents && latency_stop(latency, &session->problem))
 		return -1;
 	if (watch_peer(session))
@@ -279,7 +287,7 @@ u64 session_verified(const struct session *session)
 	return messages;
 }
 
-/* Destroying the QP would take back what it has not delivered yet. */
+/* Destroying the QP would discard what it has not delivered yet. */
 static void linger(struct session *session)
 {
 	u64 until_ns = clock_ns() + POWERCC_PERF_LINGER_NS;
@@ -297,13 +305,13 @@ static void linger(struct session *session)
 
 void session_end(struct session *session, enum note_type type)
 {
-	struct last_word word = { .type = type, .messages = session_verified(session) };
+	struct final_note final = { .type = type, .messages = session_verified(session) };
 	struct message ignored;
 
 	latency_stop(&session->latency, &ignored);
 	if (type == NOTE_FAILED)
-		word.reason = session->problem;
-	if (session->watching && !session->control.said_last_word &&
-	    !control_say(&session->control, &word, &ignored))
+		final.reason = session->problem;
+	if (session->watching && !session->control.sent_final_note &&
+	    !control_send_final(&session->control, &final, &ignored))
 		linger(session);
 }

@@ -24,7 +24,7 @@ struct session {
 	bool cq_backlog;
 
 	bool watching; /* pings go out, and the peer's are expected */
-	u64 heard_ns;
+	u64 last_received_ns;
 	u64 pinged_ns;
 
 	bool interrupted;

@@ -19,7 +19,7 @@ class Dcqcn : public Control
 {
       public:
 	explicit Dcqcn(const Surroundings &surroundings)
-	    : line_bps(link_bps(surroundings.options)), target_bps(line_bps)
+	    : line_bps(host_bps(surroundings.options)), target_bps(line_bps)
 	{
 		rate_bps = line_bps;
 	}
@@ -40,7 +40,7 @@ class Dcqcn : public Control
 		timer_due = now() + TIMER;
 	}
 
-	void sent(u32 bytes, u64 /* inflight_bytes */) override
+	void sent(u32 bytes) override
 	{
 		run_timer();
 		counted_bytes += bytes;

@@ -16,7 +16,7 @@ class Dctcp : public Control
       public:
 	explicit Dctcp(const Surroundings &surroundings)
 	{
-		rate_bps = link_bps(surroundings.options);
+		rate_bps = host_bps(surroundings.options);
 		window_bytes = bytes_in(surroundings.longest_rtt, rate_bps);
 	}
 

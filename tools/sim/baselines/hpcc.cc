@@ -9,15 +9,14 @@ namespace
 constexpr double ETA = 0.95;
 constexpr int MAX_STAGE = 5;
 
-/* W_AI as a share of the first window: 50 Mbit/s of 25 Gbit/s, as the PowerTCP paper has it. */
-constexpr double STEP_SHARE = 0.002;
-
 class Hpcc : public Control
 {
       public:
 	explicit Hpcc(const Surroundings &surroundings)
-	    : line_bps(link_bps(surroundings.options)), rtt(surroundings.longest_rtt),
-	      reference_bps(line_bps)
+	    : line_bps(host_bps(surroundings.options)),
+	      step_bps(static_cast<double>(surroundings.options.hpcc_step_bps)),
+	      min_bps(static_cast<double>(surroundings.options.hpcc_min_rate_bps)),
+	      rtt(surroundings.longest_rtt), reference_bps(line_bps)
 	{
 		set_rate(line_bps);
 	}
@@ -27,7 +26,7 @@ class Hpcc : public Control
 		bool ends_round = round.ends_with(ack);
 
 		if (measure_inflight(ack.telemetry))
-			steer(ends_round);
+			update_rate(ends_round);
 		last = ack.telemetry;
 	}
 
@@ -61,11 +60,11 @@ class Hpcc : public Control
 		return true;
 	}
 
-	void steer(bool ends_round)
+	void update_rate(bool ends_round)
 	{
 		bool multiplies = inflight >= ETA || stage >= MAX_STAGE;
 
-		set_rate(reference_bps * (multiplies ? ETA / inflight : 1) + STEP_SHARE * line_bps);
+		set_rate(reference_bps * (multiplies ? ETA / inflight : 1) + step_bps);
 		if (ends_round) {
 			reference_bps = rate_bps;
 			stage = multiplies ? 0 : stage + 1;
@@ -74,11 +73,11 @@ class Hpcc : public Control
 
 	void set_rate(double bps)
 	{
-		rate_bps = std::clamp(bps, MIN_RATE_SHARE * line_bps, line_bps);
+		rate_bps = std::clamp(bps, min_bps, line_bps);
 		window_bytes = bytes_in(rtt, rate_bps);
 	}
 
-	const double line_bps;
+	const double line_bps, step_bps, min_bps;
 	const Picos rtt;
 	double reference_bps;
 	double inflight = 1;

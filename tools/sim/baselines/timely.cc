@@ -16,7 +16,7 @@ constexpr int HYPER_STEPS = 5;
 class Timely : public Control
 {
       public:
-	explicit Timely(const Surroundings &surroundings) : line_bps(link_bps(surroundings.options))
+	explicit Timely(const Surroundings &surroundings) : line_bps(host_bps(surroundings.options))
 	{
 		rate_bps = line_bps;
 	}

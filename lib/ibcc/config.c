@@ -1,0 +1,280 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include <confuse.h>
+
+#include <util/config_text.h>
+
+#include "config.h"
+
+/* Overrides in the plugin's config file. Each is tried on every port, and one can list any number of GUIDs. */
+#define POWERCC_OVERRIDES_MAX 1024
+
+#define OVERRIDE "override"
+
+/* A layer being read. */
+struct section {
+	struct settings settings;
+	int lines[SETTING_COUNT];
+};
+
+struct reader {
+	const char *path;
+	struct message *error;
+	struct config *config;
+	struct section top;
+	struct section override;
+	enum setting_id last_setting;
+	int last_line;
+};
+
+/* libConfuse passes its callbacks no context, so this is global while config_load() runs. */
+static struct reader *reader;
+
+static int fail_at(int line, const char *key, const char *problem)
+{
+	return complain(reader->error, "%s:%d: %s: %s", reader->path, line, key, problem);
+}
+
+/* The setting last read in @line, or SETTING_COUNT. */
+static enum setting_id setting_in_line(int line)
+{
+	return line == reader->last_line ? reader->last_setting : SETTING_COUNT;
+}
+
+static bool may_hold_key(const char *text)
+{
+	for (; *text; text++) {
+		if (!strncasecmp(text, "0x", 2) || strspn(text, "0123456789abcdefABCDEF") >= 6)
+			return true;
+	}
+	return false;
+}
+
+static const char *hint_for(const char *text)
+{
+	if (strstr(text, "','"))
+		return "; a list needs { }";
+	if (strstr(text, "'{'"))
+		return "; this takes one value, or lacks an equal sign";
+	if (strcasestr(text, "'cc_"))
+		return "; it belongs in opensm.conf, and osmpowercc.conf(5) has its name here";
+	return "";
+}
+
+static void on_syntax_error(cfg_t *cfg, const char *format, va_list arguments)
+{
+	enum setting_id id = setting_in_line(cfg->line);
+	bool after_key = id == SETTING_key || id == SETTING_other_keys;
+	const char *hint;
+	char text[128], *quote;
+
+	vsnprintf(text, sizeof(text), format, arguments);
+	hint = hint_for(text);
+	/* The library quotes the word that it failed on, which may be a part of a CC_Key. */
+	quote = strchr(text, '\'');
+	if (quote && (after_key || may_hold_key(quote)))
+		snprintf(quote, text + sizeof(text) - quote, "(not shown: it may be a key)");
+
+	complain(reader->error, "%s:%d: %s%s%s%s", reader->path, cfg->line,
+		 id < SETTING_COUNT ? setting_name(id) : "", id < SETTING_COUNT ? ": " : "", text,
+		 hint);
+}
+
+static int on_value(cfg_t *cfg, cfg_opt_t *option, const char *text, void *result)
+{
+	bool in_override = !strcmp(cfg_name(cfg), OVERRIDE);
+	struct section *section = in_override ? &reader->override : &reader->top;
+	enum setting_id id = option - cfg->opts;
+	struct message problem;
+
+	*(long *)result = 0;
+	reader->last_setting = id;
+	reader->last_line = cfg->line;
+	if (setting_scope(id) == SCOPE_FABRIC && in_override)
+		return fail_at(cfg->line, option->name,
+			       "it is for the whole fabric, not an override");
+	if (setting_scope(id) == SCOPE_SELECTOR && !in_override)
+		return fail_at(cfg->line, option->name, "it belongs in an override { }");
+	if (section->lines[id] && cfg_opt_size(option) == 1) {
+		complain(&problem, "already set in line %d", section->lines[id]);
+		return fail_at(cfg->line, option->name, problem.text);
+	}
+
+	section->lines[id] = cfg->line;
+	section->settings.line = section->settings.line ?: cfg->line;
+	if (settings_parse(&section->settings, id, text, &problem))
+		return fail_at(cfg->line, option->name, problem.text);
+	return 0;
+}
+
+static int check_section(cfg_t *cfg, const struct section *section)
+{
+	const struct settings *settings = &section->settings;
+
+	/* An empty list would pass for a missing one, and so select every port. */
+	for (int id = 0; id < SETTING_COUNT; id++) {
+		cfg_opt_t *option = &cfg->opts[id];
+
+		if (option->flags & CFGF_MODIFIED && !cfg_opt_size(option) &&
+		    (id != SETTING_other_keys || section->lines[id]))
+			return fail_at(cfg->line, option->name,
+				       "an empty list, in or before this line");
+	}
+	if (GIVEN(settings, table) && (GIVEN(settings, min_rate) || GIVEN(settings, table_entries)))
+		return fail_at(section->lines[SETTING_table], "table",
+			       "min_rate and table_entries are for a generated table");
+	return 0;
+}
+
+static int check_lease(const struct section *top)
+{
+	struct settings settings = default_settings;
+	enum setting_id culprit =
+		GIVEN(&top->settings, key_lease) ? SETTING_key_lease : SETTING_period;
+
+	settings_overlay(&settings, &top->settings);
+	if (settings.key && settings.key_lease && settings.key_lease < 2 * settings.period)
+		return fail_at(
+			top->lines[culprit], setting_name(culprit),
+			"key_lease has to be 0 or at least twice the period, or it runs out");
+	return 0;
+}
+
+static int compare_items(const void *left, const void *right)
+{
+	return (*(const u64 *)left > *(const u64 *)right) -
+	       (*(const u64 *)left < *(const u64 *)right);
+}
+
+static void sort_selector(struct list *list)
+{
+	if (list->count)
+		qsort(list->items, list->count, sizeof(*list->items), compare_items);
+}
+
+bool selector_has(const struct list *list, u64 item)
+{
+	return bsearch(&item, list->items, list->count, sizeof(item), compare_items);
+}
+
+static bool has_selector(const struct settings *settings)
+{
+	for (int id = 0; id < SETTING_COUNT; id++) {
+		if (setting_scope(id) == SCOPE_SELECTOR && settings->given >> id & 1)
+			return true;
+	}
+	return false;
+}
+
+static int on_override_end(cfg_t *cfg, cfg_opt_t *option)
+{
+	struct settings *override = &reader->override.settings;
+	struct config *config = reader->config;
+	struct settings *overrides;
+	struct message problem;
+
+	if (check_section(cfg_opt_getnsec(option, cfg_opt_size(option) - 1), &reader->override))
+		return -1;
+	if (!has_selector(override))
+		return fail_at(cfg->line, OVERRIDE,
+			       "it needs node_type, link_speed, guid or description");
+	if (config->override_count == POWERCC_OVERRIDES_MAX) {
+		complain(&problem, "more than %d; one can list many GUIDs", POWERCC_OVERRIDES_MAX);
+		return fail_at(cfg->line, OVERRIDE, problem.text);
+	}
+
+	overrides = reallocarray(config->overrides, config->override_count + 1, sizeof(*override));
+	if (!overrides)
+		return fail_at(cfg->line, OVERRIDE, strerror(errno));
+	sort_selector(&override->guid);
+	sort_selector(&override->link_speed);
+	config->overrides = overrides;
+	config->overrides[config->override_count++] = *override;
+	reader->override = (struct section){};
+	return 0;
+}
+
+/* The library keeps a dummy number for each value; on_value() takes the real one. */
+static void declare_settings(cfg_opt_t *options)
+{
+	for (int id = 0; id < SETTING_COUNT; id++) {
+		options[id] = (cfg_opt_t)CFG_INT_CB(setting_name(id), 0, CFGF_NODEFAULT, on_value);
+		if (setting_is_list(id))
+			options[id].flags |= CFGF_LIST;
+	}
+}
+
+static int parse(const char *text)
+{
+	cfg_opt_t in_override[SETTING_COUNT + 1] = {};
+	cfg_opt_t at_top[SETTING_COUNT + 2] = {
+		[SETTING_COUNT] = CFG_SEC(OVERRIDE, in_override, CFGF_MULTI),
+	};
+	cfg_t *cfg;
+	bool failed;
+
+	declare_settings(in_override);
+	declare_settings(at_top);
+	cfg = cfg_init(at_top, CFGF_NOCASE);
+	if (!cfg)
+		return -1;
+	reader->error->text[0] = '\0';
+	cfg_set_error_function(cfg, on_syntax_error);
+	cfg_set_validate_func(cfg, OVERRIDE, on_override_end);
+	failed = cfg_parse_buf(cfg, text) != CFG_SUCCESS || check_section(cfg, &reader->top) ||
+		 check_lease(&reader->top);
+	/* The library says nothing of an empty name. */
+	if (failed && !reader->error->text[0])
+		complain(reader->error, "%s:%d: a setting's name is expected", reader->path,
+			 cfg->line);
+	cfg_free(cfg);
+	return failed ? -1 : 0;
+}
+
+static bool exposes_key(const struct settings *top, const char *path)
+{
+	struct stat status;
+
+	return (top->key || top->other_keys.count) && !stat(path, &status) && status.st_mode & 0004;
+}
+
+struct config *config_load(const char *path, struct message *error)
+{
+	struct config *config = calloc(1, sizeof(*config));
+	struct reader state = { .path = path, .error = error, .config = config };
+	char *text;
+	int err;
+
+	/* For the failures that bring no message of their own. */
+	complain(error, "%s: cannot be read", path ?: "the config");
+	if (!config || !path)
+		return config;
+
+	text = config_text_read(path, error);
+	reader = &state;
+	err = text ? parse(text) : -1;
+	reader = NULL;
+	free(text);
+
+	config->top = state.top.settings;
+	config->key_exposed = exposes_key(&config->top, path);
+	settings_free(&state.override.settings);
+	if (!err)
+		return config;
+	config_free(config);
+	return NULL;
+}
+
+void config_free(struct config *config)
+{
+	if (!config)
+		return;
+	for (size_t i = 0; i < config->override_count; i++)
+		settings_free(&config->overrides[i]);
+	settings_free(&config->top);
+	free(config->overrides);
+	free(config);
+}

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* The plugin's config file. */
+#ifndef POWERCC_IBCC_CONFIG_H
+#define POWERCC_IBCC_CONFIG_H
+
+#include "settings.h"
+
+#define KEY_EXPOSED "holds a key, and anyone may read it"
+
+/* Owns its layers, and does not change once it is loaded. */
+struct config {
+	struct settings top;
+	struct settings
+		*overrides; /* in the file's order, each with its lists of selectors sorted */
+	size_t override_count;
+	bool key_exposed;
+};
+
+/*
+ * Returns NULL with an error that names file, line and key. With no @path, the config is empty.
+ * One thread at a time: libConfuse has global state.
+ */
+struct config *config_load(const char *path, struct message *error);
+void config_free(struct config *config);
+
+/* Whether one of an override's lists of selectors holds @item. */
+bool selector_has(const struct list *list, u64 item);
+
+#endif

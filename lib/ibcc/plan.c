@@ -1,0 +1,256 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * A switch marks one packet in (marking_rate + 1) once its queue passes the threshold. Each mark
+ * comes back as a BECN and moves the flow down its table by the increase, and a timer moves it up
+ * again by one entry. With
+ *
+ *	interval = (marking_rate + 1) * 4096 bytes / link rate
+ *	cut      = 1 - gamma + gamma / ecn_floor	what the law does to a marked round
+ *
+ * the plan is
+ *
+ *	step      = (min_rate / link rate) ^ (1 / (entries - 1))
+ *	increase  = log(cut) / log(step) / max(rtt / interval, 1)
+ *	timer     = (rtt + fan_in * interval) / increase
+ *	threshold = 16 - ceil(16 * (link rate * rtt / 7) / switch_buffer_bytes)
+ *
+ * Documentation/opensm.rst gives the reasons.
+ */
+#include <fnmatch.h>
+#include <math.h>
+
+#include <settings/settings.h>
+
+#include "plan.h"
+#include "wire.h"
+
+#define PACKET_BITS (4096ULL * 8)
+
+/* The default minimum rate lets this many senders share one link. */
+#define SENDERS_AT_MIN_RATE 1000
+
+/* DCTCP's bound: marking at a seventh of the bandwidth-delay product keeps a link full. */
+#define BDP_PER_MARKING_QUEUE 7
+
+/* A flow is logged from its second BECN on: one alone is no congestion. */
+#define BECNS_TO_TRIGGER 2
+
+/* A switch is selected by the speed of one link at a time. */
+static bool selects(const struct settings *override, const struct endport *port, u64 rate_bps)
+{
+	if (GIVEN(override, node_type) && override->node_type != is_switch(port))
+		return false;
+	if (GIVEN(override, link_speed) && !selector_has(&override->link_speed, rate_bps))
+		return false;
+	if (GIVEN(override, guid) && !selector_has(&override->guid, port->guid) &&
+	    !selector_has(&override->guid, port->node_guid))
+		return false;
+	return !GIVEN(override, description) ||
+	       !fnmatch(override->description.text, port->name, FNM_CASEFOLD);
+}
+
+bool plan_override_applies(const struct settings *override, const struct endport *port)
+{
+	for (unsigned int number = 1; GIVEN(override, link_speed) && number <= port->last_port;
+	     number++) {
+		if (selects(override, port, port->links[number].rate_bps))
+			return true;
+	}
+	return selects(override, port, port->rate_bps);
+}
+
+struct settings plan_fabric_settings(const struct config *config, const struct settings *inherited)
+{
+	struct settings settings = default_settings;
+
+	settings_overlay(&settings, inherited);
+	settings_overlay(&settings, &config->top);
+	return settings;
+}
+
+static struct settings link_settings(const struct config *config, const struct settings *inherited,
+				     const struct endport *port, u64 rate_bps)
+{
+	struct settings settings = plan_fabric_settings(config, inherited);
+
+	for (size_t i = 0; i < config->override_count; i++) {
+		if (selects(&config->overrides[i], port, rate_bps))
+			settings_overlay(&settings, &config->overrides[i]);
+	}
+	return settings;
+}
+
+struct settings plan_port_settings(const struct config *config, const struct settings *inherited,
+				   const struct endport *port)
+{
+	return link_settings(config, inherited, port, port->rate_bps);
+}
+
+static unsigned int round_into(double value, unsigned int low, unsigned int high)
+{
+	return (unsigned int)fmin(fmax(round(value), low), high);
+}
+
+static double law_cut(void)
+{
+	struct powercc_params law;
+	double gamma;
+
+	powercc_profile_defaults(&law, POWERCC_PROFILE_ADAPTIVE, POWERCC_RATE_MAX_BPS);
+	gamma = (double)law.gamma_permille / POWERCC_PERMILLE;
+	return 1 - gamma + gamma * POWERCC_PERMILLE / (double)law.ecn_floor_permille;
+}
+
+static int plan_table(struct table *table, const struct settings *settings, u64 rate_bps,
+		      unsigned int capacity, struct message *error)
+{
+	u64 min_rate = settings->min_rate ?: rate_bps / SENDERS_AT_MIN_RATE;
+
+	if (GIVEN(settings, table)) {
+		if (settings->table.count > capacity)
+			return complain(error, "the table has %zu entries, and the port holds %u",
+					settings->table.count, capacity);
+		*table = table_literal(settings->table.items, settings->table.count);
+		return 0;
+	}
+	if (min_rate >= rate_bps)
+		return complain(error, "min_rate is not below the link's %s",
+				format_quantity(rate_bps, POWERCC_UNIT_RATE).text);
+	*table = table_generate(powercc_min(settings->table_entries, capacity),
+				(double)min_rate / (double)rate_bps);
+	return 0;
+}
+
+static unsigned int given_or(const struct per_sl *per_sl, int sl, unsigned int derived)
+{
+	return per_sl->given >> sl & 1 ? per_sl->values[sl] : derived;
+}
+
+static ib_ca_cong_entry_t plan_sl(const struct settings *settings, const struct table *table,
+				  u64 rate_bps, int sl)
+{
+	double rtt = (double)settings->rtt;
+	double interval = (double)((settings->marking_rate + 1) * PACKET_BITS * NSEC_PER_SEC) /
+			  (double)rate_bps;
+	double steps_per_cut = table->step < 1 ? log(law_cut()) / log(table->step) : 1;
+	unsigned int last = powercc_min(table->entries - 1, UINT8_MAX);
+	unsigned int lowest = given_or(&settings->ccti_min, sl, 0);
+	unsigned int increase, timer, trigger;
+
+	increase = round_into(steps_per_cut / fmax(rtt / interval, 1), 1, UINT8_MAX);
+	increase = given_or(&settings->ccti_increase, sl, increase);
+	timer = round_into((rtt + (double)settings->fan_in * interval) / (increase ?: 1) /
+				   CC_TICK_NS,
+			   1, UINT16_MAX);
+	trigger = powercc_min(lowest + BECNS_TO_TRIGGER * increase, last);
+
+	return (ib_ca_cong_entry_t){
+		.ccti_timer = cl_hton16(given_or(&settings->ccti_timer, sl, timer)),
+		.ccti_increase = increase,
+		.trigger_threshold = given_or(&settings->trigger_threshold, sl, trigger),
+		.ccti_min = lowest,
+	};
+}
+
+int plan_ca(struct ca_plan *plan, const struct settings *settings, u64 rate_bps,
+	    unsigned int capacity, struct message *error)
+{
+	*plan = (struct ca_plan){ .off = settings->rollback };
+	if (plan->off) {
+		/* A whole block, because qib answers only with those. */
+		plan->table = table_generate(TABLE_BLOCK_ENTRIES, 1);
+		return 0;
+	}
+	if (plan_table(&plan->table, settings, rate_bps, capacity, error))
+		return -1;
+
+	plan->setting.port_control = cl_hton16(settings->port_control);
+	plan->setting.control_map = cl_hton16(settings->service_levels);
+	for (int sl = 0; sl < SL_COUNT; sl++) {
+		ib_ca_cong_entry_t *entry = &plan->setting.entry_list[sl];
+
+		if (settings->service_levels >> sl & 1)
+			*entry = plan_sl(settings, &plan->table, rate_bps, sl);
+		if (entry->ccti_min >= plan->table.entries)
+			return complain(error, "ccti_min is %u, and the table ends at %u",
+					entry->ccti_min, plan->table.entries - 1);
+	}
+	return 0;
+}
+
+const ib_ca_cong_entry_t *plan_first_sl(const struct ca_plan *plan)
+{
+	u16 sls = cl_ntoh16(plan->setting.control_map);
+
+	return &plan->setting.entry_list[sls ? ffs(sls) - 1 : 0];
+}
+
+/* Threshold t marks once (16 - t) sixteenths of the buffer are full. */
+static struct marking plan_marking(const struct settings *settings, u64 rate_bps)
+{
+	double bdp_bytes = (double)rate_bps / 8 * (double)settings->rtt / NSEC_PER_SEC;
+	double sixteenths = ceil(16 * bdp_bytes / BDP_PER_MARKING_QUEUE /
+				 (double)settings->switch_buffer_bytes);
+
+	if (settings->rollback)
+		return (struct marking){};
+	return (struct marking){
+		.rate = settings->marking_rate,
+		.threshold = GIVEN(settings, threshold) ?
+				     settings->threshold :
+				     round_into(16 - sixteenths, 1, THRESHOLD_MAX),
+		.packet_size = settings->packet_size,
+	};
+}
+
+/* A slow host withholds credits, so its port looks like a victim of the congestion it causes. */
+static struct port_mask ports_to_hosts(const struct endport *port, bool has_port0)
+{
+	struct port_mask mask = {};
+
+	if (has_port0)
+		port_mask_set(&mask, 0);
+	for (unsigned int number = 1; number <= port->last_port; number++) {
+		if (port->links[number].rate_bps && !port->links[number].to_switch)
+			port_mask_set(&mask, number);
+	}
+	return mask;
+}
+
+void plan_switch(struct switch_plan *plan, const struct config *config,
+		 const struct settings *inherited, const struct endport *port, bool has_port0)
+{
+	struct settings settings = plan_port_settings(config, inherited, port);
+	ib_sw_cong_setting_t *setting = &plan->setting;
+
+	*plan = (struct switch_plan){
+		.setting.control_map = CL_HTON32(SWITCH_CONTROLS_ALL),
+		.first_port = !has_port0,
+		.last_port = port->last_port,
+	};
+	if (settings.rollback)
+		return;
+
+	plan->marking = plan_marking(&settings, port->rate_bps);
+	for (unsigned int number = 0; number <= port->last_port; number++) {
+		u64 rate_bps = port->links[number].rate_bps;
+		struct settings link;
+
+		plan->ports[number] = plan->marking;
+		if (!rate_bps || rate_bps == port->rate_bps)
+			continue;
+		link = link_settings(config, inherited, port, rate_bps);
+		plan->ports[number] = plan_marking(&link, rate_bps);
+		plan->dry_run |= link.dry_run;
+	}
+
+	if (!GIVEN(&settings, victim_mask))
+		settings.victim_mask = ports_to_hosts(port, has_port0);
+	memcpy(setting->victim_mask, &settings.victim_mask, sizeof(setting->victim_mask));
+	memcpy(setting->credit_mask, &settings.credit_mask, sizeof(setting->credit_mask));
+	setting->threshold_resv = plan->marking.threshold << 4;
+	setting->packet_size = plan->marking.packet_size;
+	setting->cs_threshold_resv = cl_hton16(settings.credit_starvation_threshold << 12);
+	setting->cs_return_delay = cl_hton16(settings.credit_starvation_return_delay);
+	setting->marking_rate = cl_hton16(plan->marking.rate);
+}

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* The file that "powercc apply" reads. Documentation/config.rst has the format. */
+#ifndef POWERCC_HOST_CONFIG_H
+#define POWERCC_HOST_CONFIG_H
+
+#include "edits.h"
+
+struct section {
+	char device[POWERCC_DEVICE_NAME_MAX]; /* empty at the top */
+	struct edits edits;
+	struct powercc_rule *rules;
+	size_t rule_count;
+};
+
+/* It owns its arrays. */
+struct host_config {
+	struct section top;
+	struct section *devices;
+	size_t device_count;
+};
+
+/*
+ * Returns 0 if the whole file is good. Otherwise it returns -1 with a @problem that names the line,
+ * and there is nothing to free. One thread at a time: libConfuse has global state.
+ */
+int host_config_read(struct host_config *config, const char *path, struct message *problem);
+void host_config_free(struct host_config *config);
+
+bool section_has_match(const struct section *section, const struct powercc_match *match);
+
+#endif

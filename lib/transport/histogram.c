@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <settings/settings.h>
+
+#include "histogram.h"
+
+static unsigned int step_of(u64 rtt_ns)
+{
+	unsigned int shift = 63 - __builtin_clzll(rtt_ns) - POWERCC_BUCKET_BITS;
+
+	return shift * POWERCC_BUCKET_STEPS + (u32)(rtt_ns >> shift) % POWERCC_BUCKET_STEPS;
+}
+
+u64 powercc_histogram_bound_ns(const struct powercc_histogram *histogram, unsigned int bucket)
+{
+	unsigned int step = histogram->first_step + bucket;
+	u64 mantissa = POWERCC_BUCKET_STEPS + step % POWERCC_BUCKET_STEPS;
+
+	return mantissa << (step / POWERCC_BUCKET_STEPS);
+}
+
+static void lower(struct powercc_histogram *histogram, unsigned int step)
+{
+	const unsigned int last = POWERCC_HISTOGRAM_BUCKETS - 1;
+	unsigned int by = histogram->first_step - step;
+
+	for (unsigned int bucket = last; bucket--;) {
+		histogram->weights[powercc_min(bucket + by, last)] += histogram->weights[bucket];
+		histogram->weights[bucket] = 0;
+	}
+	histogram->first_step = step;
+}
+
+/* The first bucket moves up to the lowest RTT that is left. */
+static void halve(struct powercc_histogram *histogram)
+{
+	unsigned int by = 0;
+
+	while (histogram->weights[by] < 2)
+		by++;
+
+	histogram->first_step += by;
+	histogram->total = 0;
+	for (unsigned int from = by; from < by + POWERCC_HISTOGRAM_BUCKETS; from++) {
+		u16 weight = from < POWERCC_HISTOGRAM_BUCKETS ? histogram->weights[from] / 2 : 0;
+
+		histogram->weights[from - by] = weight;
+		histogram->total += weight;
+	}
+}
+
+void powercc_histogram_add(struct powercc_histogram *histogram, u64 rtt_ns)
+{
+	unsigned int step = step_of(powercc_clamp(rtt_ns, POWERCC_RTT_MIN_NS, POWERCC_RTT_MAX_NS));
+
+	if (!histogram->total)
+		histogram->first_step = step;
+	else if (step < histogram->first_step)
+		lower(histogram, step);
+
+	histogram->weights[powercc_min(step - histogram->first_step,
+				       POWERCC_HISTOGRAM_BUCKETS - 1)] += POWERCC_SAMPLE_WEIGHT;
+	histogram->total += POWERCC_SAMPLE_WEIGHT;
+	if (histogram->total >= POWERCC_HISTOGRAM_SAMPLES * POWERCC_SAMPLE_WEIGHT)
+		halve(histogram);
+}

@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* What the plugin has learnt of one endport. Only its thread touches this. */
+#ifndef POWERCC_OSM_PORT_H
+#define POWERCC_OSM_PORT_H
+
+#include "../mad/logs.h"
+#include <ibcc/plan.h>
+#include <ibcc/status_format.h>
+
+/* A summary of a port's plan, for the status. */
+struct plan_summary {
+	bool as_switch;
+	bool as_ca;
+	struct marking marking;
+	ib_ca_cong_entry_t entry; /* of the first service level */
+	u16 service_levels;
+	u16 table_entries;
+};
+
+struct violations {
+	u64 notices;
+	u16 count; /* the port's own */
+	u16 last_lid;
+	ib_net16_t last_attribute;
+	u8 last_method;
+};
+
+struct port {
+	const struct endport *facts; /* in the reconciler's fabric */
+	enum port_state state;
+	char reason[192];
+
+	u64 key; /* what the port holds, as far as is known */
+	bool answers; /* it responds, so the key is valid at least for a Get */
+	u32 lacks; /* a bit for each optional attribute that it lacks, by attribute ID */
+	bool fixed_control; /* it keeps its port control, whatever is set */
+	unsigned int failures; /* in a row, as are the next two */
+	u8 clock_alarms;
+	u8 log_alarms;
+	u64 check_at; /* if not 0, it is checked then and not with each period */
+	u64 updates; /* checks that set something and read it back */
+
+	struct plan_summary plan;
+	struct violations violations;
+	struct port_log log;
+};
+
+#endif

@@ -1,0 +1,240 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <stdio.h>
+#include <stdlib.h>
+
+#include <util/clock.h>
+#include <util/fixed.h>
+
+#include "reconcile.h"
+
+static size_t port_count(const struct reconciler *reconciler)
+{
+	return reconciler->fabric ? reconciler->fabric->port_count : 0;
+}
+
+static struct port *port_at_lid(const struct reconciler *reconciler, u16 lid)
+{
+	const struct endport *facts =
+		reconciler->fabric ? fabric_find(reconciler->fabric, lid) : NULL;
+
+	return facts ? &reconciler->ports[facts - reconciler->fabric->ports] : NULL;
+}
+
+static void free_fabric(struct reconciler *reconciler)
+{
+	for (size_t i = 0; i < port_count(reconciler); i++)
+		free(reconciler->ports[i].log.congestion);
+	free(reconciler->ports);
+	free(reconciler->visits);
+	fabric_free(reconciler->fabric);
+}
+
+static bool poll_is_due(const struct reconciler *reconciler, u64 now)
+{
+	return reconciler->settings.log_period && now >= reconciler->poll_at;
+}
+
+static void start_round(struct reconciler *reconciler, bool everyone, u64 now)
+{
+	const struct settings *settings = &reconciler->settings;
+	struct round *round = &reconciler->round;
+
+	*round = (struct round){
+		.running = true,
+		.pass = now >= reconciler->pass_at,
+		.everyone = everyone,
+		.poll = poll_is_due(reconciler, now),
+		.ports_left = port_count(reconciler),
+		.started_at = now,
+	};
+	if (round->pass)
+		reconciler->pass_at = now + settings->period;
+	if (round->poll)
+		reconciler->poll_at = now + settings->log_period;
+	reconciler->check_at = U64_MAX;
+}
+
+static void carry_over(struct port *port, struct port *old, const struct endport *facts)
+{
+	if (old && old->facts->guid == facts->guid) {
+		*port = *old;
+		old->log.congestion = NULL;
+	}
+	port->facts = facts;
+	/* Probe missing attributes again with a Get, except this one, which would take a Set. */
+	port->lacks &= attribute_bit(IB_MAD_ATTR_CLASS_PORT_INFO);
+	/* This covers a new port too, because PORT_IN_SYNC is 0. */
+	if (port->state == PORT_IN_SYNC) {
+		port->state = PORT_PENDING;
+		snprintf(port->reason, sizeof(port->reason), "not checked since the last sweep");
+	}
+}
+
+int reconcile_adopt(struct reconciler *reconciler, struct fabric *fabric,
+		    const struct config *config)
+{
+	struct settings settings = plan_fabric_settings(config, &fabric->inherited);
+	struct visit *visits = calloc(settings.max_outstanding_mads, sizeof(*visits));
+	struct port *ports = calloc(fabric->port_count + 1, sizeof(*ports));
+
+	if (!visits || !ports) {
+		free(visits);
+		free(ports);
+		return -ENOMEM;
+	}
+	for (size_t i = 0; i < fabric->port_count; i++)
+		carry_over(&ports[i], port_at_lid(reconciler, fabric->ports[i].lid),
+			   &fabric->ports[i]);
+
+	free_fabric(reconciler);
+	reconciler->config = config;
+	reconciler->fabric = fabric;
+	reconciler->ports = ports;
+	reconciler->visits = visits;
+	reconciler->settings = settings;
+	reconciler->pass_at = 0;
+	reconciler->poll_at = 0;
+	start_round(reconciler, true, clock_ns());
+	return 0;
+}
+
+void reconcile_stop(struct reconciler *reconciler)
+{
+	if (!reconciler->fabric)
+		return;
+	mad_drain(reconciler->channel);
+	free_fabric(reconciler);
+	*reconciler = (struct reconciler){ .channel = reconciler->channel,
+					   .keyring = reconciler->keyring };
+}
+
+static void note_due(struct reconciler *reconciler, const struct port *port)
+{
+	if (port->check_at)
+		reconciler->check_at = powercc_min(reconciler->check_at, port->check_at);
+}
+
+/* Sends the visit's next request, or frees its slot. */
+static void send_or_end(struct reconciler *reconciler, unsigned int slot)
+{
+	struct visit *visit = &reconciler->visits[slot];
+	struct mad_counts *mads = &reconciler->round.mads;
+
+	if (visit->stage == VISIT_OVER) {
+		note_due(reconciler, visit->port);
+		visit->port = NULL;
+		reconciler->visiting--;
+		return;
+	}
+	if (visit->request.header.method == IB_MAD_METHOD_SET)
+		mads->sets++;
+	else
+		mads->gets++;
+	mad_send(reconciler->channel, slot, visit->port->facts->lid, &visit->request);
+}
+
+static void collect(struct reconciler *reconciler, unsigned int slot)
+{
+	struct visit *visit = &reconciler->visits[slot];
+	u64 updates = visit->port->updates;
+	enum mad_outcome outcome;
+	ib_cc_mad_t reply;
+
+	outcome = mad_collect(reconciler->channel, slot, &reply);
+	if (outcome == MAD_IN_FLIGHT)
+		return;
+	reconciler->round.mads.unanswered += outcome == MAD_UNANSWERED;
+	reconciler->round.mads.malformed += outcome == MAD_MALFORMED;
+	visit_continue(visit, outcome, &reply, clock_ns());
+	reconciler->updates += visit->port->updates - updates;
+	send_or_end(reconciler, slot);
+}
+
+static void visit_next_port(struct reconciler *reconciler, unsigned int slot, u64 now)
+{
+	struct port *port = &reconciler->ports[reconciler->cursor++ % port_count(reconciler)];
+	struct round *round = &reconciler->round;
+	bool check = round->everyone || (port->check_at ? now >= port->check_at : round->pass);
+
+	round->ports_left--;
+	if (!check && !round->poll) {
+		note_due(reconciler, port);
+		return;
+	}
+	reconciler->visits[slot] = (struct visit){
+		.port = port,
+		.fabric = reconciler->fabric,
+		.config = reconciler->config,
+		.known_keys = reconciler->keyring,
+		.check = check,
+		.poll = round->poll,
+	};
+	reconciler->visiting++;
+	visit_start(&reconciler->visits[slot], now);
+	send_or_end(reconciler, slot);
+}
+
+/* The notice holds the key that was tried. That is never kept. */
+static void take_notice(struct reconciler *reconciler, const struct mad_notice *notice)
+{
+	const ib_mad_notice_attr_t *attribute = ib_cc_mad_get_mgt_data_ptr(&notice->mad);
+	struct port *port = port_at_lid(reconciler, notice->lid);
+	u16 offender = cl_ntoh16(attribute->data_details.ntc_cckey_0.slid);
+
+	/* A repress with the wrong key would be another violation. */
+	if (!port || !port->answers)
+		return;
+	mad_repress(reconciler->channel, notice, port->key);
+	port->violations.notices++;
+	port->violations.last_lid = offender;
+	port->violations.last_method = attribute->data_details.ntc_cckey_0.method;
+	port->violations.last_attribute = attribute->data_details.ntc_cckey_0.attribute_id;
+	if (offender != reconciler->fabric->sm_lid) {
+		reconciler->intrusions++;
+		reconciler->intruder_lid = offender;
+	}
+}
+
+bool reconcile_run(struct reconciler *reconciler, bool may_start)
+{
+	struct round *round = &reconciler->round;
+	struct mad_notice notice;
+	u64 now = clock_ns();
+
+	if (!reconciler->fabric)
+		return false;
+	for (int i = 0; i < POWERCC_NOTICE_BACKLOG && mad_next_notice(reconciler->channel, &notice);
+	     i++)
+		take_notice(reconciler, &notice);
+
+	if (!round->running) {
+		if (now < reconciler->pass_at && !poll_is_due(reconciler, now) &&
+		    now < reconciler->check_at)
+			return false;
+		start_round(reconciler, false, now);
+	}
+
+	for (unsigned int slot = 0; slot < reconciler->settings.max_outstanding_mads; slot++) {
+		if (reconciler->visits[slot].port)
+			collect(reconciler, slot);
+		while (may_start && round->ports_left && !reconciler->visits[slot].port)
+			visit_next_port(reconciler, slot, now);
+	}
+	if (round->ports_left || reconciler->visiting)
+		return false;
+
+	round->duration_ns = clock_ns() - round->started_at;
+	if (round->pass) {
+		reconciler->passes++;
+		reconciler->last_pass = *round;
+	}
+	*round = (struct round){};
+	return true;
+}
+
+void reconcile_tally(const struct reconciler *reconciler, size_t tally[PORT_STATE_COUNT])
+{
+	memset(tally, 0, PORT_STATE_COUNT * sizeof(*tally));
+	for (size_t i = 0; i < port_count(reconciler); i++)
+		tally[reconciler->ports[i].state]++;
+}

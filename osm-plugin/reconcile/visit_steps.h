@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * The parts of a visit. Each makes the next request, or hands on to the next part:
+ *
+ *	probe: find the key, read what the port can do, and plan
+ *	sync:  compare each attribute and write it if it differs; then verify those written
+ *	poll:  read the clock and the log
+ */
+#ifndef POWERCC_OSM_VISIT_STEPS_H
+#define POWERCC_OSM_VISIT_STEPS_H
+
+#include "visit.h"
+
+static inline bool is_transient(enum mad_outcome outcome)
+{
+	return outcome == MAD_UNANSWERED || outcome == MAD_MALFORMED || outcome == MAD_BUSY;
+}
+
+void visit_ask(struct visit *visit, enum visit_stage stage, ib_net16_t id, unsigned int block);
+
+/* Keeps the visit's first failure, and lets the other attributes have their turn. */
+#define visit_note(visit, ...) \
+	((visit)->failure.text[0] ? -1 : complain(&(visit)->failure, __VA_ARGS__))
+void visit_note_outcome(struct visit *visit, enum mad_outcome outcome, const ib_cc_mad_t *reply);
+
+/* These two end the check, and go on to the poll. */
+void visit_conclude(struct visit *visit, enum port_state state, const char *reason, u64 now);
+void visit_give_up(struct visit *visit, enum mad_outcome outcome, const ib_cc_mad_t *reply,
+		   u64 now);
+
+void probe_start(struct visit *visit);
+void probe_take_key(struct visit *visit, enum mad_outcome outcome, const ib_cc_mad_t *reply,
+		    u64 now);
+void probe_take(struct visit *visit, enum mad_outcome outcome, const ib_cc_mad_t *reply, u64 now);
+
+void sync_start(struct visit *visit, u64 now);
+void sync_take(struct visit *visit, enum mad_outcome outcome, const ib_cc_mad_t *reply, u64 now);
+
+void poll_start(struct visit *visit);
+void poll_take(struct visit *visit, enum mad_outcome outcome, const ib_cc_mad_t *reply, u64 now);
+
+#endif

@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "arguments.h"
+#include <ibcc/status_format.h>
+
+#define BLANKS " \t\r\n"
+
+static int take_option(struct arguments *arguments, char *word, char **rest, struct message *error)
+{
+	const char *name = strsep(&word, "=");
+	const char *value = word ?: strtok_r(NULL, BLANKS, rest);
+	char **path;
+
+	if (!strcmp(name, "--powercc-config"))
+		path = &arguments->config_path;
+	else if (!strcmp(name, "--powercc-status"))
+		path = &arguments->status_path;
+	else
+		return complain(error, "event_plugin_options: %.40s is not %s", name,
+				"--powercc-config or --powercc-status");
+
+	if (!value || !*value || *value == '-' || *path)
+		return complain(error, "event_plugin_options: %s takes one FILE", name);
+	*path = strdup(value);
+	return *path ? 0 : complain(error, "out of memory");
+}
+
+/* A mistyped option must not leave the fabric with the defaults. */
+static int take_options(struct arguments *arguments, const osm_subn_opt_t *options,
+			struct message *error)
+{
+	bool shared = strpbrk(options->event_plugin_name, ", \t");
+	char *copy = strdup(options->event_plugin_options ?: "");
+	char *rest;
+	int err = 0;
+
+	if (!copy)
+		return complain(error, "out of memory");
+	for (char *word = strtok_r(copy, BLANKS, &rest); word && !err;
+	     word = strtok_r(NULL, BLANKS, &rest)) {
+		if (!shared || (*word == '-' && strcasestr(word, "powercc")))
+			err = take_option(arguments, word, &rest, error);
+	}
+	free(copy);
+	return err;
+}
+
+int arguments_parse(struct arguments *arguments, const osm_subn_t *subnet, struct message *error)
+{
+	const char *beside = subnet->opt.config_file ?: HAVE_DEFAULT_OPENSM_CONFIG_FILE;
+	int err = take_options(arguments, &subnet->opt, error);
+
+	arguments->config_is_default = !arguments->config_path;
+	if (!arguments->config_path && asprintf(&arguments->config_path, "%.*sosmpowercc.conf",
+						(int)(basename(beside) - beside), beside) < 0)
+		arguments->config_path = NULL;
+	if (!arguments->status_path &&
+	    asprintf(&arguments->status_path, "%s/" STATUS_PREFIX "0x%016llx" STATUS_SUFFIX,
+		     status_directory(), (u64)cl_ntoh64(subnet->sm_port_guid)) < 0)
+		arguments->status_path = NULL;
+	return err;
+}
+
+void arguments_free(struct arguments *arguments)
+{
+	free(arguments->config_path);
+	free(arguments->status_path);
+}

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* The status file. Documentation/fabric.rst lists its fields. */
+#ifndef POWERCC_OSM_STATUS_H
+#define POWERCC_OSM_STATUS_H
+
+#include "../reconcile/reconcile.h"
+#include "notes.h"
+
+/* What the file says of the plugin itself. The strings are printable. */
+struct status_head {
+	const char *state;
+	const char *message;
+	const char *config_error;
+	const struct notes *notes;
+	u64 sm_port_guid;
+	u64 sweeps;
+	bool sweep_pending; /* the pass that follows the last one has not ended */
+};
+
+/* Replaces the file in one step, or leaves it as it was. */
+int status_write(const char *path, const struct status_head *head, struct reconciler *reconciler,
+		 struct message *error);
+
+#endif

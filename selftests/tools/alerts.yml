@@ -1,0 +1,90 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# For "promtool test rules". Each alert fires for the host "bad", and not for those beside it.
+rule_files: [../../dist/powercc-alerts.yml]
+evaluation_interval: 1m
+
+tests:
+  - interval: 1m
+    input_series:
+      - { series: 'powercc_module_loaded{instance="bad"}', values: 1+0x4 0+0x30 }
+      - { series: 'powercc_module_loaded{instance="good"}', values: 1+0x35 }
+      - { series: 'powercc_module_loaded{instance="subnet-manager"}', values: 0+0x35 }
+    promql_expr_test:
+      - expr: count by (alertname, instance) (ALERTS{alertstate="firing"})
+        eval_time: 30m
+        exp_samples:
+          - { labels: '{alertname="PowerccModuleUnloaded", instance="bad"}', value: 1 }
+
+  - interval: 1m
+    input_series:
+      - { series: 'powercc_delivered_bytes_total{instance="bad", device="rxe0"}', values: 0+1e9x30 }
+      - { series: 'powercc_retransmitted_bytes_total{instance="bad", device="rxe0"}', values: 0+6e7x30 }
+      - { series: 'powercc_delivered_bytes_total{instance="good", device="rxe0"}', values: 0+1e9x30 }
+      - { series: 'powercc_retransmitted_bytes_total{instance="good", device="rxe0"}', values: 0+4e7x30 }
+      - { series: 'powercc_delivered_bytes_total{instance="idle", device="rxe0"}', values: 0+1000x30 }
+      - { series: 'powercc_retransmitted_bytes_total{instance="idle", device="rxe0"}', values: 0+1000x30 }
+    alert_rule_test:
+      - alertname: PowerccHeavyRetransmission
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: { severity: warning, instance: bad, device: rxe0 }
+            exp_annotations:
+              summary: rxe0 on bad retransmits over 5% of its goodput
+              description: Run "powercc doctor" there. It names the QPs and a remedy.
+
+  - interval: 1m
+    input_series:
+      - { series: 'powercc_rewinds_total{instance="bad"}', values: 0+5x30 }
+      - { series: 'powercc_delivered_bytes_total{instance="bad"}', values: 7+0x30 }
+      - { series: 'powercc_rewinds_total{instance="good"}', values: 0+5x30 }
+      - { series: 'powercc_delivered_bytes_total{instance="good"}', values: 7+1000x30 }
+      - { series: 'powercc_rewinds_total{instance="idle"}', values: 5+0x30 }
+      - { series: 'powercc_delivered_bytes_total{instance="idle"}', values: 7+0x30 }
+      - { series: 'powercc_transmit_errors_total{instance="bad"}', values: 0+5x30 }
+      - { series: 'powercc_transmit_errors_total{instance="once"}', values: 0+0x25 9+0x5 }
+      - { series: 'powercc_rtt_seconds_bucket{instance="bad", le="0.016777216"}', values: 0+10x30 }
+      - { series: 'powercc_rtt_seconds_bucket{instance="bad", le="0.033554432"}', values: 0+100x30 }
+      - { series: 'powercc_rtt_seconds_bucket{instance="bad", le="+Inf"}', values: 0+100x30 }
+      - { series: 'powercc_rtt_seconds_bucket{instance="good", le="0.016777216"}', values: 0+90x30 }
+      - { series: 'powercc_rtt_seconds_bucket{instance="good", le="0.033554432"}', values: 0+100x30 }
+      - { series: 'powercc_rtt_seconds_bucket{instance="good", le="+Inf"}', values: 0+100x30 }
+    promql_expr_test:
+      - expr: count by (alertname, instance) (ALERTS{alertstate="firing"})
+        eval_time: 30m
+        exp_samples:
+          - { labels: '{alertname="PowerccNoProgress", instance="bad"}', value: 1 }
+          - { labels: '{alertname="PowerccTransmitErrors", instance="bad"}', value: 1 }
+          - { labels: '{alertname="PowerccHighRtt", instance="bad"}', value: 1 }
+
+  - interval: 1m
+    input_series:
+      - { series: 'powercc_setting_observe_only{instance="bad"}', values: 1+0x1500 }
+      - { series: 'powercc_delivered_bytes_total{instance="bad"}', values: 0+1000x1500 }
+      - { series: 'powercc_setting_observe_only{instance="good"}', values: 1+0x600 0+0x900 }
+      - { series: 'powercc_delivered_bytes_total{instance="good"}', values: 0+1000x1500 }
+      - { series: 'powercc_setting_observe_only{instance="idle"}', values: 1+0x1500 }
+      - { series: 'powercc_delivered_bytes_total{instance="idle"}', values: 0+0x1500 }
+    promql_expr_test:
+      - expr: count by (alertname, instance) (ALERTS{alertstate="firing"})
+        eval_time: 25h
+        exp_samples:
+          - { labels: '{alertname="PowerccOnlyObserving", instance="bad"}', value: 1 }
+
+  - interval: 1m
+    input_series:
+      - { series: 'powercc_fabric_stale{instance="bad"}', values: 1+0x30 }
+      - { series: 'powercc_fabric_stale{instance="good"}', values: 0+0x30 }
+      - { series: 'powercc_fabric_unreadable_files{instance="unreadable"}', values: 1+0x30 }
+      - { series: 'powercc_fabric_config_error{instance="bad"}', values: 1+0x30 }
+      - { series: 'powercc_fabric_config_error{instance="good"}', values: 0+0x30 }
+      - { series: 'powercc_fabric_ports{instance="bad", state="failing"}', values: 2+0x30 }
+      - { series: 'powercc_fabric_ports{instance="good", state="failing"}', values: 0+0x30 }
+      - { series: 'powercc_fabric_ports{instance="good", state="in sync"}', values: 9+0x30 }
+    promql_expr_test:
+      - expr: count by (alertname, instance) (ALERTS{alertstate="firing"})
+        eval_time: 30m
+        exp_samples:
+          - { labels: '{alertname="PowerccFabricStatusStale", instance="bad"}', value: 1 }
+          - { labels: '{alertname="PowerccFabricStatusStale", instance="unreadable"}', value: 1 }
+          - { labels: '{alertname="PowerccFabricConfigError", instance="bad"}', value: 1 }
+          - { labels: '{alertname="PowerccFabricPortsFailing", instance="bad"}', value: 1 }

@@ -1,0 +1,46 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# The demo and the benchmarks.
+
+BENCH_PACKAGES := $(VM_PACKAGES) fio gnuplot-nox iperf3 jq python3 tcpdump
+LOAD_PROGRAMS := $(addprefix build/,qpload queuemon spin udpload)
+NFS_DEBS := build/guest-debs/nfs-kernel-server/.fetched
+
+.PHONY: demo demo-host demo-fabric bench bench-host bench-fabric bench-sim bench-sweep
+
+## demo *: demo-host, and then demo-fabric
+## demo-host *: incasts in the VM, without and with the module
+## demo-fabric *: OpenSM with the plugin, on a simulated fat tree
+## bench *: all benchmarks, one after the other
+## bench-host *: the module, in the VM; BENCH=--help lists the choices
+## bench-fabric *: the plugin, on ibsim
+## bench-sim *: the law and its baselines, in the simulator; takes BENCH_SIM
+## bench-sweep *: the law beside no control, on random simulated links; takes BENCH_SWEEP
+demo bench:
+	@$(MAKE) $@-host
+	@$(MAKE) $@-fabric
+	@$(if $(filter bench,$@),$(MAKE) bench-sim)
+	@$(if $(filter bench,$@),$(MAKE) bench-sweep)
+
+demo-host: KERNELS = 6.1
+demo-host bench-host:
+	@tools/dev/need $(BENCH_PACKAGES)
+	@$(MAKE) -s -j$(JOBS) vm build/powercc $(LOAD_PROGRAMS) KERNELS='$(KERNELS)' \
+		$(if $(filter bench-host,$@),$(NFS_DEBS))
+	@/usr/bin/python3 -B tools/bench/$(@:-host=).py --kernels $(KERNELS) $(BENCH)
+
+demo-fabric bench-fabric: ibsim
+	@tools/bench/$@
+
+bench-sim: sim
+	@tools/dev/need python3
+	@/usr/bin/python3 -B tools/bench/sim.py $(BENCH_SIM)
+
+bench-sweep: sim
+	@tools/dev/need python3
+	@/usr/bin/python3 -B tools/bench/sweep.py $(BENCH_SWEEP)
+
+build/qpload: $(call objects,plain,tools/bench/connection.c)
+build/qpload: LDLIBS = -libverbs -pthread
+build/queuemon: LDLIBS = -lmnl
+$(LOAD_PROGRAMS): build/%: build/obj/plain/tools/bench/%.o
+	$(call link,plain,$(LDLIBS))

@@ -1,0 +1,18 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* powercc fabric: the OpenSM plugin's status, tables and config. */
+#include "../commands.h"
+
+static const struct command commands[] = {
+	{ "status", "show whether each port is as planned, and why not", fabric_status_main },
+	{ "hotspots", "rank the congested ports and flows", fabric_hotspots_main },
+	{ "table", "print the table that is generated for a link", fabric_table_main },
+	{ "check", "validate a config file", fabric_check_main },
+	{},
+};
+
+int fabric_main(int argc, char **argv)
+{
+	const struct command_set set = { "powercc fabric", "status", commands };
+
+	return run_command(&set, argc, argv, stdout, stderr);
+}

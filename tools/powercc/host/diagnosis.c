@@ -1,0 +1,187 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <err.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "diagnosis.h"
+
+#define UNSUPPORTED "unsupported"
+
+struct path {
+	char text[PATH_MAX];
+};
+
+struct line {
+	char text[64];
+};
+
+/* Honours SYSFS_PATH, as libibverbs does. */
+static struct path device_path(const char *name, const char *file)
+{
+	struct path path;
+
+	snprintf(path.text, sizeof(path.text), "%s/class/infiniband/%s/%s",
+		 getenv("SYSFS_PATH") ?: "/sys", name, file);
+	return path;
+}
+
+static int is_visible(const struct dirent *entry)
+{
+	return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
+}
+
+int list_rdma_devices(struct dirent ***found)
+{
+	const struct path path = device_path("", "");
+	int count = scandir(path.text, found, is_visible, versionsort);
+
+	if (count >= 0)
+		return count;
+	if (errno != ENOENT)
+		err(EXIT_FAILURE, "%s", path.text);
+	*found = NULL;
+	return 0;
+}
+
+static bool has_file(const char *name, const char *file)
+{
+	return !access(device_path(name, file).text, F_OK);
+}
+
+/* The first line without its end, or an empty one. */
+static struct line first_line(const char *path)
+{
+	FILE *in = fopen(path, "r");
+	struct line line = {};
+
+	if (!in)
+		return line;
+	if (fgets(line.text, sizeof(line.text), in))
+		line.text[strcspn(line.text, "\n")] = '\0';
+	fclose(in);
+	return line;
+}
+
+static bool file_says(const char *name, const char *file, const char *word)
+{
+	const struct line line = first_line(device_path(name, file).text);
+
+	return strstr(line.text, word);
+}
+
+/*
+ * Whether a Soft-RoCE device's netdev is in this network namespace. The name does not tell, as most
+ * namespaces have an eth0. But the device's GUID ends as the netdev's MAC address does.
+ */
+static bool netdev_is_here(const char *name)
+{
+	const struct line guid = first_line(device_path(name, "node_guid").text);
+	const struct line netdev = first_line(device_path(name, "parent").text);
+	char file[sizeof("../net//address") + sizeof(netdev.text)], end[sizeof("00:00:00")];
+
+	snprintf(end, sizeof(end), "%.2s:%.2s:%.2s", guid.text + strlen("0000:00ff:fe"),
+		 guid.text + strlen("0000:00ff:fe00:"), guid.text + strlen("0000:00ff:fe00:00"));
+	snprintf(file, sizeof(file), "../net/%s/address", netdev.text);
+	return file_says("", file, end);
+}
+
+u64 packets_sent(const char *name)
+{
+	FILE *in = fopen(device_path(name, "ports/1/hw_counters/sent_pkts").text, "r");
+	char line[32];
+	u64 packets;
+
+	if (!in)
+		return 0;
+	packets = fgets(line, sizeof(line), in) ? strtoull(line, NULL, 10) : 0;
+	fclose(in);
+	return packets;
+}
+
+static struct message driver_of(const char *name)
+{
+	char *target = realpath(device_path(name, "device/driver").text, NULL);
+	struct message driver = {};
+
+	if (target)
+		complain(&driver, " (%s)", basename(target));
+	free(target);
+	return driver;
+}
+
+static bool exists(const char *name)
+{
+	return !strchr(name, '/') && has_file(name, "node_type");
+}
+
+static bool is_iwarp(const char *name)
+{
+	return file_says(name, "node_type", "RNIC");
+}
+
+/* Only software devices have a parent netdev. */
+bool is_unsupported(const char *name)
+{
+	return exists(name) && (is_iwarp(name) || !has_file(name, "parent"));
+}
+
+static struct diagnosis verdict(const char *state, const char *reason, const char *advice)
+{
+	struct diagnosis diagnosis = { .state = state, .advice = advice };
+
+	complain(&diagnosis.reason, "%s", reason);
+	return diagnosis;
+}
+
+static struct diagnosis diagnose_unsupported(const char *name)
+{
+	struct message reason;
+
+	if (is_iwarp(name))
+		return verdict(UNSUPPORTED, "an iWARP device, which runs over TCP",
+			       "nothing: TCP's own congestion control applies");
+	if (file_says(name, "ports/1/link_layer", "InfiniBand") || !has_file(name, "ports/1"))
+		return verdict(UNSUPPORTED, "an InfiniBand port, whose hardware does the reacting",
+			       "enable the plugin where OpenSM runs; see osmpowercc(8)");
+
+	complain(&reason, "a hardware NIC whose driver%s reports no ACKs", driver_of(name).text);
+	return verdict(UNSUPPORTED, reason.text,
+		       "use the NIC's own congestion control, such as DCQCN");
+}
+
+static struct diagnosis diagnose_attached(const struct device *device)
+{
+	const char *mode = device_mode(device);
+
+	if (!device->params.enable)
+		return verdict(mode, "enable is 0", "set enable=1 with 'powercc set'");
+	if (device->params.observe_only)
+		return verdict(mode, "observe_only is 1, so QPs are measured and never held",
+			       "set observe_only=0 with 'powercc set' to pace them");
+	if (!has_file(device->name, "parent"))
+		return verdict(mode, "its driver reports ACKs and sets the rates", NULL);
+	if (file_says(device->name, "ports/1/state", "DOWN"))
+		return verdict(mode, "Soft-RoCE, whose link is down",
+			       "bring its network device up");
+	return verdict(mode, "Soft-RoCE, for reliable connections", NULL);
+}
+
+struct diagnosis diagnose(const char *name, const struct device *device)
+{
+	if (device)
+		return diagnose_attached(device);
+	if (!exists(name))
+		return verdict("not found", "no RDMA device has this name", "see 'rdma link'");
+	if (is_unsupported(name))
+		return diagnose_unsupported(name);
+	if (netlink_absence())
+		return verdict("not attached", netlink_absence()->cause, netlink_absence()->remedy);
+	if (!netdev_is_here(name))
+		return verdict(
+			"not attached",
+			"its netdev is in another network namespace, where Soft-RoCE works only from Linux 7.1",
+			"create the device on a netdev in the host's namespace, or use a newer kernel");
+	return verdict("not attached", "the module could not take this device",
+		       "look for powercc in the kernel's log, and load the module again");
+}

@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* powercc doctor: whether each RDMA device is paced, and if not why, and what slows its traffic. */
+#include <stdlib.h>
+#include <time.h>
+
+#include "../commands.h"
+#include "../print.h"
+#include "diagnosis.h"
+#include "findings.h"
+#include "services.h"
+
+static const struct usage usage = {
+	.name = "doctor",
+	.help = "[--interval TIME] [--json]\n"
+		"\n"
+		"Says for each RDMA device whether it is paced, and if not, why and what to do.\n"
+		"It also watches the traffic, and names what slows it, with a remedy.\n"
+		"The exit status is 0 if some device is paced, and so is every one that could be.\n"
+		"\n"
+		"  --interval TIME  how long to watch (1s)\n" JSON_HELP "\n"
+		"Example:\n"
+		"  powercc doctor\n",
+	.options = (const struct option[]){ HELP_OPTION,
+					    JSON_OPTION,
+					    { "interval", required_argument, NULL, 'i' },
+					    {} },
+};
+
+/* An RDMA device of this machine. */
+struct patient {
+	struct dirent *entry;
+	u64 packets; /* sent in the interval */
+};
+
+struct examination {
+	struct patient *patients;
+	int count;
+	struct reading earlier;
+	struct reading now;
+};
+
+/* sysfs has an exclamation mark for each slash in a name. */
+static const struct device *find_device(const struct device *devices, size_t count,
+					const char *entry)
+{
+	for (const struct device *device = devices; device < devices + count; device++) {
+		const char *at = device->name, *other = entry;
+
+		while (*at && (*at == '/' ? '!' : *at) == *other) {
+			at++;
+			other++;
+		}
+		if (!*at && !*other)
+			return device;
+	}
+	return NULL;
+}
+
+static struct reading read_module(void)
+{
+	return netlink_absence() ? (struct reading){} : reading_take(NULL, 0);
+}
+
+/* It does not wait if no device could be paced. */
+static struct examination examine(u64 interval_ns)
+{
+	const struct timespec pause = { (time_t)(interval_ns / NSEC_PER_SEC),
+					(long)(interval_ns % NSEC_PER_SEC) };
+	struct examination exam = { .earlier = read_module() };
+	bool watch = exam.earlier.device_count;
+	struct dirent **entries;
+
+	exam.count = list_rdma_devices(&entries);
+	for (int i = 0; i < exam.count; i++) {
+		exam.patients = grow_array(exam.patients, i, sizeof(*exam.patients));
+		exam.patients[i] = (struct patient){ entries[i], packets_sent(entries[i]->d_name) };
+		watch |= !is_unsupported(entries[i]->d_name);
+	}
+	free(entries);
+
+	if (watch)
+		nanosleep(&pause, NULL);
+
+	exam.now = read_module();
+	find_services(&exam.now.list);
+	for (int i = 0; i < exam.count; i++) {
+		struct patient *patient = &exam.patients[i];
+
+		patient->packets =
+			powercc_excess(packets_sent(patient->entry->d_name), patient->packets);
+	}
+	return exam;
+}
+
+static void examination_free(struct examination *exam)
+{
+	for (int i = 0; i < exam->count; i++)
+		free(exam->patients[i].entry);
+	free(exam->patients);
+	reading_free(&exam->earlier);
+	reading_free(&exam->now);
+}
+
+static void print_report(const char *name, const struct diagnosis *diagnosis,
+			 const struct findings *findings)
+{
+	printf("%s: %s: %s\n", shown(name).text, diagnosis->state, diagnosis->reason.text);
+	if (diagnosis->advice)
+		printf("    what to do: %s\n", diagnosis->advice);
+	for (size_t i = 0; i < findings->count; i++) {
+		const struct finding *finding = &findings->list[i];
+
+		printf("    %s: %s\n        what to do: %s\n", finding->name, finding->text.text,
+		       finding->remedy);
+	}
+}
+
+static json_t *findings_json(const struct findings *findings)
+{
+	json_t *list = json_array();
+
+	for (size_t i = 0; i < findings->count; i++) {
+		const struct finding *finding = &findings->list[i];
+
+		json_array_append_new(list, json_pack("{s:s, s:s, s:s, s:O}", "name", finding->name,
+						      "reason", finding->text.text, "advice",
+						      finding->remedy, "qpns", finding->qpns));
+	}
+	return list;
+}
+
+/* Adds to the array @list, or prints if that is NULL. Returns whether the device is paced. */
+static bool report(const struct examination *exam, const struct patient *patient, json_t *list)
+{
+	const struct device *device =
+		find_device(exam->now.devices, exam->now.device_count, patient->entry->d_name);
+	const char *name = device ? device->name : patient->entry->d_name;
+	const struct diagnosis diagnosis = diagnose(name, device);
+	bool paced = !strcmp(diagnosis.state, "paced");
+	struct findings findings = {};
+
+	if (device && device->params.enable)
+		examine_traffic(&findings, device, &exam->now, &exam->earlier);
+	else
+		examine_untracked(&findings, patient->packets);
+
+	if (list)
+		json_array_append_new(
+			list, json_pack("{s:o, s:b, s:s, s:s, s:s?, s:o}", "name", name_json(name),
+					"paced", paced, "state", diagnosis.state, "reason",
+					diagnosis.reason.text, "advice", diagnosis.advice,
+					"findings", findings_json(&findings)));
+	else
+		print_report(name, &diagnosis, &findings);
+	findings_free(&findings);
+	return paced;
+}
+
+int doctor_main(int argc, char **argv)
+{
+	bool json = false, some_paced = false, some_left = false;
+	u64 interval_ns = NSEC_PER_SEC;
+	struct examination exam;
+	json_t *list;
+
+	while (next_option(&usage, argc, argv, &json) != -1)
+		interval_ns = option_time("--interval", optarg);
+
+	exam = examine(interval_ns);
+	list = json ? json_array() : NULL;
+	for (int i = 0; i < exam.count; i++) {
+		if (report(&exam, &exam.patients[i], list))
+			some_paced = true;
+		else if (!is_unsupported(exam.patients[i].entry->d_name))
+			some_left = true;
+	}
+
+	if (json)
+		print_json(json_pack("{s:b, s:o}", "module_loaded", !netlink_absence(), "devices",
+				     list));
+	else if (!exam.count)
+		puts("No RDMA device. For Soft-RoCE: rdma link add rxe0 type rxe netdev NETDEV");
+	examination_free(&exam);
+	return some_paced && !some_left ? EXIT_SUCCESS : EXIT_FAILURE;
+}

@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "flow_text.h"
+
+const char *limit_name(u64 limit)
+{
+	static const char *const names[LIMIT_COUNT] = {
+		[POWERCC_LIMIT_APPLICATION] = "application",
+		[POWERCC_LIMIT_RATE] = "rate",
+		[POWERCC_LIMIT_WINDOW] = "window",
+		[POWERCC_LIMIT_CAP] = "cap",
+		[POWERCC_LIMIT_LOSS] = "loss",
+	};
+
+	return limit < LIMIT_COUNT ? names[limit] : "unknown";
+}
+
+struct quantity format_qpn(u32 qpn)
+{
+	return qpn ? format_quantity(qpn, POWERCC_UNIT_NONE) : (struct quantity){ "-" };
+}
+
+struct message format_owner(const struct flow *flow)
+{
+	struct message owner = { "-" };
+
+	if (flow->pid)
+		complain(&owner, "%s[%u]", shown(flow->command).text, flow->pid);
+	else if (flow->service.ulp[0])
+		complain(&owner, "[%s]", shown(flow->service.ulp).text);
+	else if (flow->command[0])
+		complain(&owner, "[%s]", shown(flow->command).text);
+	return owner;
+}
+
+void print_flow_heading(const struct flow *flow)
+{
+	printf("%s qp %s %s -> %s qp %u dscp %u owner %s", shown(flow->device).text,
+	       format_qpn(flow->qpn).text, format_address(flow->local).text,
+	       format_address(flow->remote).text, flow->remote_qpn, flow->dscp,
+	       format_owner(flow).text);
+	if (flow->service.port)
+		printf(" service %u", flow->service.port);
+	write_choices(stdout, &qp_table, flow->choices.values, flow->choices.given);
+}
+
+json_t *limits_json(const u64 *limited_ns)
+{
+	json_t *object = json_object();
+
+	for (int limit = 0; limit < LIMIT_COUNT; limit++)
+		set_number(object, limit_name(limit), limited_ns[limit]);
+	return object;
+}
+
+json_t *flow_json(const struct flow *flow)
+{
+	json_t *object = json_pack("{s:o}", "device", name_json(flow->device));
+
+	set_number(object, "id", flow->id);
+	set_if_known(object, "qpn", flow->qpn);
+	set_number(object, "remote_qpn", flow->remote_qpn);
+	json_object_set_new(object, "local_address", json_string(format_address(flow->local).text));
+	json_object_set_new(object, "remote_address",
+			    json_string(format_address(flow->remote).text));
+	set_number(object, "dscp", flow->dscp);
+	set_if_known(object, "pid", flow->pid);
+	json_object_set_new(object, "command",
+			    flow->command[0] ? name_json(flow->command) : json_null());
+	set_if_known(object, "service_port", flow->service.port);
+	json_object_set_new(object, "ulp",
+			    flow->service.ulp[0] ? name_json(flow->service.ulp) : json_null());
+	json_object_set_new(object, "settings",
+			    table_json(&qp_table, flow->choices.values, flow->choices.given));
+	json_object_set_new(
+		object, "profile",
+		json_string(format_value(&powercc_qp_settings[POWERCC_QP_profile], flow->profile)
+				    .text));
+	json_object_set_new(object, "paced", json_boolean(flow->paced));
+	json_object_set_new(object, "whole_reads", json_boolean(flow->whole_reads));
+	set_number(object, "rate_bps", flow->rate_bps);
+	set_if_known(object, "rtt_ns", flow->rtt_ns);
+	set_if_known(object, "base_rtt_ns", flow->base_rtt_ns);
+	set_percentiles(object, flow->percentiles_ns);
+	set_number(object, "power_permille", flow->power_permille);
+	set_number(object, "window_bytes", flow->window_bytes);
+	set_number(object, "inflight_bytes", flow->inflight_bytes);
+	set_number(object, "held_packets", flow->held_packets);
+	set_number(object, "sent_bytes", flow->sent_bytes);
+	set_number(object, "naks", flow->naks);
+	set_number(object, "rewinds", flow->rewinds);
+	json_object_set_new(object, "limit", json_string(limit_name(flow->limit)));
+	json_object_set_new(object, "limited_ns", limits_json(flow->limited_ns));
+	json_object_set_new(object, "totals", totals_json(&flow->totals));
+	return object;
+}

@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "trace_state.h"
+
+const struct setting_table law_table = { powercc_law_fields, POWERCC_LAW_FIELD_COUNT };
+
+/* What release 0.1.0 recorded of its adaptive profile, whichever profile ran. */
+static const char *const retired_names[] = {
+	"spike_ns",	"spike_end",	"low_pending",	"floor_ns",	"seen_ns",
+	"lowest_ns",	"flat_rounds",	"drain_rounds", "earlier_kbps", "claim_kbps",
+	"rival_rounds", "round_min_ns", "quiet",	"blind",	"starting",
+};
+
+static bool is_retired(const char *word)
+{
+	size_t length = strcspn(word, "=");
+
+	for (size_t i = 0; i < ARRAY_SIZE(retired_names); i++) {
+		if (strlen(retired_names[i]) == length &&
+		    !strncasecmp(word, retired_names[i], length))
+			return true;
+	}
+	return false;
+}
+
+struct part {
+	const struct setting_table *table;
+	u64 *values;
+	u64 seen; /* a bit for each */
+};
+
+static int take_word(struct part *parts, size_t count, char *text, struct message *problem)
+{
+	const char *name = strsep(&text, "=");
+	struct message cause;
+
+	for (struct part *part = parts; text && part < parts + count; part++) {
+		int id = find_setting(part->table, name);
+
+		if (id < 0)
+			continue;
+		if (parse_value(&part->table->settings[id], text, &part->values[id], &cause))
+			return complain(problem, "%s: %s", name, cause.text);
+		part->seen |= 1ULL << id;
+		return 0;
+	}
+	return complain(problem, "'%.40s' is not a known NAME=VALUE", name);
+}
+
+int state_parse(char *text, struct trace_row *row, struct message *problem)
+{
+	struct part parts[] = { { &law_table, row->state.by_id, 0 },
+				{ &device_table, row->params.by_id, 0 } };
+
+	for (char *word; (word = strsep(&text, " "));) {
+		if (is_retired(word))
+			row->earlier_law = true;
+		else if (*word && take_word(parts, ARRAY_SIZE(parts), word, problem))
+			return -1;
+	}
+
+	if (row->earlier_law)
+		parts[0].seen |= U64_MAX << POWERCC_LAW_SHARED_FIELDS;
+
+	for (const struct part *part = parts; part < parts + ARRAY_SIZE(parts); part++) {
+		int missing = __builtin_ctzll(~part->seen | 1ULL << part->table->count);
+
+		if (missing < part->table->count)
+			return complain(problem, "%s is missing",
+					part->table->settings[missing].name);
+	}
+	return 0;
+}
+
+void state_write(FILE *out, const struct trace_row *row)
+{
+	for (int id = 0; id < POWERCC_SETTING_COUNT; id++)
+		fprintf(out, "%s%s=%s", id ? " " : "", powercc_settings[id].name,
+			format_value(&powercc_settings[id], row->params.by_id[id]).text);
+	for (int id = 0; id < POWERCC_LAW_FIELD_COUNT; id++)
+		fprintf(out, " %s=%llu", powercc_law_fields[id].name, row->state.by_id[id]);
+}

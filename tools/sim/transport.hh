@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* What the options mean for the QPs of one algorithm. */
+#pragma once
+
+#include "engine.hh"
+#include "options.hh"
+
+extern "C" {
+#include <settings/settings.h>
+}
+
+struct Transport {
+	Transport(const struct options &options, control_id control);
+
+	enum Pacer {
+		PACKETS, /* the module holds them */
+		RATES, /* the module gives them to a driver */
+		NIC, /* the algorithm is built into the NIC */
+	};
+
+	const control_id control;
+	const Pacer pacer;
+	const Picos longest_rtt;
+	u64 ack_every = 1;
+	bool like_rxe = false; /* every duplicate gets an ACK, and a first packet need not */
+	u64 unacked_packets = U64_MAX;
+	powercc_params params = {}; /* if the algorithm is one of the module's profiles */
+};

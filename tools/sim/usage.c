@@ -1,0 +1,177 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <settings/listing.h>
+
+#include "usage.h"
+
+#define OPTION(name, id)                          \
+	{                                         \
+		name, required_argument, NULL, id \
+	}
+#define FLAG(name, id)                      \
+	{                                   \
+		name, no_argument, NULL, id \
+	}
+#define COMMON_OPTIONS                                                                            \
+	OPTION("cc", OPT_CC), OPTION("pacer", OPT_PACER), OPTION("change", OPT_CHANGE),           \
+		FLAG("separate-peers", OPT_SEPARATE_PEERS), OPTION("hpcc-step", OPT_HPCC_STEP),   \
+		OPTION("hpcc-min-rate", OPT_HPCC_MIN_RATE), OPTION("rate", OPT_RATE),             \
+		OPTION("buffer", OPT_BUFFER), FLAG("lossy", OPT_LOSSY),                           \
+		OPTION("ack-every", OPT_ACK_EVERY), OPTION("unacked", OPT_UNACKED),               \
+		OPTION("noise", OPT_NOISE), OPTION("jitter", OPT_JITTER),                         \
+		FLAG("batched", OPT_BATCHED), OPTION("stalls", OPT_STALLS),                       \
+		OPTION("loss", OPT_LOSS), OPTION("timeout", OPT_TIMEOUT),                         \
+		OPTION("seed", OPT_SEED), OPTION("plot", OPT_PLOT), DURATION_OPTION, JSON_OPTION, \
+		HELP_OPTION
+#define FAT_TREE_OPTIONS OPTION("fail-at", OPT_FAIL_AT), COMMON_OPTIONS
+
+#define FAT_TREE_HELP                                                                           \
+	"  --rate RATE      of a host's link (25G); those between switches have 4 times that\n" \
+	"  --buffer SIZE    of a switch (4M)\n"                                                 \
+	"  --fail-at TIME   an uplink of the first rack fails\n"                                \
+	"  --timeout TIME   of a QP (67ms; 1ms with --lossy, --loss or --fail-at)\n\n"
+
+static void print_common_help(FILE *out)
+{
+	fputs("\nFor every scenario:\n"
+	      "  --cc NAME,...    adaptive (the default), original, evolved, hpcc, dcqcn, timely,\n"
+	      "                   dctcp, swift, nscc, none, or all\n"
+	      "  --pacer NAME     packets, as the module paces Soft-RoCE (the default); or rates,\n"
+	      "                   as it gives them to a driver\n"
+	      "  --change TIME    with rates, the least time between a NIC's rate changes (50us)\n"
+	      "  --separate-peers with packets, a host's QPs to one host do not share a rate\n"
+	      "  --hpcc-step RATE      HPCC's additive step (0.2% of a host's link)\n"
+	      "  --hpcc-min-rate RATE  its lowest rate (0.4%)\n"
+	      "  --lossy          drop packets, and send no PFC\n"
+	      "  --loss SHARE     of the data packets is lost at random, such as 0.5%\n"
+	      "  --ack-every N    packets (1; 64 for none, and for adaptive, which asks for more)\n"
+	      "  --unacked N      a QP's limit of unacknowledged packets; Soft-RoCE's is 128\n"
+	      "  --noise TIME     add up to this much to each RTT sample\n"
+	      "  --jitter TIME    delay each ACK by up to this much, in order\n"
+	      "  --batched        with --jitter, ACKs come in batches, up to that far apart\n"
+	      "  --stalls SHARE   with --jitter, a host stalls for this share of the time instead\n"
+	      "  --seed N         (1)\n"
+	      "  --json           one object for each algorithm\n"
+	      "  --plot FILE      also draw a picture, .svg or .png\n"
+	      "  NAME=VALUE       a setting of the three profiles; enable, profile and\n"
+	      "                   observe_only are refused\n\n"
+	      "Settings:\n",
+	      out);
+	write_table_help(out, &device_table);
+}
+
+static const struct option incast_options[] = { OPTION("senders", OPT_SENDERS),
+						OPTION("qps", OPT_QPS),
+						OPTION("settle", OPT_SETTLE),
+						OPTION("size", OPT_SIZE),
+						OPTION("stagger", OPT_STAGGER),
+						OPTION("rounds", OPT_ROUNDS),
+						OPTION("gap", OPT_GAP),
+						FLAG("all-racks", OPT_ALL_RACKS),
+						OPTION("background", OPT_BACKGROUND),
+						FAT_TREE_OPTIONS,
+						{} };
+
+static const struct option workload_options[] = {
+	OPTION("cdf", OPT_CDF),	  OPTION("cdf-unit", OPT_CDF_UNIT),
+	OPTION("load", OPT_LOAD), OPTION("runs", OPT_RUNS),
+	FAT_TREE_OPTIONS,	  {}
+};
+
+static const struct option fairness_options[] = { FAT_TREE_OPTIONS, {} };
+
+static const struct option link_options[] = { OPTION("host-rate", OPT_HOST_RATE),
+					      OPTION("rtt", OPT_RTT),
+					      OPTION("new-rtt", OPT_NEW_RTT),
+					      OPTION("new-rtt-at", OPT_NEW_RTT_AT),
+					      FLAG("ecn", OPT_ECN),
+					      OPTION("senders", OPT_SENDERS),
+					      OPTION("qps", OPT_QPS),
+					      OPTION("size", OPT_SIZE),
+					      OPTION("depth", OPT_DEPTH),
+					      OPTION("gap", OPT_GAP),
+					      OPTION("stagger", OPT_STAGGER),
+					      OPTION("settle", OPT_SETTLE),
+					      OPTION("tcp-from", OPT_TCP_FROM),
+					      OPTION("tcp-until", OPT_TCP_UNTIL),
+					      COMMON_OPTIONS,
+					      {} };
+
+static const struct usage usages[] = {
+	[SCENARIO_INCAST] = {
+		.name = "incast",
+		.help = "[OPTION...] [NAME=VALUE...]\n\n"
+			"One flow runs from 1 ms, and N more to the same host join it at 3 ms: up to 30\n"
+			"from the same rack, and more from all racks.\n\n"
+			"  --senders N      (10)\n"
+			"  --qps N          flows of each sender, and of the first (1)\n"
+			"  --all-racks      take even a few senders from all racks\n"
+			"  --background N   endless flows from other racks to the receiver's neighbours\n"
+			"  --settle TIME    from the join until the measurement (0; 20ms for over 30)\n"
+			"  --duration TIME  of the measurement (5ms; 10ms for over 30)\n"
+			"  --size SIZE      only the N flows, of this size, measured until they finish\n"
+			"  --rounds N       with --size, send that so many times on the same QPs (1)\n"
+			"  --gap TIME       from the end of a round to the next (0)\n"
+			"  --stagger TIME   they join at random within this time\n"
+			FAT_TREE_HELP
+			"Example:\n  powercc-sim incast --senders 64 --cc adaptive,hpcc\n",
+		.options = incast_options,
+	},
+	[SCENARIO_WORKLOAD] = {
+		.name = "workload",
+		.help = "--cdf FILE [OPTION...] [NAME=VALUE...]\n\n"
+			"Flows start at random between hosts in different racks. A flow's slowdown is\n"
+			"its time over that on an idle network.\n\n"
+			"  --cdf FILE       lines of a size in bytes and the share of flows up to it\n"
+			"  --cdf-unit SIZE  what a size of 1 in FILE stands for, such as 1460 for packets;\n"
+			"                   the files of Homa and pFabric need it (1)\n"
+			"  --load L         of the racks' uplinks: 0.6 (the default), or 60%\n"
+			"  --duration TIME  in which flows start (10ms)\n"
+			"  --runs N         pool the flows of so many seeds, from --seed on (1)\n"
+			FAT_TREE_HELP
+			"Example:\n  powercc-sim workload --cdf tools/sim/websearch.cdf --load 0.8\n",
+		.options = workload_options,
+	},
+	[SCENARIO_FAIRNESS] = {
+		.name = "fairness",
+		.help = "[OPTION...] [NAME=VALUE...]\n\n"
+			"Four flows with three RTTs join one by one, and leave in the same order. The\n"
+			"second half of each phase is measured.\n\n"
+			"  --duration TIME  of a phase (10ms)\n"
+			FAT_TREE_HELP
+			"Example:\n  powercc-sim fairness --cc adaptive,hpcc --plot fairness.svg\n",
+		.options = fairness_options,
+	},
+	[SCENARIO_LINK] = {
+		.name = "link",
+		.help = "[OPTION...] [NAME=VALUE...]\n\n"
+			"Hosts send to one host through one bottleneck, from time 0.\n\n"
+			"  --rate RATE      of the bottleneck (25G)\n"
+			"  --host-rate RATE of a sender's link (the same)\n"
+			"  --rtt TIME       without the time to transmit (10us)\n"
+			"  --new-rtt TIME   the RTT from --new-rtt-at TIME on\n"
+			"  --buffer SIZE    the longest queue with --lossy, and else PFC's buffer (4M)\n"
+			"  --ecn            mark packets, from a queue of one RTT on\n"
+			"  --senders N      hosts (1)\n"
+			"  --qps N          of each sender (1)\n"
+			"  --size SIZE      of a message (endless)\n"
+			"  --depth N        messages that a QP keeps posted (1)\n"
+			"  --gap TIME       a QP waits for all of them, and is then idle for this long\n"
+			"  --stagger TIME   the QPs start at random within this time\n"
+			"  --tcp-from TIME  a loss-based flow competes, until --tcp-until TIME or the end\n"
+			"  --timeout TIME   of a QP (67ms; 32 RTTs, from 1ms to that, if packets get lost)\n"
+			"  --settle TIME    until the measurement (0)\n"
+			"  --duration TIME  of the measurement (1,000 RTTs)\n\n"
+			"Example:\n  powercc-sim link --rate 50M --rtt 2ms --lossy --buffer 64K --senders 10 \\\n"
+			"    --unacked 128 --cc adaptive,none rtt_floor=1ms\n",
+		.options = link_options,
+	},
+};
+
+struct usage usage_of(enum scenario_id scenario)
+{
+	struct usage usage = usages[scenario];
+
+	usage.more_help = print_common_help;
+	usage.most = INT_MAX;
+	return usage;
+}
