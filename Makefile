@@ -13,7 +13,7 @@ override CPPFLAGS += -Iinclude -Ilib -isystem /usr/include/infiniband -D_GNU_SOU
 override CFLAGS += -std=gnu11 -Wall -Wextra -fPIC -fvisibility=hidden
 override CXXFLAGS += -std=gnu++17 -Wall -Wextra
 
-# The Debian packages for the command and the plugin.
+# The Debian packages for the command, the library and the plugin.
 BUILD_PACKAGES := gcc libc6-dev libconfuse-dev libcsv-dev libibumad-dev libibverbs-dev libjansson-dev \
 	libmnl-dev libncurses-dev libopensm-dev librdmacm-dev
 
@@ -21,10 +21,11 @@ MAKEFLAGS += --no-print-directory --no-builtin-rules
 .DELETE_ON_ERROR:
 
 # A source is compiled once for each variant that needs it, into build/obj/VARIANT/.
-VARIANTS := plain asan fuzz
+VARIANTS := plain asan tsan fuzz
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all
 COMPILE.plain = $(CC) $(CFLAGS)
 COMPILE.asan = $(CC) $(CFLAGS) $(SANITIZE)
+COMPILE.tsan = $(CC) $(CFLAGS) -fsanitize=thread
 COMPILE.fuzz = clang $(CFLAGS) $(SANITIZE) -fsanitize=fuzzer-no-link -Wno-unused-parameter
 
 # $(call files,DIRECTORY,PATTERN): those in it and in its subdirectories.
@@ -52,8 +53,8 @@ fetch = $(1) || { tools/dev/apt update && $(1); }
 
 .PHONY: all help clean
 
-## all: the command, the plugin, the man pages and the module; names what it cannot build
-all: try-command try-plugin try-module try-man
+## all: the command, the library, the plugin, the man pages and the module; names what it cannot build
+all: try-command try-verbs try-plugin try-module try-man
 
 ## help: this list
 help:
@@ -79,6 +80,7 @@ build/obj/plain/%.o: %.cc Makefile
 # A later one may use the variables of an earlier one.
 include lib/build.mk
 include kmod/build.mk
+include verbs/build.mk
 include osm-plugin/build.mk
 include tools/powercc/build.mk
 include tools/sim/build.mk
@@ -88,6 +90,7 @@ include tools/vm/build.mk
 include selftests/osm/build.mk
 include tools/bench/build.mk
 include selftests/released/build.mk
+include selftests/verbs/build.mk
 include selftests/build.mk
 include selftests/debug/build.mk
 include selftests/fuzz/build.mk

@@ -15,15 +15,15 @@ SYSCONFDIR ?= /etc
 MODULESDIR ?= /lib/modules
 DKMSDIR ?= /usr/src
 
-BUILT_PARTS := command plugin module man
+BUILT_PARTS := command verbs plugin module man
 PARTS ?= $(BUILT_PARTS)
 
 VERSION := $(shell sed -n 's/^.define POWERCC_VERSION "\(.*\)"$$/\1/p' include/powercc/version.h)
 DEB_PACKAGES := $(BUILD_PACKAGES) build-essential debhelper dh-dkms python3-sphinx
 # The Makefile includes every part's rules, so the package's build needs them all.
-DEB_SOURCES := $(sort Makefile dkms.conf LICENSE README.md tools/dev/install $(KMOD_SOURCES) \
+DEB_SOURCES := $(sort Makefile dkms.conf LICENSE README.md tools/dev/install verbs/exports.map $(KMOD_SOURCES) \
 	$(MAN_SOURCES) $(wildcard */build.mk */*/build.mk dist/*) $(shell find debian -type f) \
-	$(foreach part,lib osm-plugin tools/powercc,$(call files,$(part),*.[ch])))
+	$(foreach part,lib osm-plugin tools/powercc verbs,$(call files,$(part),*.[ch])))
 
 .PHONY: install uninstall deb
 

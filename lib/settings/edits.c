@@ -150,6 +150,17 @@ u32 edits_named(const struct edits *edits)
 	return named;
 }
 
+void edits_overlay(struct edits *edits, const struct edits *later)
+{
+	for (int id = 0; id < POWERCC_SETTING_COUNT; id++) {
+		if (edits_named(later) >> id & 1) {
+			edits->values[id] = later->values[id];
+			edits->given[id] = later->given[id];
+		}
+	}
+	edits->reset |= later->reset;
+}
+
 void edits_apply(const struct edits *edits, struct powercc_choices *choices)
 {
 	for (int id = 0; id < POWERCC_SETTING_COUNT; id++) {

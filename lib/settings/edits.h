@@ -53,6 +53,9 @@ int edits_from_words(struct edits *edits, const struct setting_table *table,
 /* A bit for each setting that has a value, or "default". */
 u32 edits_named(const struct edits *edits);
 
+/* What @later names replaces what @edits has for it. */
+void edits_overlay(struct edits *edits, const struct edits *later);
+
 /* As the module does it, for edits of device_table. */
 void edits_apply(const struct edits *edits, struct powercc_choices *choices);
 

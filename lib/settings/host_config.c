@@ -67,15 +67,6 @@ static int on_value(cfg_t *cfg, cfg_opt_t *option, const char *text, void *resul
 	return error ? fail(cfg, option->name, problem.text) : 0;
 }
 
-bool section_has_match(const struct section *section, const struct powercc_match *match)
-{
-	for (size_t i = 0; i < section->rule_count; i++) {
-		if (!memcmp(&section->rules[i].match, match, sizeof(*match)))
-			return true;
-	}
-	return false;
-}
-
 static int on_rule_end(cfg_t *cfg, cfg_opt_t *option __attribute__((unused)))
 {
 	struct section *section = section_of(cfg);

@@ -28,4 +28,14 @@ void host_config_free(struct host_config *config);
 
 bool section_has_match(const struct section *section, const struct powercc_match *match);
 
+/* The section for a device, or NULL. */
+const struct section *host_config_find(const struct host_config *config, const char *device);
+
+/*
+ * Lays @section, which may be NULL, over the top of the file. The rules of @merged have room for
+ * POWERCC_RULES_MAX. Returns 0, or -1 with a @problem that shows only now.
+ */
+int host_config_merge(const struct host_config *config, const struct section *section,
+		      struct section *merged, struct message *problem);
+
 #endif

@@ -153,7 +153,7 @@ test_doctor_explains_unsupported_devices() {
 	expect_failure 1 "" powercc doctor
 	diff stdout - <<-'EOF'
 		mlx5_0: unsupported: a hardware NIC whose driver (mlx5_core) reports no ACKs
-		    what to do: use the NIC's own congestion control, such as DCQCN
+		    what to do: start each program with 'powercc run -- PROGRAM'; see powercc-run(1)
 		mlx5_1: unsupported: an InfiniBand port, whose hardware does the reacting
 		    what to do: enable the plugin where OpenSM runs; see osmpowercc(8)
 		x\x1b": unsupported: an iWARP device, which runs over TCP

@@ -317,7 +317,7 @@ test_sim_bad_options() {
 	expect_failure 2 "needs --cdf" sim workload
 	expect_failure 2 "--load takes" sim workload --cdf "$websearch" --load 60
 	expect_failure 2 "no --settle" sim incast --size 1M --settle 1ms
-	expect_failure 2 "packets or rates" sim incast --pacer nic
+	expect_failure 2 "packets, rates or segments" sim incast --pacer nic
 	expect_failure 2 "--change needs" sim incast --change 1ms
 	expect_failure 2 "--separate-peers needs" sim incast --pacer rates --separate-peers
 	expect_failure 2 "need --size" sim incast --rounds 2

@@ -27,7 +27,7 @@ void connection_open(struct connection *connection, long from, long to);
 void connection_stop(const struct connection *connection);
 void connection_close(struct connection *connection);
 void connection_post(const struct connection *connection, u64 id);
-/* How many packets of WRITEs the responder has accepted since the last call. */
+/* How many packets the responder has accepted, or agreed to send, since the last call. */
 u32 connection_accepted(struct connection *connection);
 
 /* Both return the number of completions, of any host. The second sleeps if there is none. */

@@ -9,6 +9,8 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <util/types.h>
@@ -24,6 +26,7 @@ static const char usage[] =
 	"  first   times the first message of a new QP from each sender in turn\n"
 	"  -q QPS  -s BYTES  -d DEPTH  -t TIMEOUT  -y RETRIES  -f FIRST_SENDER  -n SENDERS\n"
 	"  -a N    max_rd_atomic\n"
+	"  -P N    stream: in so many processes, which start together and print a line each\n"
 	"  -g MS   the pause after a round, or before a first message\n"
 	"  -u N    stream: each QP first sends N messages alone; first: an earlier QP does\n"
 	"  -c      counts the packets that the receiver accepted, and not whole messages\n"
@@ -49,9 +52,9 @@ static struct connection_setup setup = {
 };
 
 static struct {
-	long first_sender, senders, warm_up_ms, measured_ms, gap_ms, alone;
+	long first_sender, senders, warm_up_ms, measured_ms, gap_ms, alone, processes;
 	bool counts_packets, polls, stays;
-} options = { .first_sender = 1, .senders = 1, .measured_ms = 1000 };
+} options = { .first_sender = 1, .senders = 1, .processes = 1, .measured_ms = 1000 };
 
 static struct connection *connections;
 static struct slot *slots;
@@ -188,13 +191,35 @@ static u64 count_accepted(double *jain)
 	return (u64)sum;
 }
 
+/* Returns in each process, with a barrier that they share. */
+static pthread_barrier_t *fork_processes(void)
+{
+	pthread_barrier_t *barrier = mmap(NULL, sizeof(*barrier), PROT_READ | PROT_WRITE,
+					  MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	pthread_barrierattr_t attr;
+
+	MUST(barrier == MAP_FAILED || pthread_barrierattr_init(&attr));
+	MUST(pthread_barrierattr_setpshared(&attr, PTHREAD_PROCESS_SHARED));
+	MUST(pthread_barrier_init(barrier, &attr, options.processes));
+	for (long i = 1; i < options.processes; i++) {
+		pid_t pid = fork();
+
+		MUST(pid < 0);
+		if (!pid)
+			break;
+	}
+	return barrier;
+}
+
 static void run_stream(void)
 {
+	pthread_barrier_t *barrier = fork_processes();
 	struct totals first, last;
 	u64 start_ns, bytes;
 	double jain = 0;
 
 	connect_incast(setup.count);
+	pthread_barrier_wait(barrier);
 	steady_clock();
 	for (long qp = 0; qp < setup.count; qp++)
 		send_alone(qp, options.alone);
@@ -286,14 +311,14 @@ static void print_times(void)
 
 static void parse_options(int argc, char **argv)
 {
-	static const char letters[] = "qsdtyfnwmgua";
+	static const char letters[] = "qsdtyfnwmguaP";
 	long *const numbers[] = { &setup.count,	    &setup.bytes,	 &setup.depth,
 				  &setup.timeout,   &setup.retries,	 &options.first_sender,
 				  &options.senders, &options.warm_up_ms, &options.measured_ms,
-				  &options.gap_ms,  &options.alone,	 &setup.rd_atomic };
+				  &options.gap_ms,  &options.alone,	 &setup.rd_atomic, &options.processes };
 	int option;
 
-	while ((option = getopt(argc, argv, "rpkcq:s:d:t:y:f:n:w:m:g:u:a:")) != -1) {
+	while ((option = getopt(argc, argv, "rpkcq:s:d:t:y:f:n:w:m:g:u:a:P:")) != -1) {
 		if (option == 'r')
 			setup.reads = true;
 		else if (option == 'p')
@@ -307,15 +332,16 @@ static void parse_options(int argc, char **argv)
 		else
 			errx(2, "%s", usage);
 	}
-	if (setup.count < 1 || setup.depth < 1 || options.senders < 1)
-		errx(2, "-q, -d and -n take a positive number");
-	if (options.counts_packets && (setup.reads || setup.bytes % MTU_BYTES))
-		errx(2, "-c takes WRITEs of whole packets");
+	if (setup.count < 1 || setup.depth < 1 || options.senders < 1 || options.processes < 1)
+		errx(2, "-q, -d, -n and -P take a positive number");
+	if (options.counts_packets && setup.bytes % MTU_BYTES)
+		errx(2, "-c takes messages of whole packets");
 }
 
 int main(int argc, char **argv)
 {
 	const char *pattern;
+	int status;
 
 	parse_options(argc, argv);
 	pattern = optind < argc ? argv[optind] : "stream";
@@ -331,5 +357,7 @@ int main(int argc, char **argv)
 	print_times();
 	if (options.stays)
 		pause();
+	while (wait(&status) > 0)
+		MUST(status);
 	return 0;
 }

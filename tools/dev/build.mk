@@ -5,7 +5,7 @@ YNL_PACKAGES := python3-jsonschema python3-yaml xz-utils
 LINT_PACKAGES := $(sort $(CHECK_PACKAGES) $(YNL_PACKAGES) clang-format clang-tidy mypy perl shellcheck sparse)
 
 NETLINK_HEADER := include/uapi/powercc_netlink.h
-FORMATTED = $(filter-out $(NETLINK_HEADER),$(shell find include kmod lib osm-plugin selftests tools \
+FORMATTED = $(filter-out $(NETLINK_HEADER),$(shell find include kmod lib osm-plugin selftests tools verbs \
 	-name '*.[ch]' ! -name '*.mod.c' -o -name '*.cc' -o -name '*.hh'))
 LIBRARY_OBJECTS := $(call objects,plain,$(call files,lib,*.c))
 MODULE_OBJECTS := $(addprefix build/lint/$(firstword $(KERNELS))/,$(patsubst %.c,%.o,$(filter %.c,$(KMOD_SOURCES))))

@@ -23,6 +23,7 @@ int open_signal_fd(void);
 /* As array_grow(), but it exits on failure. */
 void *grow_array(void *array, size_t count, size_t item_size);
 
+int run_main(int argc, char **argv);
 int show_main(int argc, char **argv);
 int set_main(int argc, char **argv);
 int rule_main(int argc, char **argv);

@@ -2,6 +2,7 @@
 #include "commands.h"
 
 static const struct command commands[] = {
+	{ "run", "run a program, and pace its QPs on any RDMA device", run_main },
 	{ "show", "show the settings, rules and counters of devices", show_main },
 	{ "set", "change the settings of devices or of QPs", set_main },
 	{ "rule", "give settings to QPs still to come, by address or DSCP", rule_main },

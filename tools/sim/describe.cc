@@ -6,7 +6,7 @@
 namespace
 {
 /* By Transport::Pacer. */
-constexpr std::array PACER_NAMES = { "packets", "rates", "nic" };
+constexpr std::array PACER_NAMES = { "packets", "rates", "segments", "nic" };
 
 json_t *number_or_null(u64 value)
 {
@@ -55,5 +55,7 @@ json_t *describe(const options &options, control_id control)
 			  number_or_null(transport.unacked_packets), "payload_bytes", PAYLOAD_BYTES,
 			  "header_bytes", HEADER_BYTES, "ack_bytes", ACK_BYTES, "settings",
 			  settings_of(options, transport)));
+	if (transport.pacer == Transport::SEGMENTS)
+		json_object_set_new(result, "nic", json_string(control_names[options.nic_control]));
 	return result;
 }

@@ -39,6 +39,13 @@ Peer &Network::peer_for(const Flow &flow)
 	return peers.try_emplace({ flow.from, flow.to, address }, transport.params).first->second;
 }
 
+Scheduler &Network::scheduler_for(const Flow &flow)
+{
+	u64 address = options.separate_peers ? schedulers.size() : 0;
+
+	return schedulers.try_emplace({ flow.from, flow.to, address }, transport.params).first->second;
+}
+
 Driver &Network::driver_for(const Flow &flow)
 {
 	return drivers.try_emplace(flow.from, *host(flow.from).uplink, picos(options.change_ns))

@@ -6,6 +6,7 @@
 #include "packet_pacer.hh"
 #include "qp.hh"
 #include "rates.hh"
+#include "segment_pacer.hh"
 #include "topology.hh"
 #include "transport.hh"
 
@@ -23,6 +24,7 @@ class Network : private Engine, public Topology
 	void repeat(Picos first_start);
 
 	Peer &peer_for(const Flow &flow);
+	Scheduler &scheduler_for(const Flow &flow);
 	Driver &driver_for(const Flow &flow);
 
 	/* The time from the flow's start to its last ACK, with nothing else on the network. */
@@ -43,5 +45,6 @@ class Network : private Engine, public Topology
       private:
 	Random paths{ Stream::PATHS }, errors{ Stream::NOISE };
 	std::map<std::array<u64, 3>, Peer> peers; /* by the two hosts and the address */
+	std::map<std::array<u64, 3>, Scheduler> schedulers; /* the same */
 	std::map<unsigned int, Driver> drivers;
 };

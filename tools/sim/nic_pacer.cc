@@ -42,7 +42,7 @@ bool NicPacer::window_is_full() const
 /* Without an ACK on its way nothing would open the window again, so one packet may always go. */
 Picos NicPacer::next_send() const
 {
-	if (!qp.has_packet() || (qp.awaits_ack() && window_is_full()))
+	if (!qp.has_packet() || qp.snd_nxt >= posted || (qp.awaits_ack() && window_is_full()))
 		return NEVER;
 	return last_sent + send_time(last_bytes, control->rate_bps);
 }
@@ -52,5 +52,5 @@ PacketPtr NicPacer::send()
 	last_sent = now();
 	last_bytes = qp.next_bytes();
 	control->sent(last_bytes);
-	return qp.send();
+	return qp.send(ends_request(qp.snd_nxt));
 }

@@ -18,10 +18,19 @@ class NicPacer : public Pacer
 	Picos next_send() const;
 	PacketPtr send();
 
+      protected:
+	/* Whether the packet @seq is the last of a work request that the QP does not know of. */
+	virtual bool ends_request(u64 /* seq */) const
+	{
+		return false;
+	}
+
+	Qp &qp;
+	u64 posted = U64_MAX; /* the NIC has the packets before this one */
+
       private:
 	bool window_is_full() const;
 
-	Qp &qp;
 	const std::unique_ptr<Control> control;
 	bool takes_turns = false;
 	Picos last_sent = 0;

@@ -128,9 +128,20 @@ static enum pacer_id take_pacer(void)
 {
 	if (strcasecmp(optarg, "rates") == 0)
 		return PACER_RATES;
+	if (strcasecmp(optarg, "segments") == 0)
+		return PACER_SEGMENTS;
 	if (strcasecmp(optarg, "packets") != 0)
-		errx(EXIT_USAGE, "--pacer takes packets or rates");
+		errx(EXIT_USAGE, "--pacer takes packets, rates or segments");
 	return PACER_PACKETS;
+}
+
+static enum control_id take_nic(void)
+{
+	if (strcasecmp(optarg, "dcqcn") == 0)
+		return CONTROL_DCQCN;
+	if (strcasecmp(optarg, "none") != 0)
+		errx(EXIT_USAGE, "--nic takes none or dcqcn");
+	return CONTROL_NONE;
 }
 
 static void take_picture(struct picture *picture)
@@ -266,6 +277,9 @@ static void take_option(struct options *options, int option)
 	case OPT_PACER:
 		options->pacer = take_pacer();
 		break;
+	case OPT_NIC:
+		options->nic_control = take_nic();
+		break;
 	case OPT_CHANGE:
 		options->change_ns = take_time("--change", 0);
 		break;
@@ -364,6 +378,8 @@ static void check_options(const struct options *options)
 	refuse_if(incast && options->gap_ns && options->rounds == 1, "--gap needs --rounds");
 	refuse_if(options->pacer != PACER_RATES && options->change_ns != NOT_GIVEN,
 		  "--change needs --pacer rates");
+	refuse_if(options->pacer != PACER_SEGMENTS && options->nic_control != CONTROL_NONE,
+		  "--nic needs --pacer segments");
 	refuse_if(options->pacer == PACER_RATES && options->separate_peers,
 		  "--separate-peers needs --pacer packets: with rates, each QP has its own law");
 	refuse_if(options->stall_share > 0 && !options->jitter_ns,
@@ -416,6 +432,7 @@ void parse_options(struct options *options, enum scenario_id scenario, int argc,
 
 	*options = (struct options){
 		.scenario = scenario,
+		.nic_control = CONTROL_NONE,
 		.change_ns = NOT_GIVEN,
 		.rate_bps = 25000000000,
 		.buffer_bytes = 4 << 20,

@@ -49,6 +49,7 @@ enum scenario_id {
 enum pacer_id {
 	PACER_PACKETS,
 	PACER_RATES,
+	PACER_SEGMENTS,
 };
 
 /* This many senders fit into the receiver's rack, beside the first flow's sender. */
@@ -60,6 +61,7 @@ enum pacer_id {
 struct options {
 	enum scenario_id scenario;
 	enum pacer_id pacer;
+	enum control_id nic_control; /* below the segments */
 	enum control_id controls[CONTROL_COUNT];
 	unsigned int control_count;
 	const struct powercc_choices *settings; /* of the law */

@@ -25,6 +25,9 @@ std::unique_ptr<Pacer> create_pacer(Qp &qp)
 		network.idle_time({ qp.flow.from, qp.flow.to, 0, PAYLOAD_BYTES })
 	};
 
+	if (transport.pacer == Transport::SEGMENTS)
+		return create_segment_pacer(qp, network.scheduler_for(qp.flow),
+					    CREATORS[network.options.nic_control](surroundings));
 	if (transport.pacer == Transport::RATES)
 		return std::make_unique<NicPacer>(
 			qp, create_rates(surroundings, network.driver_for(qp.flow)));

@@ -111,6 +111,11 @@ PacketPtr Qp::send(bool adds_ack_request)
 	return packet;
 }
 
+u64 Qp::packets_left_of_message(u64 seq) const
+{
+	return powercc_min(message_packets - seq % message_packets, powercc_excess(end, seq));
+}
+
 u64 Qp::delivered_bytes() const
 {
 	return receiver.wire_bytes - receiver.expected * HEADER_BYTES;

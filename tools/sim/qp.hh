@@ -52,6 +52,8 @@ class Qp : public Connection
 	bool next_asks_ack() const;
 	PacketPtr send(bool adds_ack_request = false);
 
+	/* From the packet @seq on; 0 if that has not been posted. */
+	u64 packets_left_of_message(u64 seq) const;
 	u64 delivered_bytes() const;
 
 	Network &network;

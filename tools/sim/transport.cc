@@ -11,6 +11,8 @@ Transport::Pacer choose_pacer(const options &options, control_id control)
 {
 	if (is_profile(control) && options.pacer == PACER_RATES)
 		return Transport::RATES;
+	if (is_profile(control) && options.pacer == PACER_SEGMENTS)
+		return Transport::SEGMENTS;
 	return control == CONTROL_ADAPTIVE ? Transport::PACKETS : Transport::NIC;
 }
 } // namespace

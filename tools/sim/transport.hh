@@ -15,6 +15,7 @@ struct Transport {
 	enum Pacer {
 		PACKETS, /* the module holds them */
 		RATES, /* the module gives them to a driver */
+		SEGMENTS, /* the library cuts requests, above a NIC */
 		NIC, /* the algorithm is built into the NIC */
 	};
 

@@ -12,7 +12,7 @@
 		name, no_argument, NULL, id \
 	}
 #define COMMON_OPTIONS                                                                            \
-	OPTION("cc", OPT_CC), OPTION("pacer", OPT_PACER), OPTION("change", OPT_CHANGE),           \
+	OPTION("cc", OPT_CC), OPTION("pacer", OPT_PACER), OPTION("nic", OPT_NIC), OPTION("change", OPT_CHANGE),           \
 		FLAG("separate-peers", OPT_SEPARATE_PEERS), OPTION("hpcc-step", OPT_HPCC_STEP),   \
 		OPTION("hpcc-min-rate", OPT_HPCC_MIN_RATE), OPTION("rate", OPT_RATE),             \
 		OPTION("buffer", OPT_BUFFER), FLAG("lossy", OPT_LOSSY),                           \
@@ -35,10 +35,11 @@ static void print_common_help(FILE *out)
 	fputs("\nFor every scenario:\n"
 	      "  --cc NAME,...    adaptive (the default), original, evolved, hpcc, dcqcn, timely,\n"
 	      "                   dctcp, swift, nscc, none, or all\n"
-	      "  --pacer NAME     packets, as the module paces Soft-RoCE (the default); or rates,\n"
-	      "                   as it gives them to a driver\n"
+	      "  --pacer NAME     packets, as the module paces Soft-RoCE (the default); rates,\n"
+	      "                   as it gives them to a driver; or segments, as 'powercc run' does\n"
+	      "  --nic NAME       with segments, the NIC's own control: none (the default) or dcqcn\n"
 	      "  --change TIME    with rates, the least time between a NIC's rate changes (50us)\n"
-	      "  --separate-peers with packets, a host's QPs to one host do not share a rate\n"
+	      "  --separate-peers but for rates, a host's QPs to one host do not share a rate\n"
 	      "  --hpcc-step RATE      HPCC's additive step (0.2% of a host's link)\n"
 	      "  --hpcc-min-rate RATE  its lowest rate (0.4%)\n"
 	      "  --lossy          drop packets, and send no PFC\n"

@@ -11,6 +11,7 @@
 enum option_id {
 	OPT_CC = 256,
 	OPT_PACER,
+	OPT_NIC,
 	OPT_CHANGE,
 	OPT_SEPARATE_PEERS,
 	OPT_HPCC_STEP,

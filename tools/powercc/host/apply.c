@@ -34,51 +34,16 @@ static const struct usage usage = {
 	.most = 1,
 };
 
-static const struct section no_section;
-
-static const struct section *section_for(const struct host_config *config, const char *device)
-{
-	for (size_t i = 0; i < config->device_count; i++) {
-		if (!strcasecmp(config->devices[i].device, device))
-			return &config->devices[i];
-	}
-	return &no_section;
-}
-
-/* The section's settings, laid over those at the top. */
-static struct edits merge(const struct host_config *config, const struct section *section)
-{
-	struct edits edits = config->top.edits;
-
-	for (int id = 0; id < POWERCC_SETTING_COUNT; id++) {
-		if (edits_named(&section->edits) >> id & 1) {
-			edits.values[id] = section->edits.values[id];
-			edits.given[id] = section->edits.given[id];
-		}
-	}
-	edits.reset |= section->edits.reset;
-	return edits;
-}
-
 /* Finds the errors that show only when a section is merged with the top of the file. */
 static void check_merged(const char *path, const struct host_config *config,
 			 const struct section *section)
 {
-	const struct edits edits = merge(config, section);
-	size_t rule_count = section->rule_count;
+	struct powercc_rule rules[POWERCC_RULES_MAX];
+	struct section merged = { .rules = rules };
+	struct message problem;
 
-	for (size_t i = 0; i < config->top.rule_count; i++)
-		rule_count += !section_has_match(section, &config->top.rules[i].match);
-	if (rule_count > POWERCC_RULES_MAX)
-		errx(EXIT_FAILURE,
-		     "%s: %s: %zu rules with those at the top; a device has at most %d", path,
-		     shown(section->device).text, rule_count, POWERCC_RULES_MAX);
-
-	if (edits.given[POWERCC_SETTING_line_rate_bps] &&
-	    edits.values[POWERCC_SETTING_min_rate_bps] >
-		    edits.values[POWERCC_SETTING_line_rate_bps])
-		errx(EXIT_FAILURE, "%s: %s%smin_rate_bps must be at most line_rate_bps", path,
-		     shown(section->device).text, section->device[0] ? ": " : "");
+	if (host_config_merge(config, section, &merged, &problem))
+		errx(EXIT_FAILURE, "%s: %s", path, problem.text);
 }
 
 enum step {
@@ -105,18 +70,12 @@ static void send_section(const char *device, const struct section *wanted, bool 
 
 static void apply_to(const struct host_config *config, const struct device *device, enum step step)
 {
-	const struct section *top = &config->top, *section = section_for(config, device->name);
-	/* check_merged() has made sure that they fit. */
 	struct powercc_rule rules[POWERCC_RULES_MAX];
-	struct section wanted = { .edits = merge(config, section), .rules = rules };
+	struct section wanted = { .rules = rules };
+	struct message problem;
 
-	for (size_t i = 0; i < top->rule_count; i++) {
-		if (!section_has_match(section, &top->rules[i].match))
-			rules[wanted.rule_count++] = top->rules[i];
-	}
-	for (size_t i = 0; i < section->rule_count; i++)
-		rules[wanted.rule_count++] = section->rules[i];
-
+	/* check_merged() has made sure that this works. */
+	host_config_merge(config, host_config_find(config, device->name), &wanted, &problem);
 	if (step == STEP_DIFF)
 		print_diff(device, &wanted);
 	else
@@ -141,7 +100,7 @@ static void warn_of_absent(const struct section *section, const struct device *d
 static bool covers(const struct host_config *config, const char *device)
 {
 	return edits_named(&config->top.edits) || config->top.rule_count ||
-	       section_for(config, device) != &no_section;
+	       host_config_find(config, device);
 }
 
 static bool has_choices(const struct device *device)
@@ -194,7 +153,7 @@ int apply_main(int argc, char **argv)
 
 	if (host_config_read(&config, argv[optind], &problem))
 		errx(EXIT_FAILURE, "%s", problem.text);
-	check_merged(argv[optind], &config, &no_section);
+	check_merged(argv[optind], &config, NULL);
 	for (size_t i = 0; i < config.device_count; i++)
 		check_merged(argv[optind], &config, &config.devices[i]);
 	if (!check)

@@ -149,13 +149,13 @@ json_t *device_json(const struct device *device)
 	return object;
 }
 
-void print_rule(const struct powercc_rule *rule)
+void write_rule(FILE *out, const struct powercc_rule *rule)
 {
 	if (rule->match.has_prefix)
-		printf(" to=%s", format_prefix(&rule->match).text);
+		fprintf(out, " to=%s", format_prefix(&rule->match).text);
 	if (rule->match.has_dscp)
-		printf(" dscp=%d", rule->match.dscp);
-	write_choices(stdout, &qp_table, rule->choices.values, rule->choices.given);
+		fprintf(out, " dscp=%d", rule->match.dscp);
+	write_choices(out, &qp_table, rule->choices.values, rule->choices.given);
 }
 
 void print_section_start(const struct device *device)
@@ -166,7 +166,7 @@ void print_section_start(const struct device *device)
 void print_rule_section(const struct powercc_rule *rule)
 {
 	fputs("rule {", stdout);
-	print_rule(rule);
+	write_rule(stdout, rule);
 	puts(" }");
 }
 

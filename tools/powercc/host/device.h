@@ -39,8 +39,8 @@ void set_device_traffic(json_t *object, const struct device *device);
 /* "paced", "observed" or "disabled". */
 const char *device_mode(const struct device *device);
 
-/* Prints " NAME=VALUE" for its match and its settings. */
-void print_rule(const struct powercc_rule *rule);
+/* Writes " NAME=VALUE" for its match and its settings. */
+void write_rule(FILE *out, const struct powercc_rule *rule);
 
 /* Each prints one line of a config file. */
 void print_section_start(const struct device *device);

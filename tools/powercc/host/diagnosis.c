@@ -88,15 +88,8 @@ static bool netdev_is_here(const char *name)
 
 u64 packets_sent(const char *name)
 {
-	FILE *in = fopen(device_path(name, "ports/1/hw_counters/sent_pkts").text, "r");
-	char line[32];
-	u64 packets;
-
-	if (!in)
-		return 0;
-	packets = fgets(line, sizeof(line), in) ? strtoull(line, NULL, 10) : 0;
-	fclose(in);
-	return packets;
+	return strtoull(first_line(device_path(name, "ports/1/hw_counters/sent_pkts").text).text,
+			NULL, 10);
 }
 
 static struct message driver_of(const char *name)
@@ -147,7 +140,7 @@ static struct diagnosis diagnose_unsupported(const char *name)
 
 	complain(&reason, "a hardware NIC whose driver%s reports no ACKs", driver_of(name).text);
 	return verdict(UNSUPPORTED, reason.text,
-		       "use the NIC's own congestion control, such as DCQCN");
+		       "start each program with 'powercc run -- PROGRAM'; see powercc-run(1)");
 }
 
 static struct diagnosis diagnose_attached(const struct device *device)

@@ -7,6 +7,7 @@
 #include "../print.h"
 #include "diagnosis.h"
 #include "findings.h"
+#include "program_text.h"
 #include "services.h"
 
 static const struct usage usage = {
@@ -14,6 +15,7 @@ static const struct usage usage = {
 	.help = "[--interval TIME] [--json]\n"
 		"\n"
 		"Says for each RDMA device whether it is paced, and if not, why and what to do.\n"
+		"It lists the programs under 'powercc run', and which of their QPs are not paced.\n"
 		"It also watches the traffic, and names what slows it, with a remedy.\n"
 		"The exit status is 0 if some device is paced, and so is every one that could be.\n"
 		"\n"
@@ -56,17 +58,12 @@ static const struct device *find_device(const struct device *devices, size_t cou
 	return NULL;
 }
 
-static struct reading read_module(void)
-{
-	return netlink_absence() ? (struct reading){} : reading_take(NULL, 0);
-}
-
 /* It does not wait if no device could be paced. */
 static struct examination examine(u64 interval_ns)
 {
 	const struct timespec pause = { (time_t)(interval_ns / NSEC_PER_SEC),
 					(long)(interval_ns % NSEC_PER_SEC) };
-	struct examination exam = { .earlier = read_module() };
+	struct examination exam = { .earlier = reading_take_all() };
 	bool watch = exam.earlier.device_count;
 	struct dirent **entries;
 
@@ -81,7 +78,7 @@ static struct examination examine(u64 interval_ns)
 	if (watch)
 		nanosleep(&pause, NULL);
 
-	exam.now = read_module();
+	exam.now = reading_take_all();
 	find_services(&exam.now.list);
 	for (int i = 0; i < exam.count; i++) {
 		struct patient *patient = &exam.patients[i];
@@ -135,23 +132,31 @@ static bool report(const struct examination *exam, const struct patient *patient
 	const struct device *device =
 		find_device(exam->now.devices, exam->now.device_count, patient->entry->d_name);
 	const char *name = device ? device->name : patient->entry->d_name;
-	const struct diagnosis diagnosis = diagnose(name, device);
-	bool paced = !strcmp(diagnosis.state, "paced");
+	const struct process_list *programs = &exam->now.programs;
+	struct diagnosis diagnosis = diagnose(name, device);
+	bool in_library = strcmp(diagnosis.state, "paced") != 0 && programs_pace(programs, name);
 	struct findings findings = {};
+	bool paced;
+
+	if (in_library)
+		diagnosis = (struct diagnosis){ "paced", { "only the programs under 'powercc run'" }, NULL };
+	paced = !strcmp(diagnosis.state, "paced");
 
 	if (device && device->params.enable)
 		examine_traffic(&findings, device, &exam->now, &exam->earlier);
-	else
+	else if (!in_library)
 		examine_untracked(&findings, patient->packets);
 
-	if (list)
+	if (list) {
 		json_array_append_new(
-			list, json_pack("{s:o, s:b, s:s, s:s, s:s?, s:o}", "name", name_json(name),
+			list, json_pack("{s:o, s:b, s:s, s:s, s:s?, s:o, s:o}", "name", name_json(name),
 					"paced", paced, "state", diagnosis.state, "reason",
 					diagnosis.reason.text, "advice", diagnosis.advice,
-					"findings", findings_json(&findings)));
-	else
+					"findings", findings_json(&findings), "programs", programs_json(programs, name)));
+	} else {
 		print_report(name, &diagnosis, &findings);
+		print_programs(programs, name);
+	}
 	findings_free(&findings);
 	return paced;
 }

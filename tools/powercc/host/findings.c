@@ -180,7 +180,7 @@ static size_t add_qps(struct finding *finding, bool (*applies)(const struct subj
 		const struct flow *flow = &now->list.flows[i];
 		struct subject qp = { .device = device };
 
-		if (flow->device_id != device->id)
+		if (flow->in_library || flow->device_id != device->id)
 			continue;
 		qp.interval = flow_since(flow, earlier);
 		powercc_qp_resolve(&qp.params, &device->choices, &flow->choices, device->link_bps);

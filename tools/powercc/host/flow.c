@@ -63,6 +63,18 @@ int compare_flows(const void *left, const void *right)
 	return order ?: (a->id > b->id) - (a->id < b->id);
 }
 
+void flows_merge(struct flow_list *list, struct flow_list *more)
+{
+	for (size_t i = 0; i < more->count; i++) {
+		list->flows = grow_array(list->flows, list->count, sizeof(*list->flows));
+		list->flows[list->count++] = more->flows[i];
+	}
+	if (more->count)
+		qsort(list->flows, list->count, sizeof(*list->flows), compare_flows);
+	free(more->flows);
+	*more = (struct flow_list){};
+}
+
 struct nlmsghdr *flow_request(u8 cmd, const char *device, u32 qpn)
 {
 	struct nlmsghdr *request = device_request(cmd, 0, POWERCC_A_FLOW_DEV, device);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* The module's flows, read over netlink. */
+/* A flow, and the module's flows as netlink gives them. */
 #ifndef POWERCC_TOOL_FLOW_H
 #define POWERCC_TOOL_FLOW_H
 
@@ -24,6 +24,7 @@ struct service {
 struct flow {
 	char device[POWERCC_DEVICE_NAME_MAX];
 	u32 device_id;
+	bool in_library; /* a program under "powercc run" has it, and not the module */
 	u64 id;
 	u32 qpn;
 	u32 remote_qpn;
@@ -62,6 +63,9 @@ struct flow_list {
 
 /* Those of all devices if @device is NULL, or one if @qpn is not 0; sorted. Exits on failure. */
 struct flow_list flows_get(const char *device, u32 qpn);
+
+/* Moves the flows of @more into @list, and sorts that. */
+void flows_merge(struct flow_list *list, struct flow_list *more);
 int compare_flows(const void *left, const void *right);
 
 void flow_from_message(struct flow *flow, const struct nlmsghdr *message);

@@ -38,6 +38,8 @@ void print_flow_heading(const struct flow *flow)
 	       format_qpn(flow->qpn).text, format_address(flow->local).text,
 	       format_address(flow->remote).text, flow->remote_qpn, flow->dscp,
 	       format_owner(flow).text);
+	if (flow->in_library)
+		fputs(" library", stdout);
 	if (flow->service.port)
 		printf(" service %u", flow->service.port);
 	write_choices(stdout, &qp_table, flow->choices.values, flow->choices.given);
@@ -75,6 +77,7 @@ json_t *flow_json(const struct flow *flow)
 		object, "profile",
 		json_string(format_value(&powercc_qp_settings[POWERCC_QP_profile], flow->profile)
 				    .text));
+	json_object_set_new(object, "pacer", json_string(flow->in_library ? "library" : "module"));
 	json_object_set_new(object, "paced", json_boolean(flow->paced));
 	json_object_set_new(object, "whole_reads", json_boolean(flow->whole_reads));
 	set_number(object, "rate_bps", flow->rate_bps);

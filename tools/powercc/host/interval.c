@@ -5,19 +5,53 @@
 
 #include "interval.h"
 
-struct reading reading_take(const char *device, u32 qpn)
+static bool module_has(const char *device)
 {
-	struct reading reading = { .list = flows_get(device, qpn) };
+	size_t count;
+	struct device *devices = devices_get(NULL, &count);
+	bool found = false;
 
-	/* A flow has a clock of its own, so this time is for the devices. */
-	if (!qpn)
+	for (size_t i = 0; i < count; i++)
+		found |= !strcmp(devices[i].name, device);
+	free(devices);
+	return found;
+}
+
+static struct reading complete(struct process_list programs, bool asks_module, const char *device,
+			       u32 qpn)
+{
+	struct reading reading = { .programs = programs };
+
+	if (asks_module)
+		reading.list = flows_get(device, qpn);
+	if (asks_module && !qpn)
 		reading.devices = devices_get(device, &reading.device_count);
+	flows_merge(&reading.list, &reading.programs.flows);
+	/* A flow has a clock of its own, so this time is for the devices. */
 	reading.time_ns = clock_ns();
 	return reading;
 }
 
+/* Once a program has had what is asked for, the module need not have it, even if that has ended. */
+struct reading reading_take(const char *device, u32 qpn)
+{
+	struct process_list programs = processes_get(device, qpn);
+	static bool in_library;
+
+	in_library |= qpn ? device && programs.flows.count : programs.count > 0;
+	return complete(programs,
+			!in_library || (!qpn && !netlink_absence() && (!device || module_has(device))),
+			device, qpn);
+}
+
+struct reading reading_take_all(void)
+{
+	return complete(processes_get(NULL, 0), !netlink_absence(), NULL, 0);
+}
+
 void reading_free(struct reading *reading)
 {
+	processes_free(&reading->programs);
 	free(reading->devices);
 	free(reading->list.flows);
 }

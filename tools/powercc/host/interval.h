@@ -1,15 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* What flows and devices did between two readings of the module. */
+/* What flows and devices did between two readings. */
 #ifndef POWERCC_INTERVAL_H
 #define POWERCC_INTERVAL_H
 
-#include "flow.h"
+#include "processes.h"
 
 /* All zeroes is a reading from before any device. */
 struct reading {
 	u64 time_ns;
 	struct device *devices;
 	size_t device_count;
+	struct process_list programs; /* their flows are in @list, with the module's */
 	struct flow_list list;
 };
 
@@ -35,6 +36,9 @@ struct device_interval {
 
 /* @device and @qpn are as for flows_get(). A reading of one QP has no device. Exits on failure. */
 struct reading reading_take(const char *device, u32 qpn);
+
+/* Of all devices, and no failure if the module is not loaded. */
+struct reading reading_take_all(void);
 void reading_free(struct reading *reading);
 
 /* The results point into both readings. */

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "../commands.h"
+#include "processes.h"
 #include "services.h"
 
 static void print_settings(FILE *out)
@@ -105,6 +106,19 @@ static void set_qps(const struct device *device, u32 qpn, u16 port, const struct
 		warn_of_fixed_rate(device, &own);
 }
 
+/* Returns whether a program under "powercc run" has the QP. */
+static bool set_in_library(const char *device, u32 qpn, const struct edits *edits)
+{
+	struct process_list programs = processes_get(device, qpn);
+	bool found = programs.flows.count;
+	struct message problem;
+
+	if (found && process_set_qp(programs.flows.flows, edits, &problem))
+		errx(EXIT_FAILURE, "%s: %s", shown(device).text, problem.text);
+	processes_free(&programs);
+	return found;
+}
+
 static void send_edits(const char *name, const struct edits *edits, bool check_only)
 {
 	struct nlmsghdr *request = device_request(POWERCC_CMD_DEV_SET, 0, POWERCC_A_DEV_NAME, name);
@@ -161,6 +175,9 @@ int set_main(int argc, char **argv)
 	if (edits_from_words(&edits, qpn || port ? &qp_table : &device_table, NULL, argv + optind,
 			     &problem))
 		errx(EXIT_USAGE, "%s", problem.text);
+
+	if (qpn && set_in_library(name, qpn, &edits))
+		return EXIT_SUCCESS;
 
 	/* Beforehand: this may fail too, and a failure has to mean that nothing has changed. */
 	devices = devices_get(name, &count);

@@ -40,7 +40,7 @@ static void print_device(const struct device *device)
 	}
 	for (size_t i = 0; i < device->rule_count; i++) {
 		printf("    %-19s", "rule");
-		print_rule(&device->rules[i]);
+		write_rule(stdout, &device->rules[i]);
 		putchar('\n');
 	}
 	puts("  counters:");

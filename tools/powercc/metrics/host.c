@@ -1,30 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* The module's metrics, in Prometheus's base units. */
+/* The metrics of the module and of all flows, in Prometheus's base units. */
 #include <stdlib.h>
 
 #include "../host/flow_text.h"
+#include "../host/interval.h"
 #include "../host/services.h"
 #include "prometheus.h"
-
-#define BYTES_PER_BIT 0.125
-#define SECONDS_PER_NS 1e-9
 
 struct host {
 	FILE *out;
 	struct device *devices;
 	size_t device_count;
 	struct flow_list list;
-};
-
-static const struct {
-	const char *suffix;
-	const char *base_suffix;
-	double scale;
-} units[] = {
-	{ "_bps", "_bytes_per_second", BYTES_PER_BIT },
-	{ "_ns", "_seconds", SECONDS_PER_NS },
-	{ "_permille", "_ratio", 1.0 / POWERCC_PERMILLE },
-	{ "", "", 1 },
 };
 
 static const struct flow_metric {
@@ -55,26 +42,6 @@ static const struct flow_metric {
 static json_t *device_labels(const struct device *device)
 {
 	return json_pack("{s:o}", "device", name_json(device->name));
-}
-
-static json_t *with_label(json_t *labels, const char *key, const char *value)
-{
-	json_object_set_new(labels, key, json_string(value));
-	return labels;
-}
-
-/* Writes @name with the base unit in place of its own, and returns the factor for its values. */
-static double to_base_unit(struct message *result, const char *prefix, const char *name,
-			   const char *ending)
-{
-	const char *suffix = strrchr(name, '_') ?: "";
-	size_t unit = 0;
-
-	while (units[unit].suffix[0] && strcmp(suffix, units[unit].suffix) != 0)
-		unit++;
-	complain(result, "%s%.*s%s%s", prefix, (int)(strlen(name) - strlen(units[unit].suffix)),
-		 name, units[unit].base_suffix, ending);
-	return units[unit].scale;
 }
 
 /* A setting whose values are words is exported as 1, with the word as a label. */
@@ -176,7 +143,7 @@ static void write_flow_counts(const struct host *host)
 
 		for (; flow < end && strverscmp(flow->device, device->name) <= 0; flow++) {
 			if (!strcmp(flow->device, device->name) && flow->limit < LIMIT_COUNT)
-				counts[flow->limit]++;
+				counts[flow->limit] += !flow->in_library;
 		}
 		for (int limit = 0; limit < LIMIT_COUNT; limit++)
 			metric_sample(&metric,
@@ -271,29 +238,31 @@ static void write_each_flow(FILE *out, const struct flow_list *list)
 	write_services(out, list);
 }
 
+static void write_module(const struct host *host)
+{
+	for (int id = 0; id < POWERCC_SETTING_COUNT; id++)
+		write_setting(host, id);
+	for (int id = 0; id < POWERCC_COUNTER_COUNT; id++)
+		write_counter(host, id);
+	write_traffic(host);
+	write_flow_counts(host);
+}
+
 void write_host_metrics(FILE *out, bool each_flow)
 {
 	const struct metric loaded =
 		metric_begin(out, "module_loaded", "Whether the module answers");
-	struct host host = { .out = out };
+	struct reading reading = reading_take_all();
+	struct host host = { out, reading.devices, reading.device_count, reading.list };
 
 	metric_sample(&loaded, NULL, !netlink_absence());
-	if (netlink_absence())
-		return;
-
-	host.devices = devices_get(NULL, &host.device_count);
-	host.list = flows_get(NULL, 0);
-	for (int id = 0; id < POWERCC_SETTING_COUNT; id++)
-		write_setting(&host, id);
-	for (int id = 0; id < POWERCC_COUNTER_COUNT; id++)
-		write_counter(&host, id);
-	write_traffic(&host);
-	write_flow_counts(&host);
-	if (each_flow) {
+	if (!netlink_absence())
+		write_module(&host);
+	write_process_metrics(out, &reading.programs);
+	if (each_flow && (!netlink_absence() || host.list.count)) {
 		keep_named_flows(&host.list);
 		find_services(&host.list);
 		write_each_flow(out, &host.list);
 	}
-	free(host.list.flows);
-	free(host.devices);
+	reading_free(&reading);
 }

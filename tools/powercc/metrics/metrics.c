@@ -11,8 +11,8 @@ static const struct usage usage = {
 	.name = "metrics",
 	.help = "[--output FILE] [--flows] [--status-file FILE]\n"
 		"\n"
-		"Prints Prometheus metrics for the module's devices, and for the fabric if the\n"
-		"OpenSM plugin runs here.\n"
+		"Prints Prometheus metrics for the module's devices, for the programs under\n"
+		"'powercc run', and for the fabric if the OpenSM plugin runs here.\n"
 		"\n"
 		"  --output FILE  replace this file in one step, as the textfile collector needs\n"
 		"  --flows       add series for each QP\n"

@@ -2,7 +2,39 @@
 #include <fnmatch.h>
 #include <string.h>
 
+#include <util/fixed.h>
+
 #include "prometheus.h"
+
+static const struct {
+	const char *suffix;
+	const char *base_suffix;
+	double scale;
+} units[] = {
+	{ "_bps", "_bytes_per_second", BYTES_PER_BIT },
+	{ "_ns", "_seconds", SECONDS_PER_NS },
+	{ "_permille", "_ratio", 1.0 / POWERCC_PERMILLE },
+	{ "", "", 1 },
+};
+
+json_t *with_label(json_t *labels, const char *key, const char *value)
+{
+	json_object_set_new(labels, key, json_string(value));
+	return labels;
+}
+
+double to_base_unit(struct message *result, const char *prefix, const char *name,
+			   const char *ending)
+{
+	const char *suffix = strrchr(name, '_') ?: "";
+	size_t unit = 0;
+
+	while (units[unit].suffix[0] && strcmp(suffix, units[unit].suffix) != 0)
+		unit++;
+	complain(result, "%s%.*s%s%s", prefix, (int)(strlen(name) - strlen(units[unit].suffix)),
+		 name, units[unit].base_suffix, ending);
+	return units[unit].scale;
+}
 
 static void write_heading(FILE *out, const char *name, const char *help, const char *type)
 {

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* How "powercc run" instructs the preloaded library. The program's children inherit these. */
+#ifndef POWERCC_ENVIRONMENT_H
+#define POWERCC_ENVIRONMENT_H
+
+/*
+ * The command reads the config file, so that the program need not load the parser's libraries.
+ * Each line has a keyword and its words:
+ *
+ *	device NAME		the lines from here on replace those above, for this device
+ *	set NAME=VALUE...	the device's settings
+ *	rule NAME=VALUE...	a rule, as for "powercc rule add"
+ *	qp NAME=VALUE...	settings for every QP, which win over its rule's
+ */
+#define POWERCC_ENV_SETTINGS "POWERCC_SETTINGS"
+
+/* If set, a WRITE with immediate data may be cut. */
+#define POWERCC_ENV_CUT_IMMEDIATE "POWERCC_CUT_IMMEDIATE"
+
+/* If set, a process that has opened a device prints a summary, and so does the one with this PID. */
+#define POWERCC_ENV_SUMMARY "POWERCC_SUMMARY"
+
+#endif

@@ -1,0 +1,114 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * What a program under "powercc run" tells the command. It listens on a Unix stream socket with an
+ * abstract name. A connection carries one request, and one reply that is followed by its devices
+ * and then its flows. Both ends are on one host, so the structures travel as they are. This is no
+ * public interface: any change to it raises the version.
+ */
+#ifndef POWERCC_PROCESS_STATUS_H
+#define POWERCC_PROCESS_STATUS_H
+
+#include <stdio.h>
+
+#include <settings/counters.h>
+#include <settings/edits.h>
+#include <transport/histogram.h>
+
+#define PROCESS_SOCKET_PREFIX "powercc-verbs/"
+#define PROCESS_VERSION 1
+
+/* How long either end waits for the other, which may have been stopped. */
+#define PROCESS_TIMEOUT_S 2
+
+/* Why a QP is not paced. X(name, description) */
+#define PROCESS_REASONS(X)                                                                   \
+	X(not_rc, "only reliable connections are paced")                                     \
+	X(direct_verbs, "the program drives them through the vendor's direct verbs")         \
+	X(module, "the kernel module paces this device")                                     \
+	X(disabled, "enable is 0")                                                           \
+	X(unsupported, "they use an operation or a completion field that the library lacks") \
+	X(single_threaded, "the program has turned the provider's locks off")                \
+	X(resources, "there was no memory, CQ or thread left for the library")
+
+#define PROCESS_REASON_ID(name, description) PROCESS_REASON_##name,
+
+enum process_reason {
+	PROCESS_REASONS(PROCESS_REASON_ID) PROCESS_REASON_COUNT
+};
+
+struct process_reason_text {
+	const char *name;
+	const char *description;
+};
+
+extern const struct process_reason_text process_reasons[PROCESS_REASON_COUNT];
+
+/* With a @qpn it changes that QP, and the reply has no devices or flows. */
+struct process_request {
+	u32 version;
+	u32 qpn;
+	char device[POWERCC_DEVICE_NAME_MAX];
+	struct edits edits; /* of qp_table */
+};
+
+struct process_reply {
+	u32 version;
+	u32 error; /* an errno */
+	u32 device_count;
+	u32 flow_count;
+	char command[16];
+};
+
+struct process_traffic {
+	u64 totals[POWERCC_TOTAL_COUNT];
+	u64 segments; /* work requests that went to the NIC */
+	u64 cut_requests;
+	u64 overruns; /* completions that were lost because the program's CQ was full */
+};
+
+/* Since the process began, with the QPs that have ended. */
+struct process_device {
+	char name[POWERCC_DEVICE_NAME_MAX];
+	u64 observes;
+	u64 paced_qps;
+	u64 unpaced_qps[PROCESS_REASON_COUNT];
+	struct process_traffic traffic;
+};
+
+struct process_flow {
+	char device[POWERCC_DEVICE_NAME_MAX];
+	u8 local[POWERCC_ADDRESS_BYTES];
+	u8 remote[POWERCC_ADDRESS_BYTES];
+	u32 id;
+	u32 qpn;
+	u32 remote_qpn;
+	u8 dscp;
+	u8 profile;
+	u8 paced;
+	u8 limit;
+	struct powercc_qp_choices choices;
+
+	u64 rate_bps;
+	u64 rtt_ns;
+	u64 base_rtt_ns;
+	u64 power_permille;
+	u64 window_bytes;
+	u64 inflight_bytes;
+	u64 held_requests;
+	u64 sent_bytes;
+	u64 limited_ns[POWERCC_LIMIT_LOSS + 1];
+	u64 totals[POWERCC_TOTAL_COUNT];
+	struct powercc_histogram rtts;
+};
+
+/* A line for what is paced, and one for each reason why a QP is not. Returns whether there was any. */
+bool write_process_device(FILE *out, const char *prefix, const struct process_device *device);
+
+/* Sets the timeouts of a socket. Returns 0, or -1 with errno set. */
+int process_socket_init(int fd);
+
+/* Each moves all of the bytes, or returns -1 with errno set. */
+int process_send(int fd, const void *bytes, size_t size);
+int process_receive(int fd, void *bytes, size_t size);
+
+#endif

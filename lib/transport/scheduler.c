@@ -1,0 +1,273 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "scheduler.h"
+#include "peer.h"
+
+/* Segments, and so RTT samples, in one base RTT. */
+#define SEGMENTS_PER_RTT 4
+
+/* A shorter segment would leave a core too little time to post it and to poll its completion. */
+#define SEGMENT_MIN_NS (2 * NSEC_PER_USEC)
+
+/* A window holds about a dozen segments. A QP that cannot have as many in flight needs longer ones. */
+#define SEGMENTS_PER_WINDOW 16
+
+/* Over about this many short packets, the scheduler forgets that it has sent longer ones. */
+#define FULL_SIZE_PACKETS 16
+
+/* A packet that was sent twice takes two RTTs, less what the queue has shrunk meanwhile. */
+#define LOSS_RTT_PERMILLE 1750
+
+/* The wait for a probe until there is an RTT. */
+#define FIRST_PROBE_NS (100 * NSEC_PER_MSEC)
+
+static u64 mtu_bytes(const struct powercc_scheduler *scheduler)
+{
+	return 1ULL << scheduler->mtu_shift;
+}
+
+static u64 whole_packets(const struct powercc_scheduler *scheduler, u64 bytes)
+{
+	return powercc_max(bytes & -mtu_bytes(scheduler), mtu_bytes(scheduler));
+}
+
+static u64 wire_bytes(const struct powercc_scheduler *scheduler, u64 payload_bytes)
+{
+	u64 packets = 1 + (powercc_excess(payload_bytes, 1) >> scheduler->mtu_shift);
+
+	return payload_bytes + packets * POWERCC_HEADER_BYTES;
+}
+
+/* These follow from the law's state, and are needed far more often than that changes. */
+static void read_law(struct powercc_scheduler *scheduler)
+{
+	const struct powercc_law *law = &scheduler->law;
+	u64 segment_ns = powercc_max(law->base_rtt_ns / SEGMENTS_PER_RTT, SEGMENT_MIN_NS);
+	u64 bytes = powercc_bytes_in(segment_ns, law->rate_bps);
+
+	if (!law->last_rtt_ns) {
+		bytes = POWERCC_INITIAL_WINDOW_BYTES / SEGMENTS_PER_RTT;
+		segment_ns = powercc_send_time_ns(bytes, law->rate_bps);
+	}
+	scheduler->segment_bytes = whole_packets(scheduler, bytes);
+	scheduler->window_bytes = powercc_max(powercc_law_window_bytes(law, &scheduler->params), 1);
+	scheduler->burst_bytes = powercc_law_burst_bytes(law, &scheduler->params);
+	scheduler->credit_ns = powercc_max(
+		segment_ns, powercc_send_time_ns(scheduler->burst_bytes, law->rate_bps));
+}
+
+void powercc_scheduler_init(struct powercc_scheduler *scheduler,
+			    const struct powercc_params *params, u32 mtu)
+{
+	*scheduler = (struct powercc_scheduler){
+		.params = *params,
+		.mtu_shift = __builtin_ctz(mtu),
+		.lines = 1,
+	};
+	powercc_law_init(&scheduler->law, params);
+	read_law(scheduler);
+}
+
+static u64 rate_due_ns(const struct powercc_scheduler *scheduler)
+{
+	return scheduler->paced_ns +
+	       powercc_send_time_ns(scheduler->paced_bytes, scheduler->law.rate_bps);
+}
+
+/* With a full window, a segment still leaves now and then: the QP that fills it may be stuck. */
+u64 powercc_scheduler_due_ns(const struct powercc_scheduler *scheduler)
+{
+	const struct powercc_law *law = &scheduler->law;
+	u64 probe_ns = FIRST_PROBE_NS;
+
+	if (scheduler->params.observe_only)
+		return 0;
+	if (powercc_scheduler_window_open(scheduler))
+		return rate_due_ns(scheduler);
+
+	if (law->last_rtt_ns)
+		probe_ns = POWERCC_PROBE_RTTS *
+			   powercc_max(law->last_rtt_ns, powercc_law_usual_rtt_ns(law));
+	return powercc_max(rate_due_ns(scheduler), scheduler->active_ns + probe_ns);
+}
+
+bool powercc_scheduler_offer(struct powercc_scheduler *scheduler, u64 now_ns)
+{
+	u64 busy_until_ns;
+
+	if (scheduler->first)
+		return false;
+
+	busy_until_ns = powercc_max(rate_due_ns(scheduler), scheduler->active_ns) +
+			scheduler->law.last_rtt_ns;
+	if (now_ns > busy_until_ns &&
+	    powercc_law_resume(&scheduler->law, &scheduler->params, now_ns - busy_until_ns))
+		read_law(scheduler);
+	return now_ns >= powercc_scheduler_due_ns(scheduler);
+}
+
+/* A QP that sends seldom goes first, so that its small messages do not wait for bulk QPs. */
+void powercc_scheduler_join(struct powercc_scheduler *scheduler, struct powercc_queue *queue)
+{
+	struct powercc_queue *first = scheduler->first;
+
+	if (queue->next)
+		return;
+
+	queue->next = first ?: queue;
+	queue->prev = first ? first->prev : queue;
+	queue->next->prev = queue;
+	queue->prev->next = queue;
+	if (queue->credit_bytes >= 0)
+		queue->credit_bytes = (s64)scheduler->segment_bytes;
+	if (!first || queue->end_bytes < first->end_bytes)
+		scheduler->first = queue;
+	scheduler->backlogged = true;
+}
+
+void powercc_scheduler_leave(struct powercc_scheduler *scheduler, struct powercc_queue *queue)
+{
+	if (!queue->next)
+		return;
+
+	if (scheduler->first == queue)
+		scheduler->first = queue->next == queue ? NULL : queue->next;
+	queue->prev->next = queue->next;
+	queue->next->prev = queue->prev;
+	queue->next = NULL;
+}
+
+/* Deficit round robin. A QP that is alone owes nobody. */
+struct powercc_queue *powercc_scheduler_turn(struct powercc_scheduler *scheduler)
+{
+	struct powercc_queue *queue = scheduler->first;
+
+	if (queue->next == queue)
+		queue->credit_bytes = (s64)scheduler->segment_bytes;
+	for (; queue->credit_bytes <= 0; queue = queue->next)
+		queue->credit_bytes += (s64)scheduler->segment_bytes;
+	scheduler->first = queue;
+	return queue;
+}
+
+static bool wants_sample(const struct powercc_scheduler *scheduler)
+{
+	return scheduler->timed_bytes <= scheduler->acked_bytes ||
+	       scheduler->sent_bytes - scheduler->timed_bytes >= scheduler->segment_bytes;
+}
+
+u64 powercc_scheduler_cut(const struct powercc_scheduler *scheduler, u64 payload_bytes,
+			  u64 most_segments)
+{
+	u64 bytes = scheduler->segment_bytes;
+
+	if (scheduler->params.observe_only ||
+	    (!scheduler->first && payload_bytes <= powercc_max(bytes, scheduler->burst_bytes)))
+		return payload_bytes;
+
+	if (most_segments < SEGMENTS_PER_WINDOW)
+		bytes = powercc_max(bytes, whole_packets(scheduler, powercc_div(scheduler->window_bytes,
+										most_segments)));
+	else if (wants_sample(scheduler))
+		bytes = mtu_bytes(scheduler);
+	return powercc_min(bytes, payload_bytes);
+}
+
+struct powercc_segment powercc_scheduler_sent(struct powercc_scheduler *scheduler,
+					      struct powercc_queue *queue, u64 payload_bytes,
+					      u64 now_ns)
+{
+	u64 bytes = wire_bytes(scheduler, payload_bytes);
+	u64 packet_bytes = powercc_min(bytes, mtu_bytes(scheduler) + POWERCC_HEADER_BYTES);
+	/* A short packet would give too low a base RTT. */
+	bool timed = wants_sample(scheduler) && 4 * packet_bytes >= 3ULL * scheduler->full_bytes;
+
+	scheduler->paced_ns = powercc_clamp(rate_due_ns(scheduler),
+					    powercc_excess(now_ns, scheduler->credit_ns), now_ns);
+	scheduler->paced_bytes = bytes;
+	scheduler->small_bytes = 0;
+	scheduler->active_ns = now_ns;
+	scheduler->last_extra_bytes = bytes - packet_bytes;
+	scheduler->full_bytes = powercc_max(
+		packet_bytes, scheduler->full_bytes - scheduler->full_bytes / FULL_SIZE_PACKETS);
+	scheduler->sent_bytes += bytes;
+	if (timed)
+		scheduler->timed_bytes = scheduler->sent_bytes;
+
+	queue->end_bytes = scheduler->sent_bytes;
+	if (queue->next)
+		queue->credit_bytes -= (s64)powercc_max(payload_bytes, POWERCC_HEADER_BYTES);
+	return (struct powercc_segment){ scheduler->sent_bytes, timed ? now_ns : 0 };
+}
+
+/*
+ * Neither a late poll nor a segment's own length is a queue. Of the RTTs that are possible with
+ * both, this is the one nearest to the base RTT.
+ */
+static u64 likely_rtt_ns(const struct powercc_scheduler *scheduler, u64 bytes, u64 least_ns,
+			 u64 most_ns)
+{
+	const struct powercc_law *law = &scheduler->law;
+
+	if (bytes > scheduler->base_bytes)
+		least_ns = powercc_excess(
+			least_ns, powercc_send_time_ns(bytes - scheduler->base_bytes, law->rate_bps));
+	return law->last_rtt_ns ? powercc_clamp(law->base_rtt_ns, least_ns, most_ns) : most_ns;
+}
+
+/* The limit doubles with each loss in a row, so that a route that has become longer is believed. */
+static bool was_lost(const struct powercc_scheduler *scheduler, u64 rtt_ns)
+{
+	const struct powercc_law *law = &scheduler->law;
+	u64 expected_ns = powercc_max(law->sample_ns, powercc_law_usual_rtt_ns(law));
+
+	return law->last_rtt_ns && powercc_is_adaptive(&scheduler->params) &&
+	       rtt_ns >> scheduler->losses > powercc_permille(expected_ns, LOSS_RTT_PERMILLE);
+}
+
+static void lose(struct powercc_scheduler *scheduler)
+{
+	scheduler->cut_bytes = scheduler->sent_bytes;
+	scheduler->sampled_bytes = scheduler->acked_bytes;
+	scheduler->losses++;
+	powercc_law_loss(&scheduler->law, &scheduler->params, scheduler->lines);
+	read_law(scheduler);
+}
+
+u64 powercc_scheduler_sample(struct powercc_scheduler *scheduler,
+			     const struct powercc_segment *segment, u64 payload_bytes,
+			     u64 earliest_ns, u64 latest_ns)
+{
+	struct powercc_law *law = &scheduler->law;
+	u64 bytes = wire_bytes(scheduler, powercc_max(payload_bytes, mtu_bytes(scheduler)));
+	u64 round_end = law->round_end;
+	const struct powercc_ack ack = {
+		.now_ns = latest_ns,
+		.rtt_ns = likely_rtt_ns(scheduler, bytes,
+					powercc_excess(earliest_ns, segment->sent_ns),
+					powercc_excess(latest_ns, segment->sent_ns)),
+		.ack_seq = segment->end_bytes,
+		.snd_nxt = scheduler->sent_bytes,
+		.bytes = scheduler->acked_bytes - scheduler->sampled_bytes,
+		.qps = scheduler->lines,
+		/* A QP that is only observed never waits, but its reported rate should rise. */
+		.app_limited = !scheduler->backlogged && !scheduler->params.observe_only,
+	};
+
+	/* One overflow makes the NIC send again all that was in flight. */
+	if (segment->end_bytes <= scheduler->cut_bytes)
+		return ack.rtt_ns;
+	if (was_lost(scheduler, ack.rtt_ns)) {
+		lose(scheduler);
+		return ack.rtt_ns;
+	}
+
+	scheduler->losses = 0;
+	if (!law->last_rtt_ns || ack.rtt_ns < law->base_rtt_ns)
+		scheduler->base_bytes = bytes;
+	scheduler->sampled_bytes = scheduler->acked_bytes;
+	if (powercc_law_ack(law, &scheduler->params, ack))
+		read_law(scheduler);
+	if (law->round_end != round_end)
+		scheduler->backlogged = scheduler->first;
+	return ack.rtt_ns;
+}

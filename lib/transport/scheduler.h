@@ -1,0 +1,166 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * Paces the QPs to one peer from above the NIC, where the only events are a post and a completion.
+ * Requests are cut into segments, which leave by the law's rate and window, the QPs taking turns.
+ *
+ * A segment leaves at line rate, and completes when its last packet is acknowledged. Its time would
+ * grow with its size, so a few times in an RTT a segment of one packet is cut off and timed:
+ *
+ *	request   |p|   segment   |p|   segment   |p| rest |
+ *
+ * Bytes are numbered as in peer.h: a completion on any QP says that all earlier bytes have left the
+ * network. The NIC repairs losses without a word, so a loss shows only as an RTT that has doubled.
+ */
+#ifndef POWERCC_SCHEDULER_H
+#define POWERCC_SCHEDULER_H
+
+#include <law/law.h>
+
+/* What a packet is taken to add to its payload. */
+#define POWERCC_HEADER_BYTES 64
+
+/* A request of up to this size is small: reading the clock for it would cost too much. */
+#define POWERCC_SMALL_BYTES 256
+
+/* A QP, as the scheduler sees it. All zeroes is one that has not sent. */
+struct powercc_queue {
+	struct powercc_queue *next; /* in the ring of those that wait, or NULL */
+	struct powercc_queue *prev;
+	s64 credit_bytes; /* left of its turn; a message that cannot be cut leaves a debt */
+	u64 end_bytes; /* the number after its last byte */
+};
+
+/* The owner keeps this until the segment completes. All zeroes makes the completion say nothing. */
+struct powercc_segment {
+	u64 end_bytes;
+	u64 sent_ns; /* 0 unless it is timed */
+};
+
+/**
+ * struct powercc_scheduler - the path to one peer
+ * @params: The law's settings.
+ * @law: The rate and the window of all the QPs together.
+ * @first: The QP whose turn it is, or NULL if none waits.
+ * @sent_bytes: All that has been sent, with headers.
+ * @acked_bytes: How much of that has left the network.
+ * @timed_bytes: @sent_bytes after the last timed segment.
+ * @sampled_bytes: @acked_bytes at the last RTT sample.
+ * @cut_bytes: @sent_bytes when the law was last told of a loss.
+ * @paced_ns: When the last segment was due.
+ * @paced_bytes: Its size, and that of the small requests since.
+ * @small_bytes: The size of those alone.
+ * @active_ns: When it left.
+ * @last_extra_bytes: By how much it was longer than a packet.
+ * @window_bytes: The law's window.
+ * @burst_bytes: The longest request that goes whole on an idle path.
+ * @segment_bytes: The payload of a segment.
+ * @credit_ns: How much lateness or idle time may be made up.
+ * @base_bytes: The size of the segment that gave the base RTT.
+ * @full_bytes: The size of the longest recent packet.
+ * @mtu_shift: A packet's payload is 2 to this power.
+ * @lines: The rate may reach this many times the line rate. The owner may change it.
+ * @losses: How many in a row, with no sample between them.
+ * @backlogged: A QP has had to wait in the law's present round.
+ *
+ * Its owner serialises all calls on it and on its queues.
+ */
+struct powercc_scheduler {
+	struct powercc_params params;
+	struct powercc_law law;
+	struct powercc_queue *first;
+
+	u64 sent_bytes;
+	u64 acked_bytes;
+	u64 timed_bytes;
+	u64 sampled_bytes;
+	u64 cut_bytes;
+
+	u64 paced_ns;
+	u64 paced_bytes;
+	u64 small_bytes;
+	u64 active_ns;
+	u64 last_extra_bytes;
+
+	u64 window_bytes;
+	u64 burst_bytes;
+	u64 segment_bytes;
+	u64 credit_ns;
+
+	u64 base_bytes;
+	u32 full_bytes;
+	u8 mtu_shift;
+	u8 lines;
+	u8 losses;
+	bool backlogged;
+};
+
+/* @mtu is a power of two. */
+void powercc_scheduler_init(struct powercc_scheduler *scheduler,
+			    const struct powercc_params *params, u32 mtu);
+
+/* The last segment counts as one packet. Otherwise a long message would always travel alone. */
+static inline bool powercc_scheduler_window_open(const struct powercc_scheduler *scheduler)
+{
+	return scheduler->sent_bytes - scheduler->acked_bytes <
+	       scheduler->window_bytes + scheduler->last_extra_bytes;
+}
+
+/*
+ * Whether a small request may go at once, with powercc_scheduler_sent_small(). Now and then one has
+ * to take the way of all others, which holds the small ones to the rate as well.
+ */
+static inline bool powercc_scheduler_passes_small(const struct powercc_scheduler *scheduler)
+{
+	return !scheduler->first && scheduler->small_bytes < POWERCC_INITIAL_WINDOW_BYTES &&
+	       powercc_scheduler_window_open(scheduler);
+}
+
+static inline struct powercc_segment
+powercc_scheduler_sent_small(struct powercc_scheduler *scheduler, u64 payload_bytes)
+{
+	u64 bytes = payload_bytes + POWERCC_HEADER_BYTES;
+
+	scheduler->small_bytes += bytes;
+	scheduler->paced_bytes += bytes;
+	scheduler->sent_bytes += bytes;
+	return (struct powercc_segment){ scheduler->sent_bytes, 0 };
+}
+
+/* A QP that was not waiting has a request. Returns whether it may send without joining the ring. */
+bool powercc_scheduler_offer(struct powercc_scheduler *scheduler, u64 now_ns);
+
+/* Each does nothing if the QP is already in, or already out of, the ring. */
+void powercc_scheduler_join(struct powercc_scheduler *scheduler, struct powercc_queue *queue);
+void powercc_scheduler_leave(struct powercc_scheduler *scheduler, struct powercc_queue *queue);
+
+/* When a QP of the ring may send. Any other call may change that. */
+u64 powercc_scheduler_due_ns(const struct powercc_scheduler *scheduler);
+
+/* The QP of the ring that is to send the next segment. */
+struct powercc_queue *powercc_scheduler_turn(struct powercc_scheduler *scheduler);
+
+/*
+ * How much of the @payload_bytes that are left of a request go into its next segment. The QP can have
+ * @most_segments of this kind in flight.
+ */
+u64 powercc_scheduler_cut(const struct powercc_scheduler *scheduler, u64 payload_bytes,
+			  u64 most_segments);
+
+/* @now_ns is from before the post. */
+struct powercc_segment powercc_scheduler_sent(struct powercc_scheduler *scheduler,
+					      struct powercc_queue *queue, u64 payload_bytes,
+					      u64 now_ns);
+
+/* For any segment that has completed, before the next function for one that is timed. */
+static inline void powercc_scheduler_completed(struct powercc_scheduler *scheduler,
+					       const struct powercc_segment *segment)
+{
+	scheduler->acked_bytes = powercc_max(scheduler->acked_bytes, segment->end_bytes);
+}
+
+/* It completed at some time between @earliest_ns and @latest_ns. Returns its likely RTT. */
+u64 powercc_scheduler_sample(struct powercc_scheduler *scheduler,
+			     const struct powercc_segment *segment, u64 payload_bytes,
+			     u64 earliest_ns, u64 latest_ns);
+
+#endif

@@ -1,0 +1,42 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# The programs that test the preloaded library. Each variant has a directory with its own library,
+# which the command beside it finds.
+
+VERBS_PACKAGES := python3-pyverbs ucx-utils
+VERBS_VARIANTS := plain asan tsan
+VERBS_PROGRAMS := $(foreach variant,$(VERBS_VARIANTS), \
+	$(addprefix build/verbs/$(variant)/,powercc libpowercc-verbs.so cases)) \
+	build/verbs/plain/random build/verbs/asan/random build/verbs/plain/loaded build/verbs/pyverbs/run_tests.py
+MOCK_PROGRAMS := build/libpowercc-verbs.so build/verbs/plain/mocked build/verbs/asan/mocked
+
+build/verbs/%/powercc: build/powercc
+	@mkdir -p $(@D)
+	cp $< $@
+
+define verbs_rules
+build/verbs/$(1)/libpowercc-verbs.so: $(call verbs_inputs,$(1))
+	$$(call link,$(1),$$(VERBS_FLAGS))
+
+build/verbs/$(1)/cases build/verbs/$(1)/random: build/verbs/$(1)/%: \
+		build/obj/$(1)/selftests/verbs/%.o build/obj/$(1)/selftests/verbs/pair.o
+	$$(call link,$(1),-libverbs -pthread)
+endef
+$(foreach variant,$(VERBS_VARIANTS),$(eval $(call verbs_rules,$(variant))))
+
+build/verbs/plain/loaded: $(call objects,plain,$(addprefix selftests/verbs/,random pair loader))
+	$(call link,plain)
+
+# Debian's kernels leave Soft-iWARP out.
+build/kmod/%/siw/siw.ko: build/kernels/%/release | kernel-tools
+	@mkdir -p $(@D)
+	cp -p build/kernel-tools/drivers/infiniband/sw/siw/* $(@D)
+	+$(MAKE) -C $(<D)/headers M=$(abspath $(@D)) CONFIG_RDMA_SIW=m $(NO_BTF) modules
+
+# Debian ships rdma-core's tests as documentation, the longer files compressed.
+build/verbs/pyverbs/run_tests.py:
+	rm -rf $(@D)
+	mkdir -p $(dir $(@D))
+	cp -r /usr/share/doc/rdma-core/tests $(@D)
+	gunzip $(@D)/*.gz
+	rm $(@D)/test_mlx5_* $(@D)/test_efa* $(@D)/test_cuda_*
+	/usr/bin/python3 -m compileall -q --invalidation-mode unchecked-hash $(@D)

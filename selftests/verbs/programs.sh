@@ -1,0 +1,117 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# Unmodified programs through a congested link, with the library under AddressSanitizer.
+
+# shellcheck source=selftests/verbs/lib.sh
+source "$(dirname "$0")/lib.sh"
+
+read -ra run < <(launcher asan)
+
+# usage: perftest PROGRAM FLAG...
+perftest() {
+	perftest_start 1 log timeout 120 "${run[@]}" "${settings[@]}" -- "$@"
+	wait "$client_pid" || fail "$* failed: $(<log)"
+	wait "$server_pid" || fail "its server failed: $(<log.server)"
+	expect_paced log
+}
+
+settings=()
+
+test_perftest_write() {
+	perftest ib_write_bw -q 4 -s 65536 -t 4 -n 5
+	expect "the bytes delivered" "$(summed log bytes)" $((4 * 5 * 65536))
+	expect "the requests that were cut" "$(summed log cut)" 20
+}
+
+test_perftest_read_with_events() {
+	perftest ib_read_bw -e -s 65536 -t 4 -n 16
+	expect "the READs" "$(summed log reads)" 16
+}
+
+test_perftest_send() {
+	perftest ib_send_bw -s 8192 -t 32 -n 100
+	expect "the SENDs" "$(summed log sends) $(summed log cut)" "100 0"
+}
+
+# They are too small to fill this link.
+test_perftest_atomic() {
+	settings=(cap=100K)
+	perftest ib_atomic_bw -t 16 -n 600
+	expect "the bytes delivered" "$(summed log bytes)" $((600 * 8))
+}
+
+listens_by_cm() {
+	[[ $(rdma resource show cm_id) == *LISTEN* ]]
+}
+
+# usage: serve COMMAND...
+serve() {
+	timeout 120 "${run[@]}" -- "$@" >server 2>&1 &
+	server_pid=$!
+}
+
+# usage: client COMMAND...
+client() {
+	timeout 120 "${run[@]}" -- "$@" >log 2>&1 || fail "$* failed: $(<log)"
+	wait "$server_pid" || fail "its server failed: $(<server)"
+}
+
+test_perftest_by_rdma_cm() {
+	local flags=(ib_write_bw -R -F -s 65536 -t 4 -n 16)
+
+	serve "${flags[@]}" -d rxe0 --bind_source_ip --source_ip 10.0.0.2
+	wait_until 60 listens_by_cm
+	client "${flags[@]}" -d rxe1 --bind_source_ip --source_ip 10.0.1.2 10.0.0.2
+	expect_paced log
+}
+
+rping_through() {
+	serve rping -s -a 10.0.0.2 -V -S 60000 -C 5
+	wait_until 60 listens_by_cm
+	client rping -c -I 10.0.1.2 -a 10.0.0.2 -V -S 60000 -C 5
+	expect_paced server
+	expect "the server's READs and WRITEs" "$(summed server reads) $(summed server writes)" "5 5"
+	expect_between "the requests that were cut" "$(summed server cut)" 1 10
+}
+
+test_rping_validates_its_data() {
+	rping_through
+}
+
+test_rping_on_soft_iwarp() {
+	local host
+
+	insmod "${POWERCC_KO%/*}/siw/siw.ko"
+	afterwards rmmod siw
+	for host in 0 1; do
+		rdma link delete rxe$host
+		afterwards rdma link add rxe$host type rxe netdev host$host
+		rdma link add siw$host type siw netdev host$host
+		afterwards rdma link delete siw$host
+	done
+	rping_through
+	grep -q "siw0: 1 QP paced" server
+}
+
+test_ucx_rc_verbs() {
+	local flags=(ucx_perftest -x rc_verbs -t put_bw -D zcopy -s 65536 -n 16 -w 1 -O 4)
+
+	export UCX_IB_GID_INDEX=1 UCX_MEM_EVENTS=n UCX_HANDLE_ERRORS=
+	serve "${flags[@]}" -d rxe0:1
+	wait_until 60 listens 13337
+	client "${flags[@]}" -d rxe1:1 127.0.0.1
+	expect_paced log
+	expect_between "the requests that were cut" "$(summed log cut)" 16 20
+}
+
+test_fio_rdma_engine() {
+	local flags=(fio --name=job --thread --ioengine=rdma --port=8998 --bs=64k --size=1m --iodepth=4)
+
+	serve "${flags[@]}" --rw=read --bindname=10.0.0.2
+	wait_until 60 listens_by_cm
+	client "${flags[@]}" --rw=write --verb=write --hostname=10.0.0.2 --bindname=10.0.1.2
+	expect_paced log
+	expect "the WRITEs" "$(summed log writes)" 16
+}
+
+run_tests "$@"

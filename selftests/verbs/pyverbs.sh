@@ -1,0 +1,29 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# rdma-core's own tests, but for those of single vendors, which rxe would skip.
+
+# shellcheck source=selftests/verbs/lib.sh
+source "$(dirname "$0")/lib.sh"
+
+# usage: results OUTPUT [LAUNCHER...]
+results() {
+	local status=0
+
+	"${@:2}" /usr/bin/python3 tests/run_tests.py -v --dev rxe1 --gid 1 >"$1.log" 2>&1 || status=$?
+	((status < 2)) || fail "the suite ended with status $status: $(tail -n 40 "$1.log")"
+	grep -aoP '^test_\w+ \([\w.]+\)|(^|\.\.\. )(ok|FAIL|ERROR|skipped)\b|^Ran \d+' "$1.log" >"$1"
+}
+
+test_rdma_cores_suite_has_the_same_results() {
+	local run
+
+	cp -r "$top/build/verbs/pyverbs" tests
+	results expected
+	expect_between "the tests that pass" "$(count_matches 'ok$' expected)" 50 1000
+	read -ra run < <(launcher asan)
+	results actual "${run[@]}" --
+	diff expected actual
+	expect_between "the segments" "$(summed actual.log segments)" 100 1000000
+}
+
+run_tests "$@"

@@ -1,0 +1,230 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* powercc run: starts a program with the library that paces it. */
+#include <dlfcn.h>
+#include <err.h>
+#include <libgen.h>
+#include <link.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include <process/environment.h>
+#include <settings/host_config.h>
+
+#include "../commands.h"
+#include "device.h"
+
+#define LIBRARY "libpowercc-verbs.so"
+#define DEFAULT_CONFIG "/etc/powercc.conf"
+
+/* As a shell has them. */
+#define EXIT_CANNOT_RUN 126
+#define EXIT_NOT_FOUND 127
+
+/* What Linux takes in one variable, less its name. */
+#define VARIABLE_BYTES_MAX 131000
+
+static void print_settings(FILE *out)
+{
+	fputs("Settings, which win over the file's:\n", out);
+	write_table_help(out, &device_table);
+	write_table_help(out, &qp_table);
+	fputs("\nExamples:\n"
+	      "  powercc run --summary -- ib_write_bw -d mlx5_0 server\n"
+	      "  powercc run observe_only=1 -- ./train\n",
+	      out);
+}
+
+static const struct usage usage = {
+	.name = "run",
+	.help = "[OPTION...] [NAME=VALUE...] -- PROGRAM [ARGUMENT...]\n"
+		"\n"
+		"Runs PROGRAM, and paces its reliable connections and those of its children, on any\n"
+		"RDMA device. It needs no module and no privilege. See powercc-run(1).\n"
+		"\n"
+		"  --summary     print at exit what was paced, what was not, and why\n"
+		"  --config FILE  take settings and rules from FILE (" DEFAULT_CONFIG ")\n"
+		"  --cut-immediate  also cut WRITEs with immediate data, as NCCL allows; the\n"
+		"                receiver's byte_len is then that of the last segment\n"
+		"\n",
+	.more_help = print_settings,
+	.options = (const struct option[]){ HELP_OPTION,
+					    { "summary", no_argument, NULL, 's' },
+					    { "config", required_argument, NULL, 'c' },
+					    { "cut-immediate", no_argument, NULL, 'i' },
+					    {} },
+	.operands = "NAME=VALUE",
+	.most = INT_MAX,
+};
+
+/* What the command line sets. */
+struct overrides {
+	struct edits device;
+	struct edits qp;
+};
+
+/* As with env(1), the first word that can be nothing else is the program too. */
+static int count_own_words(int argc, char **argv)
+{
+	int count = 1;
+
+	while (count < argc && strcmp(argv[count], "--") != 0 &&
+	       (argv[count][0] == '-' || strchr(argv[count], '=') ||
+		!strcmp(argv[count - 1], "--config")))
+		count++;
+	return count;
+}
+
+static void take_override(struct overrides *overrides, char *text)
+{
+	const char *name = strsep(&text, "=");
+	bool for_qp = find_setting(&device_table, name) < 0 && find_setting(&qp_table, name) >= 0;
+	struct message problem;
+
+	if (find_setting(&device_table, name) == POWERCC_SETTING_ecn)
+		errx(EXIT_USAGE, "ecn: only the module has this setting; a NIC handles ECN itself");
+	if (edits_add(for_qp ? &overrides->qp : &overrides->device, for_qp ? &qp_table : &device_table,
+		      name, text ?: "", &problem))
+		errx(EXIT_USAGE, "%s: %s", shown(name).text, problem.text);
+}
+
+static void write_section(FILE *out, const char *path, const struct host_config *config,
+			  const struct section *section, const struct overrides *overrides)
+{
+	struct powercc_rule rules[POWERCC_RULES_MAX];
+	struct section merged = { .rules = rules };
+	const u64 *values = merged.edits.values;
+	struct message problem;
+
+	if (host_config_merge(config, section, &merged, &problem))
+		errx(EXIT_FAILURE, "%s: %s", path, problem.text);
+	edits_overlay(&merged.edits, &overrides->device);
+	if (merged.edits.given[POWERCC_SETTING_line_rate_bps] &&
+	    values[POWERCC_SETTING_min_rate_bps] > values[POWERCC_SETTING_line_rate_bps])
+		errx(EXIT_USAGE, "min_rate_bps must be at most line_rate_bps");
+
+	/* The kernel gives no device such a name. */
+	if (section && strchr(section->device, '\n'))
+		return;
+	if (section)
+		fprintf(out, "device %s\n", section->device);
+	fputs("set", out);
+	write_choices(out, &device_table, values, merged.edits.given);
+	fputs("\nqp", out);
+	write_choices(out, &qp_table, overrides->qp.values, overrides->qp.given);
+	for (size_t i = 0; i < merged.rule_count; i++) {
+		fputs("\nrule", out);
+		write_rule(out, &rules[i]);
+	}
+	fputc('\n', out);
+}
+
+static void set_variable(const char *name, const char *value)
+{
+	if (value ? setenv(name, value, 1) : unsetenv(name))
+		err(EXIT_FAILURE, "%s", name);
+}
+
+static void export_settings(const char *given_path, const struct overrides *overrides)
+{
+	const char *path = given_path ?: DEFAULT_CONFIG;
+	struct host_config config = {};
+	struct message problem;
+	size_t size;
+	char *text;
+	FILE *out;
+
+	if ((given_path || !access(path, F_OK)) && host_config_read(&config, path, &problem))
+		errx(EXIT_FAILURE, "%s", problem.text);
+
+	out = open_memstream(&text, &size);
+	if (!out)
+		err(EXIT_FAILURE, NULL);
+	write_section(out, path, &config, NULL, overrides);
+	for (size_t i = 0; i < config.device_count; i++)
+		write_section(out, path, &config, &config.devices[i], overrides);
+	if (fclose(out))
+		err(EXIT_FAILURE, NULL);
+	if (size > VARIABLE_BYTES_MAX)
+		errx(EXIT_FAILURE, "%s: its rules take %zu bytes, and a program can be given %d",
+		     path, size, VARIABLE_BYTES_MAX);
+
+	set_variable(POWERCC_ENV_SETTINGS, text);
+	free(text);
+	host_config_free(&config);
+}
+
+/* Beside this command, as in build/; under the same prefix; or wherever the loader looks. */
+static void *open_library(void)
+{
+	static const char *const places[] = { "", "../lib/" };
+	char *command = realpath("/proc/self/exe", NULL);
+	const char *directory = command ? dirname(command) : NULL;
+	char path[PATH_MAX] = LIBRARY;
+
+	for (size_t i = 0; directory && i < ARRAY_SIZE(places); i++) {
+		snprintf(path, sizeof(path), "%s/%s" LIBRARY, directory, places[i]);
+		if (!access(path, F_OK))
+			break;
+		strcpy(path, LIBRARY);
+	}
+	free(command);
+	return dlopen(path, RTLD_LAZY);
+}
+
+/* The loader would only warn of a library that it cannot preload, and run the program unpaced. */
+static void preload_library(void)
+{
+	const char *others = getenv("LD_PRELOAD") ?: "";
+	void *handle = open_library();
+	struct link_map *library;
+	char *list;
+
+	if (!handle || dlinfo(handle, RTLD_DI_LINKMAP, &library))
+		errx(EXIT_FAILURE, "%s; is the package powercc-verbs installed?", dlerror());
+	if (strpbrk(library->l_name, " :"))
+		errx(EXIT_FAILURE, "%s: LD_PRELOAD cannot hold a path with a space or a colon",
+		     shown(library->l_name).text);
+	if (strstr(others, LIBRARY))
+		return;
+
+	/* Last, as a sanitizer has to be first. */
+	if (asprintf(&list, "%s%s%s", others, *others ? ":" : "", library->l_name) < 0)
+		err(EXIT_FAILURE, NULL);
+	set_variable("LD_PRELOAD", list);
+	free(list);
+}
+
+int run_main(int argc, char **argv)
+{
+	int own = count_own_words(argc, argv), option, status;
+	char **program = argv + own + (own < argc && !strcmp(argv[own], "--"));
+	bool summary = false, cuts_immediate = false;
+	struct overrides overrides = {};
+	const char *path = NULL;
+	struct message pid;
+
+	while ((option = next_option(&usage, own, argv, NULL)) != -1) {
+		if (option == 's')
+			summary = true;
+		else if (option == 'i')
+			cuts_immediate = true;
+		else
+			path = optarg;
+	}
+	for (int i = optind; i < own; i++)
+		take_override(&overrides, argv[i]);
+	if (!*program)
+		errx(EXIT_USAGE, "run takes a PROGRAM; see 'powercc run --help'");
+
+	export_settings(path, &overrides);
+	preload_library();
+	complain(&pid, "%d", getpid());
+	set_variable(POWERCC_ENV_SUMMARY, summary ? pid.text : NULL);
+	set_variable(POWERCC_ENV_CUT_IMMEDIATE, cuts_immediate ? "1" : NULL);
+	execvp(*program, program);
+
+	status = errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+	warn("%s", shown(*program).text);
+	unsetenv(POWERCC_ENV_SUMMARY);
+	return status;
+}

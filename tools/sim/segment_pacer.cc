@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <algorithm>
+
+#include "network.hh"
+#include "nic_pacer.hh"
+
+namespace
+{
+/* What the scheduler takes a packet to carry. With its headers, that is as long as one here. */
+constexpr u32 MTU_BYTES = 1024;
+
+/* The segments that the library lets a QP of the usual depth have in flight. */
+constexpr u64 SLOTS = 128;
+
+u64 now_ns()
+{
+	return now() / NS;
+}
+
+class SegmentPacer : public NicPacer, public powercc_queue
+{
+      public:
+	SegmentPacer(Qp &qp, Scheduler &shared, std::unique_ptr<Control> control)
+	    : NicPacer(qp, std::move(control)), powercc_queue(), shared(shared)
+	{
+		posted = 0;
+	}
+
+	void update() override
+	{
+		powercc_scheduler *scheduler = &shared.state;
+
+		while (!next && is_ready() && powercc_scheduler_offer(scheduler, now_ns()) &&
+		       next_bytes() == bytes_left())
+			release();
+		update_turn();
+		shared.serve();
+		NicPacer::update();
+	}
+
+	/* The library stamps a completion itself, so noise is an error in that time. */
+	void acknowledged(const Packet &ack, u64 packets) override
+	{
+		NicPacer::acknowledged(ack, packets);
+		for (; !segments.empty() && is_complete(segments.front()); segments.pop_front()) {
+			const Segment &segment = segments.front();
+			u64 seen_ns = (now() + qp.network.noise()) / NS;
+
+			powercc_scheduler_completed(&shared.state, &segment.paced);
+			if (segment.paced.sent_ns)
+				powercc_scheduler_sample(&shared.state, &segment.paced, segment.bytes,
+							 seen_ns, seen_ns);
+		}
+	}
+
+	void release()
+	{
+		u64 bytes = next_bytes();
+
+		posted += bytes / MTU_BYTES;
+		segments.push_back({ posted, bytes, powercc_scheduler_sent(&shared.state, this, bytes, now_ns()) });
+		update_turn();
+		qp.nic.uplink->kick();
+	}
+
+      private:
+	struct Segment {
+		u64 end; /* the packet after its last */
+		u64 bytes;
+		powercc_segment paced;
+	};
+
+	bool ends_request(u64 seq) const override
+	{
+		return std::any_of(segments.begin(), segments.end(),
+				   [seq](const Segment &segment) { return segment.end == seq + 1; });
+	}
+
+	/* A flow that is stopped ends in the middle of a segment. */
+	bool is_complete(const Segment &segment) const
+	{
+		return segment.end <= qp.snd_una || qp.finished != NEVER;
+	}
+
+	u64 bytes_left() const
+	{
+		return qp.packets_left_of_message(posted) * MTU_BYTES;
+	}
+
+	u64 next_bytes() const
+	{
+		return powercc_scheduler_cut(&shared.state, bytes_left(), SLOTS);
+	}
+
+	bool is_ready() const
+	{
+		return bytes_left() && segments.size() < SLOTS;
+	}
+
+	void update_turn()
+	{
+		if (is_ready())
+			powercc_scheduler_join(&shared.state, this);
+		else
+			powercc_scheduler_leave(&shared.state, this);
+	}
+
+	Scheduler &shared;
+	std::deque<Segment> segments;
+};
+} // namespace
+
+Scheduler::Scheduler(const powercc_params &params)
+{
+	powercc_scheduler_init(&state, &params, MTU_BYTES);
+}
+
+void Scheduler::serve()
+{
+	while (state.first && now_ns() >= powercc_scheduler_due_ns(&state))
+		static_cast<SegmentPacer *>(powercc_scheduler_turn(&state))->release();
+	if (state.first)
+		timer.fire_by(picos(powercc_scheduler_due_ns(&state)));
+}
+
+std::unique_ptr<Pacer> create_segment_pacer(Qp &qp, Scheduler &scheduler,
+					    std::unique_ptr<Control> control)
+{
+	return std::make_unique<SegmentPacer>(qp, scheduler, std::move(control));
+}

@@ -1,0 +1,29 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* The preloaded library's scheduler, above a NIC that sends each segment as fast as it may. */
+#pragma once
+
+#include "control.hh"
+#include "pacer.hh"
+#include "timer.hh"
+
+extern "C" {
+#include <transport/scheduler.h>
+}
+
+/* What a program's QPs to one host share. */
+class Scheduler
+{
+      public:
+	explicit Scheduler(const powercc_params &params);
+
+	void serve();
+
+	powercc_scheduler state = {};
+
+      private:
+	Timer<Scheduler, &Scheduler::serve> timer{ this };
+};
+
+/* @control is the NIC's own. */
+std::unique_ptr<Pacer> create_segment_pacer(Qp &qp, Scheduler &scheduler,
+					    std::unique_ptr<Control> control);

@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* A work request that has to wait: its copy, and the segments that are cut from it. */
+#ifndef VERBS_REQUEST_H
+#define VERBS_REQUEST_H
+
+#include <infiniband/verbs.h>
+
+#include <util/types.h>
+
+/* Stands for ibv_bind_mw(), which the provider posts in a way of its own. */
+#define OPCODE_BIND_TYPE_1 ((enum ibv_wr_opcode)0x100)
+
+/* Its QP owns it. It refers to none of the memory that the program may reuse after the post. */
+struct request {
+	struct request *next;
+	struct ibv_send_wr wr;
+	u64 bytes;
+	u64 sent_bytes;
+	int sge_index; /* where the next segment begins */
+	u32 sge_offset;
+	struct ibv_mw window; /* as it was at the post, if the request binds one */
+	struct ibv_sge sges[]; /* inline data follows */
+};
+
+static inline u64 request_bytes(const struct ibv_send_wr *wr)
+{
+	u64 bytes = 0;
+
+	for (int i = 0; i < wr->num_sge; i++)
+		bytes += wr->sg_list[i].length;
+	return bytes;
+}
+
+/* Returns 0 if a QP with @cap would take it, as far as can be told without the provider. */
+int request_check(const struct ibv_send_wr *wr, u64 bytes, const struct ibv_qp_cap *cap);
+
+/* The caller frees it. Returns NULL if there is no memory. */
+struct request *request_copy(const struct ibv_send_wr *wr, u64 bytes);
+
+/* Whether the receiver cannot tell segments from the whole, or the user has said not to mind. */
+bool request_can_be_cut(const struct ibv_send_wr *wr, bool cuts_immediate);
+
+/* Describes the next @bytes in @segment, with @sges as its list, and moves on. */
+void request_cut(struct request *request, u64 bytes, struct ibv_send_wr *segment,
+		 struct ibv_sge *sges);
+
+#endif

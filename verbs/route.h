@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* Finds out where a QP sends to, and gives it its peer and its settings. */
+#ifndef VERBS_ROUTE_H
+#define VERBS_ROUTE_H
+
+#include "qp.h"
+
+/* Asks the provider, and needs no lock. Returns 0, or an errno if the QP is not ready to send. */
+int route_query(struct ibv_qp *verbs, struct route *route, u32 *reads_max);
+
+/* The caller of the rest holds the context's lock. */
+
+void route_take(struct qp *qp, const struct route *route, u32 reads_max);
+void route_forget(struct qp *qp);
+
+/* After the QP's choices have changed, or the module has come or gone. Its law may start anew. */
+void route_renew(struct qp *qp);
+
+#endif
