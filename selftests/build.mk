@@ -7,15 +7,17 @@ OLD_KERNEL := $(if $(filter 6.1,$(KERNELS)),6.1.0-47)
 QUICK_PACKAGES := $(sort $(BUILD_PACKAGES) $(SIM_PACKAGES) bash-completion gnuplot-nox jq \
 	libcmocka-dev python3)
 CHECK_PACKAGES := $(sort $(QUICK_PACKAGES) $(BENCH_PACKAGES) $(IBSIM_PACKAGES) $(DEB_PACKAGES) \
-	fio git lsb-release nftables openssl python3-jsonschema python3-yaml rdmacm-utils tshark)
+	$(VERBS_PACKAGES) fio git lsb-release nftables openssl python3-jsonschema python3-yaml rdmacm-utils tshark)
 
 UNIT_TESTS := $(patsubst selftests/unit/%.c,build/selftests/%,$(wildcard selftests/unit/test_*.c))
-QUICK_PROGRAMS := build/prometheus/promtool build/powercc-sim $(UNIT_TESTS) build/powercc build/selftests/powercc
+QUICK_PROGRAMS := build/prometheus/promtool build/powercc-sim $(UNIT_TESTS) build/powercc \
+	build/selftests/powercc $(MOCK_PROGRAMS)
 GUEST_PROGRAMS := build/powercc build/selftests/powercc build/prometheus/promtool build/xfer \
 	$(LOAD_PROGRAMS)
 FABRIC_PROGRAMS := $(IBSIM_PROGRAMS) build/libnobind.so build/selftests/libosmpowercc.so
-GUEST_DEBS := $(patsubst %,build/guest-debs/%/.fetched,dkms systemd udev) $(NFS_DEBS) $(NFS_DEBS)
-TEST_DRIVERS := $(KERNELS:%=build/kmod/%/selftests/provider/model_nic.ko) $(RELEASED_NIC)
+GUEST_DEBS := $(patsubst %,build/guest-debs/%/.fetched,dkms systemd udev) $(NFS_DEBS)
+TEST_DRIVERS := $(KERNELS:%=build/kmod/%/selftests/provider/model_nic.ko) $(RELEASED_NIC) \
+	build/kmod/$(lastword $(KERNELS))/siw/siw.ko
 
 .PHONY: check check-quick
 
@@ -23,7 +25,7 @@ TEST_DRIVERS := $(KERNELS:%=build/kmod/%/selftests/provider/model_nic.ko) $(RELE
 check:
 	@tools/dev/need $(CHECK_PACKAGES)
 	@$(MAKE) -s -j$(JOBS) vm kernel-tools $(QUICK_PROGRAMS) $(GUEST_PROGRAMS) $(FABRIC_PROGRAMS) \
-		build/deb/.built $(GUEST_DEBS)
+		$(VERBS_PROGRAMS) build/deb/.built $(GUEST_DEBS)
 	@$(MAKE) -s -j$(JOBS) $(TEST_DRIVERS)
 	@$(if $(OLD_KERNEL),$(MAKE) -s -j$(JOBS) vm KERNELS=$(OLD_KERNEL))
 	@KERNELS='$(KERNELS)' OLD_KERNEL=$(OLD_KERNEL) selftests/run '$(TEST)'

@@ -81,7 +81,8 @@ static struct ibv_send_wr *begin_atomic(struct ibv_qp_ex *verbs, enum ibv_wr_opc
 static void atomic_cmp_swp(struct ibv_qp_ex *verbs, uint32_t rkey, uint64_t address,
 			   uint64_t compare, uint64_t swap)
 {
-	begin_atomic(verbs, IBV_WR_ATOMIC_CMP_AND_SWP, rkey, address, compare)->wr.atomic.swap = swap;
+	begin_atomic(verbs, IBV_WR_ATOMIC_CMP_AND_SWP, rkey, address, compare)->wr.atomic.swap =
+		swap;
 }
 
 static void atomic_fetch_add(struct ibv_qp_ex *verbs, uint32_t rkey, uint64_t address, uint64_t add)

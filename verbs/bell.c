@@ -20,7 +20,10 @@ static int create_qp(struct bell *bell, struct ibv_cq *cq)
 	struct ibv_qp_init_attr init = {
 		.send_cq = cq,
 		.recv_cq = cq,
-		.cap = { .max_send_wr = bell->depth, .max_recv_wr = 1, .max_send_sge = 1, .max_recv_sge = 1 },
+		.cap = { .max_send_wr = bell->depth,
+			 .max_recv_wr = 1,
+			 .max_send_sge = 1,
+			 .max_recv_sge = 1 },
 		.qp_type = IBV_QPT_RC,
 	};
 
@@ -28,7 +31,8 @@ static int create_qp(struct bell *bell, struct ibv_cq *cq)
 	if (!bell->qp)
 		return errno;
 	return real()->ibv_modify_qp(bell->qp, &attr,
-				     IBV_QP_STATE | IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS);
+				     IBV_QP_STATE | IBV_QP_PKEY_INDEX | IBV_QP_PORT |
+					     IBV_QP_ACCESS_FLAGS);
 }
 
 int bell_open(struct bell *bell, struct context *context, struct ibv_cq *cq)

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 # It brings no library but libibverbs into a program, where names could clash.
 VERBS_NEEDS := infiniband/mlx5dv.h
-VERBS_FLAGS := -shared -pthread -Wl,--version-script=verbs/exports.map,-z,nodelete \
+VERBS_FLAGS := -shared -pthread -Wl,--version-script=verbs/exports.map,-z,nodelete,-z,defs \
 	-Wl,--no-as-needed -libverbs
 
 # $(call verbs_inputs,VARIANT)
@@ -17,5 +17,6 @@ build/obj/plain/verbs/dlopen.o: override CFLAGS += -O2 -foptimize-sibling-calls
 try-verbs: $(call if_headers,$(VERBS_NEEDS),build/libpowercc-verbs.so)
 	$(call say_if_skipped,build/libpowercc-verbs.so)
 
-build/libpowercc-verbs.so: $(call verbs_inputs,plain)
-	$(call link,plain,$(VERBS_FLAGS))
+# Each post and each poll passes through several files.
+build/libpowercc-verbs.so: $(call verbs_inputs,lto)
+	$(call link,lto,$(VERBS_FLAGS))

@@ -33,7 +33,8 @@ struct context {
 	struct ibv_context *verbs;
 	struct device *device;
 	struct ibv_context_ops provider;
-	struct ibv_cq_ex *(*create_cq_ex)(struct ibv_context *verbs, struct ibv_cq_init_attr_ex *attr);
+	struct ibv_cq_ex *(*create_cq_ex)(struct ibv_context *verbs,
+					  struct ibv_cq_init_attr_ex *attr);
 	struct ibv_qp *(*create_qp_ex)(struct ibv_context *verbs, struct ibv_qp_init_attr_ex *attr);
 	struct ibv_td *(*alloc_td)(struct ibv_context *verbs, struct ibv_td_init_attr *attr);
 

@@ -86,7 +86,8 @@ static int change(int fd, const struct process_request *request)
 	pthread_mutex_lock(&registry_lock);
 	for (u32 key = 0; !found && (context = table_next(&contexts, &key));) {
 		found = !context->engine.inherited &&
-			!strncmp(context->device->sums.name, request->device, sizeof(request->device)) &&
+			!strncmp(context->device->sums.name, request->device,
+				 sizeof(request->device)) &&
 			change_qp(context, request);
 	}
 	pthread_mutex_unlock(&registry_lock);
@@ -156,9 +157,10 @@ static void start(void)
 			      PROCESS_SOCKET_PREFIX "%d-%llx", getpid(), clock_ns());
 
 	listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-	if (listener >= 0 &&
-	    (bind(listener, (struct sockaddr *)&address, offsetof(struct sockaddr_un, sun_path) + 1 + length) ||
-	     listen(listener, SOMAXCONN) || thread_start(&thread, "powercc-control", run_thread, NULL)))
+	if (listener >= 0 && (bind(listener, (struct sockaddr *)&address,
+				   offsetof(struct sockaddr_un, sun_path) + 1 + length) ||
+			      listen(listener, SOMAXCONN) ||
+			      thread_start(&thread, "powercc-control", run_thread, NULL)))
 		close_listener();
 }
 

@@ -201,7 +201,8 @@ int cq_arm(struct ibv_cq *verbs, int solicited_only)
 	engine_reap(context);
 	err = context->provider.req_notify_cq(verbs, solicited_only);
 	if (!err)
-		set_state(cq, powercc_max(cq->arming, solicited_only ? CQ_ARMED_FOR_ERRORS : CQ_ARMED),
+		set_state(cq,
+			  powercc_max(cq->arming, solicited_only ? CQ_ARMED_FOR_ERRORS : CQ_ARMED),
 			  cq->qp_count);
 	/* ConnectX raises an event for what was there before, and programs have come to rely on it. */
 	if (!err && !context->device->software && cq->head != cq->tail)

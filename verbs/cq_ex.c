@@ -32,23 +32,23 @@ static struct cq_ex *state_of(struct ibv_cq_ex *verbs)
 }
 
 /* X(flag, reader, member of struct cq_ex, type) */
-#define OPTIONAL_FIELDS(X)                                                     \
-	X(BYTE_LEN, read_byte_len, wc.byte_len, uint32_t)                      \
-	X(IMM, read_imm_data, wc.imm_data, __be32)                             \
-	X(QP_NUM, read_qp_num, wc.qp_num, uint32_t)                            \
-	X(SRC_QP, read_src_qp, wc.src_qp, uint32_t)                            \
-	X(SLID, read_slid, wc.slid, uint32_t)                                  \
-	X(SL, read_sl, wc.sl, uint8_t)                                         \
-	X(DLID_PATH_BITS, read_dlid_path_bits, wc.dlid_path_bits, uint8_t)     \
-	X(COMPLETION_TIMESTAMP, read_completion_ts, ticks, uint64_t)           \
-	X(CVLAN, read_cvlan, cvlan, uint16_t)                                  \
-	X(FLOW_TAG, read_flow_tag, flow_tag, uint32_t)                         \
+#define OPTIONAL_FIELDS(X)                                                 \
+	X(BYTE_LEN, read_byte_len, wc.byte_len, uint32_t)                  \
+	X(IMM, read_imm_data, wc.imm_data, __be32)                         \
+	X(QP_NUM, read_qp_num, wc.qp_num, uint32_t)                        \
+	X(SRC_QP, read_src_qp, wc.src_qp, uint32_t)                        \
+	X(SLID, read_slid, wc.slid, uint32_t)                              \
+	X(SL, read_sl, wc.sl, uint8_t)                                     \
+	X(DLID_PATH_BITS, read_dlid_path_bits, wc.dlid_path_bits, uint8_t) \
+	X(COMPLETION_TIMESTAMP, read_completion_ts, ticks, uint64_t)       \
+	X(CVLAN, read_cvlan, cvlan, uint16_t)                              \
+	X(FLOW_TAG, read_flow_tag, flow_tag, uint32_t)                     \
 	X(COMPLETION_TIMESTAMP_WALLCLOCK, read_completion_wallclock_ns, wallclock_ns, uint64_t)
 
-#define FIELDS(X)                                           \
-	X(, read_opcode, wc.opcode, enum ibv_wc_opcode)     \
-	X(, read_vendor_err, wc.vendor_err, uint32_t)       \
-	X(, read_wc_flags, wc.wc_flags, unsigned int)       \
+#define FIELDS(X)                                       \
+	X(, read_opcode, wc.opcode, enum ibv_wc_opcode) \
+	X(, read_vendor_err, wc.vendor_err, uint32_t)   \
+	X(, read_wc_flags, wc.wc_flags, unsigned int)   \
 	OPTIONAL_FIELDS(X)
 
 #define DEFINE_READER(flag, reader, member, type)   \
@@ -155,5 +155,6 @@ bool cq_ex_is_reproducible(const struct cq *cq)
 	u64 flags = cq->extended ? cq->extended->wc_flags : 0;
 
 	return !(flags & IBV_WC_EX_WITH_COMPLETION_TIMESTAMP_WALLCLOCK) &&
-	       (!(flags & IBV_WC_EX_WITH_COMPLETION_TIMESTAMP) || cq->context->private_cqs.clock.khz);
+	       (!(flags & IBV_WC_EX_WITH_COMPLETION_TIMESTAMP) ||
+		cq->context->private_cqs.clock.khz);
 }

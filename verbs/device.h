@@ -27,7 +27,8 @@ struct device {
 struct device *device_create(struct ibv_device *verbs);
 
 /* Those of a new QP that sends to @address. */
-struct powercc_qp_choices device_qp_choices(const struct device *device, const u8 *address, u8 dscp);
+struct powercc_qp_choices device_qp_choices(const struct device *device, const u8 *address,
+					    u8 dscp);
 
 void device_resolve(const struct device *device, const struct powercc_qp_choices *choices,
 		    u64 link_bps, struct powercc_params *params);

@@ -9,9 +9,6 @@
 #include "send_queue.h"
 #include "thread.h"
 
-/* A program that has not polled for this long has stopped. The thread checks as often. */
-#define POLL_GAP_NS (500 * NSEC_PER_USEC)
-
 /* Completions in one poll of a private CQ. */
 #define BATCH 16
 
@@ -34,39 +31,49 @@ static int reap_batch(struct context *context, struct private_cq *cq)
 	int count = stamped ? private_cq_poll_stamped(cq, BATCH, wcs, ticks) :
 			      context->provider.poll_cq(cq->verbs, BATCH, wcs);
 
+	if (count <= 0)
+		return 0;
+
 	/* After the poll, or a completion might seem to have come before it did. */
 	if (needs_clock(&context->engine))
 		engine_now_ns(&context->engine);
-	if (count > 0)
-		send_queue_complete(context, wcs, stamped ? ticks : NULL, count);
+	send_queue_complete(context, wcs, stamped ? ticks : NULL, count);
 	return count;
 }
 
 void engine_reap(struct context *context)
 {
 	struct engine *engine = &context->engine;
+	int found = 0, count;
 
 	for (struct private_cq *cq = context->private_cqs.first; cq; cq = cq->next) {
-		while (cq->segments && reap_batch(context, cq) == BATCH)
-			continue;
+		do {
+			count = cq->segments ? reap_batch(context, cq) : 0;
+			found += count;
+		} while (count == BATCH);
 	}
+	if (!found && needs_clock(engine))
+		engine_now_ns(engine);
 	engine->reaped_ns = engine->now_ns;
 }
 
+/* It follows engine_reap(), which has read the clock. A post may take long on Soft-RoCE. */
 static void release(struct context *context)
 {
 	struct peer *peer;
 
-	while ((peer = peers_first(&context->peers)) &&
-	       peer->due_ns <= engine_now_ns(&context->engine))
+	while ((peer = peers_first(&context->peers)) && peer->due_ns <= context->engine.now_ns) {
 		send_queue_release(peer);
+		engine_now_ns(&context->engine);
+	}
 }
 
 static void wake_by(struct engine *engine, u64 time_ns)
 {
 	/* A time of 0 would stop the timer. */
 	const struct itimerspec timer = {
-		.it_value = { (time_t)(time_ns / NSEC_PER_SEC), (long)(time_ns % NSEC_PER_SEC) ?: 1 },
+		.it_value = { (time_t)(time_ns / NSEC_PER_SEC),
+			      (long)(time_ns % NSEC_PER_SEC) ?: 1 },
 	};
 
 	if (time_ns >= engine->timer_ns)
@@ -78,7 +85,7 @@ static void wake_by(struct engine *engine, u64 time_ns)
 static bool must_watch(const struct engine *engine)
 {
 	return engine->armed_cqs ||
-	       (engine->waiting_qps && engine->now_ns - engine->polled_ns >= POLL_GAP_NS);
+	       (engine->waiting_qps && engine->now_ns - engine->polled_ns >= ENGINE_POLL_GAP_NS);
 }
 
 static void plan(struct context *context)
@@ -86,7 +93,7 @@ static void plan(struct context *context)
 	struct engine *engine = &context->engine;
 	const struct peer *first;
 
-	if (engine_start(context))
+	if (!engine->running && engine_start(context))
 		return;
 
 	if (must_watch(engine) && context->private_cqs.unarmed) {
@@ -101,7 +108,7 @@ static void plan(struct context *context)
 	if (engine->watching && first)
 		wake_by(engine, first->due_ns);
 	else if (!engine->watching && engine->waiting_qps)
-		wake_by(engine, engine->polled_ns + POLL_GAP_NS);
+		wake_by(engine, engine->polled_ns + ENGINE_POLL_GAP_NS);
 }
 
 static void follow_up(struct context *context)
@@ -128,7 +135,7 @@ void engine_poll(struct context *context)
 
 	engine_reap(context);
 	if (engine->waiting_qps)
-		engine->polled_ns = engine_now_ns(engine);
+		engine->polled_ns = engine->now_ns;
 	follow_up(context);
 }
 
@@ -155,10 +162,8 @@ static void *run_thread(void *argument)
 		else if (fds[1].revents)
 			private_cqs_take_event(context);
 		stopping = engine->stopping;
-		if (!stopping) {
-			engine_now_ns(engine);
+		if (!stopping)
 			engine_run(context);
-		}
 		pthread_mutex_unlock(&context->lock);
 	}
 	return NULL;

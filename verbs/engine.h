@@ -13,6 +13,9 @@
 
 #include <util/types.h>
 
+/* A program that has not polled for this long has stopped. The thread checks as often. */
+#define ENGINE_POLL_GAP_NS (500 * NSEC_PER_USEC)
+
 struct context;
 
 /* All zeroes is one that has not been started. */

@@ -19,7 +19,8 @@ u64 nic_clock_to_host_ns(struct nic_clock *clock, u64 ticks, u64 earliest_ns, u6
 
 	/* Each CQ is in order, but the next one may hold older completions. */
 	if (clock->host_ns && ahead <= behind)
-		host_ns = clock->host_ns + apart_ns + (apart_ns + DRIFT_DIVISOR - 1) / DRIFT_DIVISOR;
+		host_ns =
+			clock->host_ns + apart_ns + (apart_ns + DRIFT_DIVISOR - 1) / DRIFT_DIVISOR;
 	else if (clock->host_ns)
 		host_ns = powercc_excess(clock->host_ns, apart_ns);
 

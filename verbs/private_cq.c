@@ -79,7 +79,8 @@ static struct private_cq *private_cq_create(struct context *context, u32 least)
 	if (!cq->verbs && !cqs->first)
 		cqs->clock.khz = 0;
 	if (!cqs->clock.khz)
-		cq->verbs = real()->ibv_create_cq(context->verbs, (int)entries, cq, cqs->channel, 0);
+		cq->verbs =
+			real()->ibv_create_cq(context->verbs, (int)entries, cq, cqs->channel, 0);
 	if (!cq->verbs) {
 		free(cq);
 		return NULL;

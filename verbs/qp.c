@@ -58,7 +58,8 @@ static u32 count_qp(struct context *context, enum process_reason reason)
 	return id;
 }
 
-static void pass_untouched(struct context *context, struct ibv_qp *verbs, enum process_reason reason)
+static void pass_untouched(struct context *context, struct ibv_qp *verbs,
+			   enum process_reason reason)
 {
 	count_qp(context, reason);
 	set_in_table(context, verbs->handle, &unpaced);
@@ -96,7 +97,8 @@ static enum process_reason reserve(struct qp *qp, const struct ibv_qp_init_attr_
 	if (cq_ex_is_reproducible(qp->cq) && !cq_attach(qp->cq))
 		return PACED;
 	private_cq_release(qp->private_cq, qp->sq.slots);
-	return cq_ex_is_reproducible(qp->cq) ? PROCESS_REASON_resources : PROCESS_REASON_unsupported;
+	return cq_ex_is_reproducible(qp->cq) ? PROCESS_REASON_resources :
+					       PROCESS_REASON_unsupported;
 }
 
 static void unreserve(struct qp *qp)

@@ -80,8 +80,8 @@ static int cut_sges(struct request *request, u64 bytes, struct ibv_sge *sges)
 		u32 length = powercc_min(bytes, from->length - request->sge_offset);
 
 		if (length)
-			sges[count++] =
-				(struct ibv_sge){ from->addr + request->sge_offset, length, from->lkey };
+			sges[count++] = (struct ibv_sge){ from->addr + request->sge_offset, length,
+							  from->lkey };
 		bytes -= length;
 		request->sge_offset += length;
 		if (request->sge_offset == from->length) {

@@ -101,7 +101,8 @@ void route_renew(struct qp *qp)
 void route_take(struct qp *qp, const struct route *route, u32 reads_max)
 {
 	if (!qp->route.link_bps)
-		qp->choices = device_qp_choices(qp->context->device, route->key.gid, route->key.dscp);
+		qp->choices =
+			device_qp_choices(qp->context->device, route->key.gid, route->key.dscp);
 	qp->route = *route;
 	qp->sq.reads_max = reads_max ?: SEND_QUEUE_SLOTS_MAX;
 	route_renew(qp);

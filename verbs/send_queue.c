@@ -53,9 +53,16 @@ static bool has_slot(const struct send_queue *sq)
 }
 
 /* What the NIC would hold back waits here instead, or the wait would count as an RTT. */
-static bool is_ready(const struct send_queue *sq, const struct ibv_send_wr *wr)
+static bool is_ready(const struct qp *qp, const struct ibv_send_wr *wr)
 {
-	return has_slot(sq) && !(wr->send_flags & IBV_SEND_FENCE && sq->reads) &&
+	const struct send_queue *sq = &qp->sq;
+	const struct powercc_scheduler *scheduler = &qp->peer->scheduler;
+
+	if (scheduler->params.observe_only || sq->head == sq->tail)
+		return has_slot(sq);
+	return has_slot(sq) &&
+	       !powercc_scheduler_is_overdue(scheduler, &sq->segments[sq->head & sq->mask].paced) &&
+	       !(wr->send_flags & IBV_SEND_FENCE && sq->reads) &&
 	       !(counts_as_read(wr->opcode) && sq->reads >= sq->reads_max);
 }
 
@@ -64,7 +71,7 @@ static void update_turn(struct qp *qp)
 {
 	struct send_queue *sq = &qp->sq;
 
-	if (sq->first && !sq->failed && is_ready(sq, &sq->first->wr))
+	if (sq->first && !sq->failed && is_ready(qp, &sq->first->wr))
 		powercc_scheduler_join(&qp->peer->scheduler, &sq->turn);
 	else
 		powercc_scheduler_leave(&qp->peer->scheduler, &sq->turn);
@@ -134,7 +141,8 @@ static int bind_type_1(struct qp *qp, const struct ibv_send_wr *wr)
 }
 
 /* Posts @wr, which is the caller's own copy. Returns its segment, or NULL with *@err. */
-static inline struct segment *give_to_nic(struct qp *qp, struct ibv_send_wr *wr, u64 bytes, int *err)
+static inline __attribute__((always_inline)) struct segment *
+give_to_nic(struct qp *qp, struct ibv_send_wr *wr, u64 bytes, int *err)
 {
 	struct context *context = qp->context;
 	struct send_queue *sq = &qp->sq;
@@ -181,7 +189,8 @@ static u64 next_bytes(const struct qp *qp, const struct ibv_send_wr *wr, u64 lef
 {
 	const struct send_queue *sq = &qp->sq;
 
-	if (left > MESSAGE_BYTES_MAX || !request_can_be_cut(wr, qp->context->device->cuts_immediate))
+	if (left > MESSAGE_BYTES_MAX ||
+	    !request_can_be_cut(wr, qp->context->device->cuts_immediate))
 		return left;
 	return powercc_scheduler_cut(&qp->peer->scheduler, left,
 				     wr->opcode == IBV_WR_RDMA_READ ? sq->reads_max : sq->slots);
@@ -191,8 +200,7 @@ static bool may_go_whole(struct qp *qp, const struct ibv_send_wr *wr, u64 bytes)
 {
 	return !qp->sq.first &&
 	       powercc_scheduler_offer(&qp->peer->scheduler, engine_now_ns(&qp->context->engine)) &&
-	       (qp->peer->scheduler.params.observe_only ? has_slot(&qp->sq) : is_ready(&qp->sq, wr)) &&
-	       next_bytes(qp, wr, bytes) == bytes;
+	       is_ready(qp, wr) && next_bytes(qp, wr, bytes) == bytes;
 }
 
 static void count_request(struct qp *qp, enum ibv_wr_opcode opcode, u64 bytes)
@@ -219,33 +227,48 @@ bool send_queue_has_room(struct qp *qp, u32 count)
 	return qp->sq.requests + count <= qp->sq.cap.max_send_wr;
 }
 
-int send_queue_post(struct qp *qp, const struct ibv_send_wr *wr)
+/* Not inlined, so that a small request does not pay for its registers. */
+static __attribute__((noinline)) int post_paced(struct qp *qp, const struct ibv_send_wr *wr,
+						u64 bytes)
 {
-	struct powercc_scheduler *scheduler = &qp->peer->scheduler;
-	struct send_queue *sq = &qp->sq;
-	u64 bytes = request_bytes(wr);
-	bool small = bytes <= POWERCC_SMALL_BYTES && !sq->first && has_slot(sq) &&
-		     powercc_scheduler_passes_small(scheduler);
+	struct ibv_send_wr copy = *wr;
+	struct segment *segment;
 	int err;
 
-	if (small || may_go_whole(qp, wr, bytes)) {
-		struct ibv_send_wr copy = *wr;
-		struct segment *segment = give_to_nic(qp, &copy, bytes, &err);
+	if (!may_go_whole(qp, wr, bytes))
+		return hold(qp, wr, bytes);
 
-		if (!segment)
-			return err;
-		if (small)
-			segment->paced = powercc_scheduler_sent_small(scheduler, bytes);
-		else
-			pace(qp, segment);
-		sq->number++;
-	} else {
-		err = hold(qp, wr, bytes);
-		if (err)
-			return err;
+	segment = give_to_nic(qp, &copy, bytes, &err);
+	if (segment) {
+		pace(qp, segment);
+		qp->sq.number++;
 	}
-	count_request(qp, wr->opcode, bytes);
-	return 0;
+	return err;
+}
+
+static int post_small(struct qp *qp, const struct ibv_send_wr *wr, u64 bytes)
+{
+	struct ibv_send_wr copy = *wr;
+	int err;
+	struct segment *segment = give_to_nic(qp, &copy, bytes, &err);
+
+	if (segment) {
+		segment->paced = powercc_scheduler_sent_small(&qp->peer->scheduler, bytes);
+		qp->sq.number++;
+	}
+	return err;
+}
+
+int send_queue_post(struct qp *qp, const struct ibv_send_wr *wr)
+{
+	u64 bytes = request_bytes(wr);
+	bool passes = bytes <= POWERCC_SMALL_BYTES && !qp->sq.first && has_slot(&qp->sq) &&
+		      powercc_scheduler_passes_small(&qp->peer->scheduler);
+	int err = passes ? post_small(qp, wr, bytes) : post_paced(qp, wr, bytes);
+
+	if (!err)
+		count_request(qp, wr->opcode, bytes);
+	return err;
 }
 
 /* Returns the entry that the program will get, or NULL if its CQ is full. */
@@ -306,7 +329,8 @@ static void flush(struct qp *qp)
 
 		if (sq->refused)
 			fail_refused(qp, &wc);
-		report_error(qp, sq->number++, sq->first->wr.wr_id, &wc, qp->context->private_cqs.clock.ticks);
+		report_error(qp, sq->number++, sq->first->wr.wr_id, &wc,
+			     qp->context->private_cqs.clock.ticks);
 		drop_first(qp);
 	}
 }
@@ -350,13 +374,18 @@ void send_queue_release(struct peer *peer)
 }
 
 /* A thread that sleeps until the completion sees it at once, but for the host's jitter. */
-static void take_sample(struct qp *qp, const struct segment *segment, const u64 *ticks)
+static __attribute__((noinline)) void take_sample(struct qp *qp, const struct segment *segment,
+						  const u64 *ticks)
 {
 	struct context *context = qp->context;
 	const struct engine *engine = &context->engine;
 	u64 earliest_ns = powercc_max(engine->reaped_ns, segment->paced.sent_ns);
 	u64 latest_ns = engine->now_ns;
 
+	powercc_scheduler_polled(
+		&qp->peer->scheduler,
+		engine->watching ? 0 :
+				   powercc_min(latest_ns - engine->reaped_ns, ENGINE_POLL_GAP_NS));
 	if (ticks)
 		latest_ns = nic_clock_to_host_ns(&context->private_cqs.clock, *ticks, earliest_ns,
 						 latest_ns);
@@ -372,7 +401,6 @@ static inline void succeed(struct qp *qp, const struct segment *segment, const s
 {
 	struct ibv_wc *given;
 
-	powercc_scheduler_completed(&qp->peer->scheduler, &segment->paced);
 	if (segment->paced.sent_ns && segment->paced.end_bytes)
 		take_sample(qp, segment, ticks);
 	qp->traffic.totals[POWERCC_TOTAL_delivered_bytes] += segment->bytes;
@@ -393,11 +421,20 @@ static inline void retire(struct qp *qp, struct segment *segment)
 	struct send_queue *sq = &qp->sq;
 
 	segment->id = 0;
+	segment->paced.end_bytes = 0;
+	segment->paced.bytes = 0;
 	sq->reads -= segment->reads;
 	qp->private_cq->segments--;
 	qp->context->engine.timed_segments -= segment->paced.sent_ns != 0;
 	while (sq->head != sq->tail && !sq->segments[sq->head & sq->mask].id)
 		sq->head++;
+}
+
+/* By making the QP ready, by a new rate or by opening the window. */
+static bool may_change_schedule(const struct qp *qp, const struct segment *segment)
+{
+	return (qp->sq.first && !qp->sq.turn.next) ||
+	       (qp->peer->place && (segment->paced.sent_ns || qp->peer->full_since_ns));
 }
 
 void send_queue_complete(struct context *context, const struct ibv_wc *wcs, const u64 *ticks,
@@ -415,6 +452,7 @@ void send_queue_complete(struct context *context, const struct ibv_wc *wcs, cons
 		if (segment->id != wc->wr_id)
 			continue;
 
+		powercc_scheduler_completed(&qp->peer->scheduler, &segment->paced);
 		if (wc->status)
 			report_error(qp, segment->number, segment->wr_id, wc, stamp ? *stamp : 0);
 		else
@@ -423,7 +461,7 @@ void send_queue_complete(struct context *context, const struct ibv_wc *wcs, cons
 
 		if (wc->status || qp->sq.failed)
 			send_queue_fail(qp);
-		else if (qp->sq.first || qp->peer->place)
+		else if (may_change_schedule(qp, segment))
 			update_turn(qp);
 	}
 }
@@ -469,6 +507,7 @@ void send_queue_move(struct qp *qp, struct peer *peer)
 
 		powercc_scheduler_completed(&old->scheduler, paced);
 		paced->end_bytes = 0;
+		paced->bytes = 0;
 	}
 	send_queue_account(qp, now_ns);
 	powercc_scheduler_leave(&old->scheduler, &sq->turn);

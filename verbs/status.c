@@ -54,7 +54,8 @@ static void describe(const struct qp *qp, struct process_flow *flow, u64 now_ns)
 	flow->sent_bytes = qp->sent_bytes;
 	flow->limited_ns[POWERCC_LIMIT_APPLICATION] = powercc_excess(now_ns - qp->born_ns, held_ns);
 	flow->limited_ns[POWERCC_LIMIT_WINDOW] = qp->window_ns;
-	flow->limited_ns[qp->choices.given[POWERCC_QP_cap_bps] ? POWERCC_LIMIT_CAP : POWERCC_LIMIT_RATE] =
+	flow->limited_ns[qp->choices.given[POWERCC_QP_cap_bps] ? POWERCC_LIMIT_CAP :
+								 POWERCC_LIMIT_RATE] =
 		powercc_excess(held_ns, qp->window_ns);
 	flow->rtts = qp->rtts;
 }

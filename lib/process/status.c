@@ -18,9 +18,10 @@ static void write_paced(FILE *out, const char *prefix, const struct process_devi
 	const struct process_traffic *traffic = &device->traffic;
 	const u64 *totals = traffic->totals;
 
-	fprintf(out, "%s %llu %s %s: writes %llu, reads %llu, sends %llu, ", prefix, device->paced_qps,
-		qps(device->paced_qps), device->observes ? "observed" : "paced",
-		totals[POWERCC_TOTAL_writes], totals[POWERCC_TOTAL_reads], totals[POWERCC_TOTAL_sends]);
+	fprintf(out, "%s %llu %s %s: writes %llu, reads %llu, sends %llu, ", prefix,
+		device->paced_qps, qps(device->paced_qps), device->observes ? "observed" : "paced",
+		totals[POWERCC_TOTAL_writes], totals[POWERCC_TOTAL_reads],
+		totals[POWERCC_TOTAL_sends]);
 	fprintf(out, "cut %llu, segments %llu, bytes %llu, held %.3f s\n", traffic->cut_requests,
 		traffic->segments, totals[POWERCC_TOTAL_delivered_bytes],
 		(double)totals[POWERCC_TOTAL_held_ns] / NSEC_PER_SEC);

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include <stdio.h>
 
-#include <confuse.h>
-
 #include "edits.h"
 
 #define WITHOUT_UNIT 1
@@ -56,6 +54,18 @@ struct message describe_values(const struct powercc_setting *setting)
 	return values;
 }
 
+/* As cfg_parse_boolean(), which would bring libConfuse into every program under "powercc run". */
+static int parse_boolean(const char *text)
+{
+	static const char *const words[] = { "false", "true", "no", "yes", "off", "on" };
+
+	for (int i = 0; i < (int)ARRAY_SIZE(words); i++) {
+		if (!strcasecmp(text, words[i]))
+			return i % 2;
+	}
+	return -1;
+}
+
 int parse_value(const struct powercc_setting *setting, const char *text, u64 *value,
 		struct message *problem)
 {
@@ -68,8 +78,8 @@ int parse_value(const struct powercc_setting *setting, const char *text, u64 *va
 		return parse_quantity(text, setting->unit, setting->min, setting->max, value,
 				      problem);
 
-	if (setting_is_boolean(setting) && cfg_parse_boolean(text) >= 0)
-		*value = cfg_parse_boolean(text);
+	if (setting_is_boolean(setting) && parse_boolean(text) >= 0)
+		*value = parse_boolean(text);
 	else if (powercc_setting_parse(setting, text, value))
 		return complain(problem, "'%.40s' is not one of %s", text,
 				describe_values(setting).text);

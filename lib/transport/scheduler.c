@@ -11,11 +11,20 @@
 /* A window holds about a dozen segments. A QP that cannot have as many in flight needs longer ones. */
 #define SEGMENTS_PER_WINDOW 16
 
+/* The time between polls is averaged over about this many. */
+#define POLLS_AVERAGED 8
+
 /* Over about this many short packets, the scheduler forgets that it has sent longer ones. */
 #define FULL_SIZE_PACKETS 16
 
 /* A packet that was sent twice takes two RTTs, less what the queue has shrunk meanwhile. */
 #define LOSS_RTT_PERMILLE 1750
+
+/* Doubling the limit so often makes it longer than any RTT. */
+#define LOSSES_MAX 32
+
+/* What stays overtaken for so many samples in a row is stuck. */
+#define STILL_SAMPLES 8
 
 /* The wait for a probe until there is an RTT. */
 #define FIRST_PROBE_NS (100 * NSEC_PER_MSEC)
@@ -41,7 +50,9 @@ static u64 wire_bytes(const struct powercc_scheduler *scheduler, u64 payload_byt
 static void read_law(struct powercc_scheduler *scheduler)
 {
 	const struct powercc_law *law = &scheduler->law;
-	u64 segment_ns = powercc_max(law->base_rtt_ns / SEGMENTS_PER_RTT, SEGMENT_MIN_NS);
+	u64 segment_ns =
+		powercc_max(powercc_max(law->base_rtt_ns / SEGMENTS_PER_RTT, SEGMENT_MIN_NS),
+			    scheduler->poll_ns);
 	u64 bytes = powercc_bytes_in(segment_ns, law->rate_bps);
 
 	if (!law->last_rtt_ns) {
@@ -51,8 +62,9 @@ static void read_law(struct powercc_scheduler *scheduler)
 	scheduler->segment_bytes = whole_packets(scheduler, bytes);
 	scheduler->window_bytes = powercc_max(powercc_law_window_bytes(law, &scheduler->params), 1);
 	scheduler->burst_bytes = powercc_law_burst_bytes(law, &scheduler->params);
-	scheduler->credit_ns = powercc_max(
-		segment_ns, powercc_send_time_ns(scheduler->burst_bytes, law->rate_bps));
+	scheduler->credit_ns =
+		powercc_max(segment_ns + scheduler->poll_ns,
+			    powercc_send_time_ns(scheduler->burst_bytes, law->rate_bps));
 }
 
 void powercc_scheduler_init(struct powercc_scheduler *scheduler,
@@ -165,8 +177,9 @@ u64 powercc_scheduler_cut(const struct powercc_scheduler *scheduler, u64 payload
 		return payload_bytes;
 
 	if (most_segments < SEGMENTS_PER_WINDOW)
-		bytes = powercc_max(bytes, whole_packets(scheduler, powercc_div(scheduler->window_bytes,
-										most_segments)));
+		bytes = powercc_max(
+			bytes, whole_packets(scheduler,
+					     powercc_div(scheduler->window_bytes, most_segments)));
 	else if (wants_sample(scheduler))
 		bytes = mtu_bytes(scheduler);
 	return powercc_min(bytes, payload_bytes);
@@ -186,7 +199,8 @@ struct powercc_segment powercc_scheduler_sent(struct powercc_scheduler *schedule
 	scheduler->paced_bytes = bytes;
 	scheduler->small_bytes = 0;
 	scheduler->active_ns = now_ns;
-	scheduler->last_extra_bytes = bytes - packet_bytes;
+	scheduler->extra_bytes =
+		powercc_max(payload_bytes, scheduler->segment_bytes) - mtu_bytes(scheduler);
 	scheduler->full_bytes = powercc_max(
 		packet_bytes, scheduler->full_bytes - scheduler->full_bytes / FULL_SIZE_PACKETS);
 	scheduler->sent_bytes += bytes;
@@ -196,7 +210,16 @@ struct powercc_segment powercc_scheduler_sent(struct powercc_scheduler *schedule
 	queue->end_bytes = scheduler->sent_bytes;
 	if (queue->next)
 		queue->credit_bytes -= (s64)powercc_max(payload_bytes, POWERCC_HEADER_BYTES);
-	return (struct powercc_segment){ scheduler->sent_bytes, timed ? now_ns : 0 };
+	return (struct powercc_segment){ scheduler->sent_bytes, timed ? now_ns : 0, bytes };
+}
+
+/* One long gap, such as a preemption, must not buy a burst. */
+void powercc_scheduler_polled(struct powercc_scheduler *scheduler, u64 gap_ns)
+{
+	u64 poll_ns = scheduler->poll_ns;
+
+	gap_ns = powercc_min(gap_ns, 2 * poll_ns + scheduler->law.base_rtt_ns);
+	scheduler->poll_ns = (poll_ns * (POLLS_AVERAGED - 1) + gap_ns) / POLLS_AVERAGED;
 }
 
 /*
@@ -209,8 +232,9 @@ static u64 likely_rtt_ns(const struct powercc_scheduler *scheduler, u64 bytes, u
 	const struct powercc_law *law = &scheduler->law;
 
 	if (bytes > scheduler->base_bytes)
-		least_ns = powercc_excess(
-			least_ns, powercc_send_time_ns(bytes - scheduler->base_bytes, law->rate_bps));
+		least_ns =
+			powercc_excess(least_ns, powercc_send_time_ns(bytes - scheduler->base_bytes,
+								      law->rate_bps));
 	return law->last_rtt_ns ? powercc_clamp(law->base_rtt_ns, least_ns, most_ns) : most_ns;
 }
 
@@ -224,11 +248,36 @@ static bool was_lost(const struct powercc_scheduler *scheduler, u64 rtt_ns)
 	       rtt_ns >> scheduler->losses > powercc_permille(expected_ns, LOSS_RTT_PERMILLE);
 }
 
+/*
+ * While the NIC retransmits, what is overtaken keeps changing. If it stays the same as later segments
+ * get through, its QPs are stuck, and must not hold the window shut for the others.
+ */
+static void excuse_stuck_qps(struct powercc_scheduler *scheduler)
+{
+	u64 bytes = scheduler->acked_bytes - scheduler->completed_bytes;
+
+	if (bytes != scheduler->overtaken_bytes)
+		scheduler->still_samples = 0;
+	else if (scheduler->still_samples < STILL_SAMPLES)
+		scheduler->still_samples++;
+
+	scheduler->overtaken_bytes = bytes;
+	if (scheduler->still_samples == STILL_SAMPLES || bytes < scheduler->excused_bytes)
+		scheduler->excused_bytes = bytes;
+}
+
+/* A QP that is only observed never waits, but its reported rate should rise. */
+static bool may_speed_up(const struct powercc_scheduler *scheduler)
+{
+	return (scheduler->backlogged || scheduler->params.observe_only) &&
+	       scheduler->acked_bytes <= scheduler->completed_bytes + scheduler->excused_bytes;
+}
+
 static void lose(struct powercc_scheduler *scheduler)
 {
 	scheduler->cut_bytes = scheduler->sent_bytes;
-	scheduler->sampled_bytes = scheduler->acked_bytes;
-	scheduler->losses++;
+	scheduler->sampled_bytes = scheduler->completed_bytes;
+	scheduler->losses += scheduler->losses < LOSSES_MAX;
 	powercc_law_loss(&scheduler->law, &scheduler->params, scheduler->lines);
 	read_law(scheduler);
 }
@@ -247,14 +296,16 @@ u64 powercc_scheduler_sample(struct powercc_scheduler *scheduler,
 					powercc_excess(latest_ns, segment->sent_ns)),
 		.ack_seq = segment->end_bytes,
 		.snd_nxt = scheduler->sent_bytes,
-		.bytes = scheduler->acked_bytes - scheduler->sampled_bytes,
+		.bytes = scheduler->completed_bytes - scheduler->sampled_bytes,
 		.qps = scheduler->lines,
-		/* A QP that is only observed never waits, but its reported rate should rise. */
-		.app_limited = !scheduler->backlogged && !scheduler->params.observe_only,
+		.step_ns = scheduler->poll_ns,
+		.app_limited = !may_speed_up(scheduler),
 	};
 
+	excuse_stuck_qps(scheduler);
 	/* One overflow makes the NIC send again all that was in flight. */
-	if (segment->end_bytes <= scheduler->cut_bytes)
+	if (segment->end_bytes <= scheduler->cut_bytes ||
+	    powercc_scheduler_is_overdue(scheduler, segment))
 		return ack.rtt_ns;
 	if (was_lost(scheduler, ack.rtt_ns)) {
 		lose(scheduler);
@@ -264,7 +315,7 @@ u64 powercc_scheduler_sample(struct powercc_scheduler *scheduler,
 	scheduler->losses = 0;
 	if (!law->last_rtt_ns || ack.rtt_ns < law->base_rtt_ns)
 		scheduler->base_bytes = bytes;
-	scheduler->sampled_bytes = scheduler->acked_bytes;
+	scheduler->sampled_bytes = scheduler->completed_bytes;
 	if (powercc_law_ack(law, &scheduler->params, ack))
 		read_law(scheduler);
 	if (law->round_end != round_end)

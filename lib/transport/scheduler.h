@@ -8,8 +8,9 @@
  *
  *	request   |p|   segment   |p|   segment   |p| rest |
  *
- * Bytes are numbered as in peer.h: a completion on any QP says that all earlier bytes have left the
- * network. The NIC repairs losses without a word, so a loss shows only as an RTT that has doubled.
+ * Bytes are numbered as in peer.h, across the QPs. The NIC repairs losses without a word. A loss shows
+ * only as an RTT that has doubled, or as a segment that those of other QPs overtake. Such a segment
+ * stays in the window, as the NIC will send it again, unpaced.
  */
 #ifndef POWERCC_SCHEDULER_H
 #define POWERCC_SCHEDULER_H
@@ -34,6 +35,7 @@ struct powercc_queue {
 struct powercc_segment {
 	u64 end_bytes;
 	u64 sent_ns; /* 0 unless it is timed */
+	u64 bytes; /* with headers */
 };
 
 /**
@@ -42,23 +44,28 @@ struct powercc_segment {
  * @law: The rate and the window of all the QPs together.
  * @first: The QP whose turn it is, or NULL if none waits.
  * @sent_bytes: All that has been sent, with headers.
- * @acked_bytes: How much of that has left the network.
+ * @acked_bytes: The end of the latest segment that has completed.
+ * @completed_bytes: How much has completed. The rest of @acked_bytes has been overtaken.
  * @timed_bytes: @sent_bytes after the last timed segment.
- * @sampled_bytes: @acked_bytes at the last RTT sample.
+ * @sampled_bytes: @completed_bytes at the last RTT sample.
  * @cut_bytes: @sent_bytes when the law was last told of a loss.
+ * @overtaken_bytes: How much was overtaken at the last sample.
+ * @excused_bytes: How much of that is taken for stuck, and does not fill the window.
  * @paced_ns: When the last segment was due.
  * @paced_bytes: Its size, and that of the small requests since.
  * @small_bytes: The size of those alone.
  * @active_ns: When it left.
- * @last_extra_bytes: By how much it was longer than a packet.
+ * @extra_bytes: By how much it, or a usual segment, is longer than a packet.
  * @window_bytes: The law's window.
  * @burst_bytes: The longest request that goes whole on an idle path.
  * @segment_bytes: The payload of a segment.
+ * @poll_ns: The usual time between two of the owner's polls.
  * @credit_ns: How much lateness or idle time may be made up.
  * @base_bytes: The size of the segment that gave the base RTT.
  * @full_bytes: The size of the longest recent packet.
  * @mtu_shift: A packet's payload is 2 to this power.
  * @lines: The rate may reach this many times the line rate. The owner may change it.
+ * @still_samples: How many in a row have found @overtaken_bytes unchanged.
  * @losses: How many in a row, with no sample between them.
  * @backlogged: A QP has had to wait in the law's present round.
  *
@@ -71,25 +78,30 @@ struct powercc_scheduler {
 
 	u64 sent_bytes;
 	u64 acked_bytes;
+	u64 completed_bytes;
 	u64 timed_bytes;
 	u64 sampled_bytes;
 	u64 cut_bytes;
+	u64 overtaken_bytes;
+	u64 excused_bytes;
 
 	u64 paced_ns;
 	u64 paced_bytes;
 	u64 small_bytes;
 	u64 active_ns;
-	u64 last_extra_bytes;
+	u64 extra_bytes;
 
 	u64 window_bytes;
 	u64 burst_bytes;
 	u64 segment_bytes;
+	u64 poll_ns;
 	u64 credit_ns;
 
 	u64 base_bytes;
 	u32 full_bytes;
 	u8 mtu_shift;
 	u8 lines;
+	u8 still_samples;
 	u8 losses;
 	bool backlogged;
 };
@@ -98,11 +110,12 @@ struct powercc_scheduler {
 void powercc_scheduler_init(struct powercc_scheduler *scheduler,
 			    const struct powercc_params *params, u32 mtu);
 
-/* The last segment counts as one packet. Otherwise a long message would always travel alone. */
+/* A segment counts until its last packet is acknowledged, so there is room for one more. */
 static inline bool powercc_scheduler_window_open(const struct powercc_scheduler *scheduler)
 {
-	return scheduler->sent_bytes - scheduler->acked_bytes <
-	       scheduler->window_bytes + scheduler->last_extra_bytes;
+	return powercc_excess(scheduler->sent_bytes - scheduler->completed_bytes,
+			      scheduler->excused_bytes) <
+	       scheduler->window_bytes + scheduler->extra_bytes;
 }
 
 /*
@@ -123,7 +136,18 @@ powercc_scheduler_sent_small(struct powercc_scheduler *scheduler, u64 payload_by
 	scheduler->small_bytes += bytes;
 	scheduler->paced_bytes += bytes;
 	scheduler->sent_bytes += bytes;
-	return (struct powercc_segment){ scheduler->sent_bytes, 0 };
+	return (struct powercc_segment){ scheduler->sent_bytes, 0, bytes };
+}
+
+/*
+ * Whether later segments have left this one well behind. It then gives no sample. If it is a QP's
+ * oldest, the QP is to stay out of the ring: it is retransmitting, or its receiver does not answer.
+ */
+static inline bool powercc_scheduler_is_overdue(const struct powercc_scheduler *scheduler,
+						const struct powercc_segment *segment)
+{
+	return segment->end_bytes &&
+	       segment->end_bytes + scheduler->window_bytes / 2 < scheduler->acked_bytes;
 }
 
 /* A QP that was not waiting has a request. Returns whether it may send without joining the ring. */
@@ -151,12 +175,16 @@ struct powercc_segment powercc_scheduler_sent(struct powercc_scheduler *schedule
 					      struct powercc_queue *queue, u64 payload_bytes,
 					      u64 now_ns);
 
-/* For any segment that has completed, before the next function for one that is timed. */
+/* Once for each segment, when it has completed or been given up, and before it gives a sample. */
 static inline void powercc_scheduler_completed(struct powercc_scheduler *scheduler,
 					       const struct powercc_segment *segment)
 {
 	scheduler->acked_bytes = powercc_max(scheduler->acked_bytes, segment->end_bytes);
+	scheduler->completed_bytes += segment->bytes;
 }
+
+/* A timed segment was found by a poll that came @gap_ns after the one before. */
+void powercc_scheduler_polled(struct powercc_scheduler *scheduler, u64 gap_ns);
 
 /* It completed at some time between @earliest_ns and @latest_ns. Returns its likely RTT. */
 u64 powercc_scheduler_sample(struct powercc_scheduler *scheduler,

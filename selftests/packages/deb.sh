@@ -7,7 +7,7 @@ source "$(dirname "$0")/../kmod/lib.sh"
 
 release=$(uname -r)
 version=$(grep -oP 'POWERCC_VERSION "\K[^"]+' "$top/include/powercc/version.h")
-readonly release version packages=(powercc powercc-dkms powercc-opensm) config=/etc/powercc.conf
+readonly release version packages=(powercc powercc-dkms powercc-opensm powercc-verbs) config=/etc/powercc.conf
 
 # As if linux-headers-$release were installed.
 mount_headers() {
@@ -99,6 +99,12 @@ test_deb_puts_the_plugin_on_the_loaders_path() {
 	LD_PRELOAD=libosmpowercc.so LD_TRACE_LOADED_OBJECTS=1 /bin/true >libraries
 	grep 'libosmpowercc.so => .*/lib/x86_64-linux-gnu/libosmpowercc.so' libraries
 	expect "the libraries not found" "$(count_matches 'not found' libraries)" 0
+}
+
+test_deb_runs_a_program_with_the_library() {
+	unprivileged powercc run --summary -- printenv LD_PRELOAD >preloaded 2>summary
+	grep -x '.*/lib/x86_64-linux-gnu/libpowercc-verbs.so' preloaded
+	grep "nothing paced" summary
 }
 
 test_deb_udev_applies_the_config() {

@@ -140,8 +140,9 @@ test_install_names_what_it_skipped() {
 	echo '#error' >csv.h
 	in_clone install DESTDIR="$PWD/stage" KDIR=/nonexistent CPPFLAGS="-I$PWD" >output
 	expect "the summary" "$(tail -n 2 output | xargs)" \
-		"Installed: plugin man Not installed, since this machine cannot build it: command module"
-	expect "the files" "$(files stage -type f ! -path '*/share/*')" usr/local/lib/libosmpowercc.so
+		"Installed: verbs plugin man Not installed, since this machine cannot build it: command module"
+	expect "the files" "$(files stage -type f ! -path '*/share/*')" \
+		"usr/local/lib/libosmpowercc.so usr/local/lib/libpowercc-verbs.so"
 
 	expect_failure 2 "Nothing was installed" in_clone install DESTDIR="$PWD/none" KDIR=/nonexistent PARTS=module
 	[[ ! -e none ]]
@@ -202,7 +203,7 @@ test_deb_from_a_clone_has_its_version() {
 	make -C source deb PREFIX=/elsewhere
 	expect "the changes" "$(git -C source status --porcelain --ignored | xargs)" "M include/powercc/version.h !! build/"
 
-	for package in powercc powercc-dkms powercc-opensm; do
+	for package in powercc powercc-dkms powercc-opensm powercc-verbs; do
 		expect "the version of $package" "$(dpkg-deb --field source/build/deb/"$package"_*.deb Version)" 7.8.9
 		dpkg-deb --extract source/build/deb/"$package"_*.deb root
 	done

@@ -7,24 +7,42 @@ VERBS_VARIANTS := plain asan tsan
 VERBS_PROGRAMS := $(foreach variant,$(VERBS_VARIANTS), \
 	$(addprefix build/verbs/$(variant)/,powercc libpowercc-verbs.so cases)) \
 	build/verbs/plain/random build/verbs/asan/random build/verbs/plain/loaded build/verbs/pyverbs/run_tests.py
-MOCK_PROGRAMS := build/libpowercc-verbs.so build/verbs/plain/mocked build/verbs/asan/mocked
+MOCK_PROGRAMS := build/libpowercc-verbs.so build/verbs/mock/mocked build/verbs/mock/libfound.so \
+	build/verbs/asan/powercc build/verbs/asan/libpowercc-verbs.so
 
 build/verbs/%/powercc: build/powercc
 	@mkdir -p $(@D)
 	cp $< $@
 
 define verbs_rules
-build/verbs/$(1)/libpowercc-verbs.so: $(call verbs_inputs,$(1))
-	$$(call link,$(1),$$(VERBS_FLAGS))
-
 build/verbs/$(1)/cases build/verbs/$(1)/random: build/verbs/$(1)/%: \
 		build/obj/$(1)/selftests/verbs/%.o build/obj/$(1)/selftests/verbs/pair.o
 	$$(call link,$(1),-libverbs -pthread)
 endef
 $(foreach variant,$(VERBS_VARIANTS),$(eval $(call verbs_rules,$(variant))))
 
+build/verbs/plain/libpowercc-verbs.so: build/libpowercc-verbs.so
+	@mkdir -p $(@D)
+	cp $< $@
+
+build/verbs/asan/libpowercc-verbs.so: $(call verbs_inputs,asan)
+	$(call link,asan,$(VERBS_FLAGS))
+
+build/verbs/tsan/libpowercc-verbs.so: $(call verbs_inputs,tsan)
+	$(call link,tsan,$(VERBS_FLAGS))
+
 build/verbs/plain/loaded: $(call objects,plain,$(addprefix selftests/verbs/,random pair loader))
 	$(call link,plain)
+
+# The mock comes before libibverbs, and has the name of the provider whose direct verbs it offers.
+build/verbs/mock/libmlx5.so.1: $(call objects,plain,selftests/verbs/mock.c) selftests/verbs/mock.map
+	$(call link,plain,-shared -Xlinker -soname=$(@F) -Xlinker --version-script=$(filter %.map,$^))
+
+build/verbs/mock/mocked: $(call objects,plain,selftests/verbs/mocked.c) build/verbs/mock/libmlx5.so.1
+	$(call link,plain,$(lastword $^) -libverbs -Xlinker -rpath='$$ORIGIN')
+
+build/verbs/mock/libfound.so: $(call objects,plain,lib/util/array.c)
+	$(call link,plain,-shared)
 
 # Debian's kernels leave Soft-iWARP out.
 build/kmod/%/siw/siw.ko: build/kernels/%/release | kernel-tools

@@ -57,7 +57,8 @@ static void full_queue(void)
 	struct ibv_qp_attr attr;
 	int count = 0, error;
 
-	while (!(error = post_simple(pair.qp, IBV_WR_RDMA_WRITE, count, 0, 20000, count % 2 ? SIGNALED : 0)))
+	while (!(error = post_simple(pair.qp, IBV_WR_RDMA_WRITE, count, 0, 20000,
+				     count % 2 ? SIGNALED : 0)))
 		count++;
 	MUST(!ibv_query_qp(pair.qp, &attr, IBV_QP_CAP, &init));
 	printf("%d of %u posted, then %s\n", count, init.cap.max_send_wr, strerror(error));
@@ -77,7 +78,10 @@ static void bad_requests(void)
 	struct pair pair = pair_open((struct shape){ .depth = 8 });
 	struct ibv_sge sges[64] = { sge_at(&sender, 0, 5000) };
 	struct ibv_send_wr *bad = NULL, wrs[] = {
-		{ .wr_id = 2, .next = &wrs[1], .opcode = IBV_WR_RDMA_WRITE, .send_flags = SIGNALED },
+		{ .wr_id = 2,
+		  .next = &wrs[1],
+		  .opcode = IBV_WR_RDMA_WRITE,
+		  .send_flags = SIGNALED },
 		{ .wr_id = 3, .sg_list = sges, .num_sge = ARRAY_SIZE(sges), .opcode = IBV_WR_SEND },
 	};
 	int error;
@@ -121,7 +125,8 @@ static void reset_and_destroy(void)
 
 	for (int i = 0; i < 4; i++) {
 		MUST(!post_simple(pair.qp, IBV_WR_RDMA_WRITE, i, LONG_BYTES, LONG_BYTES, SIGNALED));
-		MUST(!post_simple(other.qp, IBV_WR_RDMA_WRITE, i, LONG_BYTES, LONG_BYTES, SIGNALED));
+		MUST(!post_simple(other.qp, IBV_WR_RDMA_WRITE, i, LONG_BYTES, LONG_BYTES,
+				  SIGNALED));
 	}
 	set_state(pair.qp, IBV_QPS_RESET);
 	pair_close(other);
@@ -172,9 +177,10 @@ static void memory_windows(void)
 	struct ibv_qp_ex *qp = ibv_qp_to_qp_ex(pair.qp);
 	struct ibv_mw *one = ibv_alloc_mw(sender.pd, IBV_MW_TYPE_1);
 	struct ibv_mw *two = ibv_alloc_mw(sender.pd, IBV_MW_TYPE_2);
-	struct ibv_mw_bind bind = { 2, SIGNALED,
-				    { sender.mr, (uintptr_t)sender.buffer + 2 * LONG_BYTES, LONG_BYTES,
-				      IBV_ACCESS_REMOTE_WRITE } };
+	struct ibv_mw_bind bind = { 2,
+				    SIGNALED,
+				    { sender.mr, (uintptr_t)sender.buffer + 2 * LONG_BYTES,
+				      LONG_BYTES, IBV_ACCESS_REMOTE_WRITE } };
 	u32 old_key;
 
 	MUST(one && two);
@@ -214,13 +220,15 @@ static void aborted_batch(void)
 		for (int i = 0; i < count; i++) {
 			qp->wr_id = 10 * count + i;
 			qp->wr_flags = SIGNALED;
-			ibv_wr_rdma_write(qp, receiver.mr->rkey, (uintptr_t)receiver.buffer + 9000 * count);
+			ibv_wr_rdma_write(qp, receiver.mr->rkey,
+					  (uintptr_t)receiver.buffer + 9000 * count);
 			ibv_wr_set_sge(qp, sender.mr->lkey, (uintptr_t)sender.buffer, 9000);
 		}
 		if (count == 1)
 			ibv_wr_abort(qp);
 		else
-			printf("%d requests: %s\n", count, ibv_wr_complete(qp) ? "refused" : "posted");
+			printf("%d requests: %s\n", count,
+			       ibv_wr_complete(qp) ? "refused" : "posted");
 	}
 	show(sender.cq, 5);
 	show_that_none_follows(sender.cq);
@@ -284,11 +292,14 @@ static void events(void)
 	show(sender.cq, 2);
 	show_event(fd, QUIET_MS);
 
-	/* A send is not solicited, but an error is. */
+	/* A send is not solicited. */
 	MUST(!ibv_req_notify_cq(sender.cq, 1));
 	write_long(pair.qp, 4, SIGNALED);
 	show(sender.cq, 1);
 	show_event(fd, QUIET_MS);
+
+	/* An error needs no signal. */
+	MUST(!ibv_req_notify_cq(sender.cq, 0));
 	MUST(!post_simple(pair.qp, IBV_WR_RDMA_READ, 5, BUFFER_BYTES - 4, 4, 0));
 	MUST(!post_simple(pair.qp, IBV_WR_RDMA_READ, 6, BUFFER_BYTES, 4, 0));
 	show_event(fd, PATIENCE_MS);
@@ -351,7 +362,8 @@ static void *run_thread(void *shared)
 		struct pair pair = pair_open((struct shape){ .depth = 4, .cq = cq });
 
 		MUST(!post_simple(pair.qp, IBV_WR_RDMA_WRITE, round, offset, 20000, SIGNALED));
-		MUST(!post_simple(shared, IBV_WR_RDMA_WRITE, round, offset + 20000, 9000, SIGNALED));
+		MUST(!post_simple(shared, IBV_WR_RDMA_WRITE, round, offset + 20000, 9000,
+				  SIGNALED));
 		MUST(next_completion(cq).wr_id == round && !next_completion(sender.cq).status);
 		pair_close(pair);
 		MUST(!ibv_destroy_cq(cq));
@@ -373,15 +385,27 @@ static void threads(void)
 	pair_close(shared);
 }
 
-#define CASE(name) { #name, name }
+#define CASE(name)          \
+	{                   \
+#name, name \
+	}
 
 static const struct {
 	const char *name;
 	void (*run)(void);
 } cases[] = {
-	CASE(full_queue), CASE(bad_requests), CASE(error_in_the_middle), CASE(reset_and_destroy),
-	CASE(drain), CASE(memory_windows), CASE(aborted_batch), CASE(shared_receive_queue),
-	CASE(events), CASE(spin_on_memory), CASE(forks), CASE(threads),
+	CASE(full_queue),
+	CASE(bad_requests),
+	CASE(error_in_the_middle),
+	CASE(reset_and_destroy),
+	CASE(drain),
+	CASE(memory_windows),
+	CASE(aborted_batch),
+	CASE(shared_receive_queue),
+	CASE(events),
+	CASE(spin_on_memory),
+	CASE(forks),
+	CASE(threads),
 };
 
 int main(int argc, char **argv)

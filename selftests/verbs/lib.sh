@@ -20,7 +20,7 @@ launcher() {
 # usage: summed FILE FIELD
 # Adds up a field of the summaries in FILE. "held" is in milliseconds.
 summed() {
-	grep -a "^powercc: .* paced: writes" "$1" | grep -oP " $2 \\K[0-9.]+" | tr -d . |
+	grep -ao "powercc: .* paced: writes.*" "$1" | grep -oP " $2 \\K[0-9.]+" | tr -d . |
 		awk '{ sum += $1 } END { print sum }'
 }
 

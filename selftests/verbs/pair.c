@@ -66,7 +66,8 @@ static struct ibv_qp *create_qp(const struct host *host, struct shape shape)
 		.srq = host->srq,
 		.sq_sig_all = shape.signals_all,
 		.pd = host->pd,
-		.comp_mask = IBV_QP_INIT_ATTR_PD | (shape.extended ? IBV_QP_INIT_ATTR_SEND_OPS_FLAGS : 0),
+		.comp_mask = IBV_QP_INIT_ATTR_PD |
+			     (shape.extended ? IBV_QP_INIT_ATTR_SEND_OPS_FLAGS : 0),
 		.send_ops_flags = IBV_QP_EX_WITH_TSO - 1,
 	};
 	struct ibv_qp *qp = ibv_create_qp_ex(host->context, &attr);
@@ -75,7 +76,8 @@ static struct ibv_qp *create_qp(const struct host *host, struct shape shape)
 	return qp;
 }
 
-static void connect_qp(struct ibv_qp *qp, const struct ibv_qp *peer, union ibv_gid gid, u8 reads_max)
+static void connect_qp(struct ibv_qp *qp, const struct ibv_qp *peer, union ibv_gid gid,
+		       u8 reads_max)
 {
 	struct ibv_qp_attr attr = {
 		.qp_state = IBV_QPS_INIT,
@@ -98,8 +100,9 @@ static void connect_qp(struct ibv_qp *qp, const struct ibv_qp *peer, union ibv_g
 			    IBV_QP_STATE | IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS));
 	attr.qp_state = IBV_QPS_RTR;
 	MUST(!ibv_modify_qp(qp, &attr,
-			    IBV_QP_STATE | IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN |
-				    IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER));
+			    IBV_QP_STATE | IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN |
+				    IBV_QP_RQ_PSN | IBV_QP_MAX_DEST_RD_ATOMIC |
+				    IBV_QP_MIN_RNR_TIMER));
 	attr.qp_state = IBV_QPS_RTS;
 	MUST(!ibv_modify_qp(qp, &attr,
 			    IBV_QP_STATE | IBV_QP_SQ_PSN | IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT |
@@ -140,7 +143,8 @@ struct ibv_sge sge_at(const struct host *host, u32 offset, u32 bytes)
 
 void post_receive(struct ibv_qp *qp, u64 id, u32 offset, u32 bytes)
 {
-	struct ibv_sge sge = sge_at(qp->context == sender.context ? &sender : &receiver, offset, bytes);
+	struct ibv_sge sge =
+		sge_at(qp->context == sender.context ? &sender : &receiver, offset, bytes);
 	struct ibv_recv_wr *bad, wr = { .wr_id = id, .sg_list = &sge, .num_sge = 1 };
 
 	MUST(!(qp->srq ? ibv_post_srq_recv(qp->srq, &wr, &bad) : ibv_post_recv(qp, &wr, &bad)));
@@ -179,8 +183,9 @@ void print_completion(FILE *out, const struct ibv_wc *wc)
 {
 	fprintf(out, "%llu: %s", (u64)wc->wr_id, ibv_wc_status_str(wc->status));
 	if (!wc->status)
-		fprintf(out, ", opcode %d, %u bytes, flags %#x, immediate %#x", wc->opcode, wc->byte_len,
-			wc->wc_flags, wc->wc_flags & IBV_WC_WITH_IMM ? wc->imm_data : 0);
+		fprintf(out, ", opcode %d, %u bytes, flags %#x, immediate %#x", wc->opcode,
+			wc->byte_len, wc->wc_flags,
+			wc->wc_flags & IBV_WC_WITH_IMM ? wc->imm_data : 0);
 	fputc('\n', out);
 }
 

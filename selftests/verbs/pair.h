@@ -23,7 +23,7 @@
 #define BUFFER_BYTES (1U << 20)
 #define SGES_MAX 4
 #define INLINE_BYTES 64
-#define ACCESS                                                                   \
+#define ACCESS                                                                       \
 	(IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ | \
 	 IBV_ACCESS_REMOTE_ATOMIC)
 

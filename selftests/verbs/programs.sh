@@ -35,7 +35,7 @@ test_perftest_send() {
 
 # They are too small to fill this link.
 test_perftest_atomic() {
-	settings=(cap=100K)
+	settings=(cap=1M)
 	perftest ib_atomic_bw -t 16 -n 600
 	expect "the bytes delivered" "$(summed log bytes)" $((600 * 8))
 }
@@ -56,18 +56,19 @@ client() {
 	wait "$server_pid" || fail "its server failed: $(<server)"
 }
 
+# It cannot bind a source address here. What rxe0 sends to itself crosses the bottleneck too.
 test_perftest_by_rdma_cm() {
 	local flags=(ib_write_bw -R -F -s 65536 -t 4 -n 16)
 
-	serve "${flags[@]}" -d rxe0 --bind_source_ip --source_ip 10.0.0.2
-	wait_until 60 listens_by_cm
-	client "${flags[@]}" -d rxe1 --bind_source_ip --source_ip 10.0.1.2 10.0.0.2
+	serve "${flags[@]}" -d rxe0
+	wait_until 30 listens_by_cm
+	client "${flags[@]}" -d rxe0 10.0.0.2
 	expect_paced log
 }
 
 rping_through() {
 	serve rping -s -a 10.0.0.2 -V -S 60000 -C 5
-	wait_until 60 listens_by_cm
+	wait_until 30 listens_by_cm
 	client rping -c -I 10.0.1.2 -a 10.0.0.2 -V -S 60000 -C 5
 	expect_paced server
 	expect "the server's READs and WRITEs" "$(summed server reads) $(summed server writes)" "5 5"
@@ -81,6 +82,7 @@ test_rping_validates_its_data() {
 test_rping_on_soft_iwarp() {
 	local host
 
+	modprobe -a libcrc32c iw_cm
 	insmod "${POWERCC_KO%/*}/siw/siw.ko"
 	afterwards rmmod siw
 	for host in 0 1; do
@@ -96,9 +98,9 @@ test_rping_on_soft_iwarp() {
 test_ucx_rc_verbs() {
 	local flags=(ucx_perftest -x rc_verbs -t put_bw -D zcopy -s 65536 -n 16 -w 1 -O 4)
 
-	export UCX_IB_GID_INDEX=1 UCX_MEM_EVENTS=n UCX_HANDLE_ERRORS=
+	export UCX_IB_GID_INDEX=1 UCX_MEM_EVENTS=n
 	serve "${flags[@]}" -d rxe0:1
-	wait_until 60 listens 13337
+	wait_until 30 listens 13337
 	client "${flags[@]}" -d rxe1:1 127.0.0.1
 	expect_paced log
 	expect_between "the requests that were cut" "$(summed log cut)" 16 20
@@ -107,8 +109,8 @@ test_ucx_rc_verbs() {
 test_fio_rdma_engine() {
 	local flags=(fio --name=job --thread --ioengine=rdma --port=8998 --bs=64k --size=1m --iodepth=4)
 
-	serve "${flags[@]}" --rw=read --bindname=10.0.0.2
-	wait_until 60 listens_by_cm
+	serve "${flags[@]}" --rw=read
+	wait_until 30 listens_by_cm
 	client "${flags[@]}" --rw=write --verb=write --hostname=10.0.0.2 --bindname=10.0.1.2
 	expect_paced log
 	expect "the WRITEs" "$(summed log writes)" 16

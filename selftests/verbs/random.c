@@ -75,8 +75,10 @@ static u32 draw_sges(struct stream *stream, struct draft *draft, u32 quarter)
 	for (u32 i = 0; i < count; i++) {
 		u32 bytes = random_bytes(stream, MESSAGE_BYTES_MAX / count);
 
-		draft->sges[i] = sge_at(&sender, stream->base + quarter * QUARTER_BYTES +
-						 below(stream, QUARTER_BYTES - bytes), bytes);
+		draft->sges[i] = sge_at(&sender,
+					stream->base + quarter * QUARTER_BYTES +
+						below(stream, QUARTER_BYTES - bytes),
+					bytes);
 		sum += bytes;
 	}
 	draft->wr.num_sge = (int)count;
@@ -102,7 +104,8 @@ static void draw_atomic(struct stream *stream, struct draft *draft)
 {
 	struct ibv_send_wr *wr = &draft->wr;
 
-	draft->sges[0] = sge_at(&sender, stream->base + 2 * QUARTER_BYTES + 8 * (stream->posted % 4096), 8);
+	draft->sges[0] =
+		sge_at(&sender, stream->base + 2 * QUARTER_BYTES + 8 * (stream->posted % 4096), 8);
 	wr->num_sge = 1;
 	wr->wr.atomic.remote_addr = (uintptr_t)receiver.buffer + stream->base + 3 * QUARTER_BYTES;
 	wr->wr.atomic.rkey = receiver.mr->rkey;
@@ -113,9 +116,16 @@ static void draw_atomic(struct stream *stream, struct draft *draft)
 static void draw(struct stream *stream, struct draft *draft)
 {
 	static const enum ibv_wr_opcode opcodes[] = {
-		IBV_WR_RDMA_WRITE, IBV_WR_RDMA_WRITE, IBV_WR_RDMA_WRITE, IBV_WR_RDMA_WRITE_WITH_IMM,
-		IBV_WR_RDMA_READ, IBV_WR_RDMA_READ, IBV_WR_SEND, IBV_WR_SEND_WITH_IMM,
-		IBV_WR_ATOMIC_CMP_AND_SWP, IBV_WR_ATOMIC_FETCH_AND_ADD,
+		IBV_WR_RDMA_WRITE,
+		IBV_WR_RDMA_WRITE,
+		IBV_WR_RDMA_WRITE,
+		IBV_WR_RDMA_WRITE_WITH_IMM,
+		IBV_WR_RDMA_READ,
+		IBV_WR_RDMA_READ,
+		IBV_WR_SEND,
+		IBV_WR_SEND_WITH_IMM,
+		IBV_WR_ATOMIC_CMP_AND_SWP,
+		IBV_WR_ATOMIC_FETCH_AND_ADD,
 	};
 	struct ibv_send_wr *wr = &draft->wr;
 	u32 number = ++stream->posted;
@@ -149,7 +159,8 @@ static void draw(struct stream *stream, struct draft *draft)
 	if (wr->opcode == IBV_WR_RDMA_WRITE)
 		return;
 	post_receive(stream->pair.peer, number,
-		     stream->base + 2 * QUARTER_BYTES + below(stream, QUARTER_BYTES - MESSAGE_BYTES_MAX),
+		     stream->base + 2 * QUARTER_BYTES +
+			     below(stream, QUARTER_BYTES - MESSAGE_BYTES_MAX),
 		     MESSAGE_BYTES_MAX);
 	stream->receives++;
 }
@@ -264,7 +275,8 @@ static bool step(void)
 	bool busy = false;
 
 	for (struct stream *stream = streams; stream < streams + QPS; stream++) {
-		if (stream->posted < requests && stream->posted - stream->completed + CHAIN_MAX <= DEPTH)
+		if (stream->posted < requests &&
+		    stream->posted - stream->completed + CHAIN_MAX <= DEPTH)
 			post_chain(stream);
 		busy |= stream->completed < requests || stream->receives;
 	}
@@ -286,8 +298,10 @@ int main(int argc, char **argv)
 
 		stream->random = strtoull(argv[1], NULL, 10) * QPS + i;
 		stream->base = i * PART_BYTES;
-		stream->pair = pair_open((struct shape){
-			.depth = DEPTH, .reads_max = 1 << 2 * i, .extended = extended, .signals_all = i == 1 });
+		stream->pair = pair_open((struct shape){ .depth = DEPTH,
+							 .reads_max = 1 << 2 * i,
+							 .extended = extended,
+							 .signals_all = i == 1 });
 		for (struct log *log = stream->logs; log < stream->logs + 2; log++)
 			log->file = open_memstream(&log->text, &log->size);
 	}

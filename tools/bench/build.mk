@@ -8,7 +8,7 @@ NFS_DEBS := build/guest-debs/nfs-kernel-server/.fetched
 .PHONY: demo demo-host demo-fabric bench bench-host bench-fabric bench-sim bench-sweep
 
 ## demo *: demo-host, and then demo-fabric
-## demo-host *: incasts in the VM, without and with the module
+## demo-host *: incasts in the VM, with no control, the module and the library
 ## demo-fabric *: OpenSM with the plugin, on a simulated fat tree
 ## bench *: all benchmarks, one after the other
 ## bench-host *: the module, in the VM; BENCH=--help lists the choices
@@ -17,6 +17,7 @@ NFS_DEBS := build/guest-debs/nfs-kernel-server/.fetched
 ## bench-sweep *: the law beside no control, on random simulated links; takes BENCH_SWEEP
 demo bench:
 	@$(MAKE) $@-host
+	@$(if $(filter bench,$@),$(MAKE) bench-verbs)
 	@$(MAKE) $@-fabric
 	@$(if $(filter bench,$@),$(MAKE) bench-sim)
 	@$(if $(filter bench,$@),$(MAKE) bench-sweep)
@@ -24,9 +25,20 @@ demo bench:
 demo-host: KERNELS = 6.1
 demo-host bench-host:
 	@tools/dev/need $(BENCH_PACKAGES)
-	@$(MAKE) -s -j$(JOBS) vm build/powercc $(LOAD_PROGRAMS) KERNELS='$(KERNELS)' \
-		$(if $(filter bench-host,$@),$(NFS_DEBS))
+	@$(MAKE) -s -j$(JOBS) vm build/powercc build/libpowercc-verbs.so $(LOAD_PROGRAMS) \
+		KERNELS='$(KERNELS)' $(if $(filter bench-host,$@),$(NFS_DEBS))
 	@/usr/bin/python3 -B tools/bench/$(@:-host=).py --kernels $(KERNELS) $(BENCH)
+
+.PHONY: bench-verbs
+
+## bench-verbs *: powercc run, on the mock NIC, in the simulator and in the VM; takes BENCH_VERBS
+bench-verbs: sim
+	@tools/dev/need $(BENCH_PACKAGES) valgrind
+	@$(MAKE) -s -j$(JOBS) vm build/powercc build/libpowercc-verbs.so build/verbs/mock/mocked \
+		$(LOAD_PROGRAMS)
+	@/usr/bin/python3 -B tools/bench/verbs_cost.py
+	@/usr/bin/python3 -B tools/bench/verbs_sim.py
+	@/usr/bin/python3 -B tools/bench/verbs.py --kernels $(KERNELS) $(BENCH_VERBS)
 
 demo-fabric bench-fabric: ibsim
 	@tools/bench/$@

@@ -11,6 +11,7 @@ from measure import LOCKED_UP, Result, measure
 from vm import TOP, Job, run_jobs
 
 NO_MODULE = "none"
+LIBRARY = "library"
 MTU = 1024
 
 
@@ -65,6 +66,8 @@ _RTT_GUESS = 1.1
 def module_parameters(profile: str, link: Link) -> list[str]:
     if profile == NO_MODULE:
         return []
+    if profile == LIBRARY:
+        return [LIBRARY]
     if profile not in _BETA_SHARE:
         # This is the default, so adaptive runs with no settings.
         return [f"profile={profile}"]

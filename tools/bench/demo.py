@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""make demo: a 10-QP incast without and with the module, then QPs that come and go."""
+"""make demo: a 10-QP incast without control, with the module and with the library;
+then QPs that come and go."""
 
 import argparse
 import subprocess
@@ -9,13 +10,14 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import TypeVar
 
-from cases import NO_MODULE, REFERENCE, Case, run
+from cases import LIBRARY, NO_MODULE, REFERENCE, Case, run
 from measure import LOCKED_UP, MEASURED_FROM_S, MEASURED_TO_S, Result, Series
 from perf import DEEP, Report, Run, run_perf
 from vm import TOP
 
 QPS = 10
 TITLES = {NO_MODULE: "no module", "adaptive": "powercc"}
+INCAST_TITLES = TITLES | {"adaptive": "powercc.ko", LIBRARY: "powercc run"}
 PROGRESS_PERIOD_S = 10
 PLOT_SECONDS = 4
 PLOT_BIN_S = 0.1
@@ -48,7 +50,7 @@ def rates_mbps(deliveries: Series) -> list[float]:
 
 
 def plot(results: dict[str, Result], folder: Path) -> Path:
-    script = ["set terminal pngcairo size 1200,700", "set output 'incast.png'",
+    script = ["set terminal pngcairo size 1500,700", "set output 'incast.png'",
               f"set multiplot layout 2,{len(results)} columnsfirst", "set key opaque", "set grid",
               f"set xrange [0:{PLOT_SECONDS}]", "set xlabel 'seconds'"]
     highest = max(packets for result in results.values() for _, packets in result.queue)
@@ -92,10 +94,11 @@ def plot_schedule(reports: dict[str, Report], folder: Path) -> Path:
     return folder / "schedule.png"
 
 
-def side_by_side(run_profile: Callable[[str], Outcome]) -> dict[str, Outcome]:
+def side_by_side(run_profile: Callable[[str], Outcome],
+                 titles: dict[str, str]) -> dict[str, Outcome]:
     start = time.monotonic()
     with ThreadPoolExecutor() as pool:
-        runs = {title: pool.submit(run_profile, profile) for profile, title in TITLES.items()}
+        runs = {title: pool.submit(run_profile, profile) for profile, title in titles.items()}
         while wait(runs.values(), PROGRESS_PERIOD_S).not_done:
             running = " and ".join(title for title, future in runs.items() if not future.done())
             print(f"  {time.monotonic() - start:.0f} s: running {running}", flush=True)
@@ -115,9 +118,9 @@ def show_incast(kernel: str, folder: Path) -> None:
     def run_profile(profile: str) -> Result:
         case = Case(REFERENCE, QPS, profile)
         return run(kernel, [case], folder / profile,
-                   lambda *_: print(f"  {TITLES[profile]}: done", flush=True))[case]
+                   lambda *_: print(f"  {INCAST_TITLES[profile]}: done", flush=True))[case]
 
-    results = side_by_side(run_profile)
+    results = side_by_side(run_profile, INCAST_TITLES)
     if any(result is LOCKED_UP for result in results.values()):
         raise SystemExit("without the module the guest locked up, which leaves nothing to compare")
 
@@ -135,7 +138,7 @@ def show_schedule(kernel: str, folder: Path) -> None:
         schedule = Run("schedule", profile, f"{SCHEDULE} {SCHEDULE_DETAIL}")
         return run_perf(kernel, [schedule], folder / f"schedule-{profile}")[0]
 
-    reports = side_by_side(run_profile)
+    reports = side_by_side(run_profile, TITLES)
     print_figures(SCHEDULE_FIGURES, reports)
     for title, report in reports.items():
         if report.problem:

@@ -312,10 +312,11 @@ static void print_times(void)
 static void parse_options(int argc, char **argv)
 {
 	static const char letters[] = "qsdtyfnwmguaP";
-	long *const numbers[] = { &setup.count,	    &setup.bytes,	 &setup.depth,
-				  &setup.timeout,   &setup.retries,	 &options.first_sender,
-				  &options.senders, &options.warm_up_ms, &options.measured_ms,
-				  &options.gap_ms,  &options.alone,	 &setup.rd_atomic, &options.processes };
+	long *const numbers[] = { &setup.count,	     &setup.bytes,	  &setup.depth,
+				  &setup.timeout,    &setup.retries,	  &options.first_sender,
+				  &options.senders,  &options.warm_up_ms, &options.measured_ms,
+				  &options.gap_ms,   &options.alone,	  &setup.rd_atomic,
+				  &options.processes };
 	int option;
 
 	while ((option = getopt(argc, argv, "rpkcq:s:d:t:y:f:n:w:m:g:u:a:P:")) != -1) {

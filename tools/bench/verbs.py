@@ -88,7 +88,7 @@ def table(kernel: str, loads: list[Load], sides: list[str]) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="make bench-verbs BENCH=", description=__doc__)
+    parser = argparse.ArgumentParser(prog="make bench-verbs BENCH_VERBS=", description=__doc__)
     parser.add_argument("--kernels", nargs="+", required=True)
     parser.add_argument("--sides", nargs="+", choices=SIDES, default=SIDES)
     parser.add_argument("--match", default="", metavar="REGEX", help="picks loads by name")

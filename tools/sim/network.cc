@@ -43,7 +43,8 @@ Scheduler &Network::scheduler_for(const Flow &flow)
 {
 	u64 address = options.separate_peers ? schedulers.size() : 0;
 
-	return schedulers.try_emplace({ flow.from, flow.to, address }, transport.params).first->second;
+	return schedulers.try_emplace({ flow.from, flow.to, address }, transport.params)
+		.first->second;
 }
 
 Driver &Network::driver_for(const Flow &flow)

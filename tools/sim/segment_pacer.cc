@@ -48,8 +48,8 @@ class SegmentPacer : public NicPacer, public powercc_queue
 
 			powercc_scheduler_completed(&shared.state, &segment.paced);
 			if (segment.paced.sent_ns)
-				powercc_scheduler_sample(&shared.state, &segment.paced, segment.bytes,
-							 seen_ns, seen_ns);
+				powercc_scheduler_sample(&shared.state, &segment.paced,
+							 segment.bytes, seen_ns, seen_ns);
 		}
 	}
 
@@ -58,7 +58,9 @@ class SegmentPacer : public NicPacer, public powercc_queue
 		u64 bytes = next_bytes();
 
 		posted += bytes / MTU_BYTES;
-		segments.push_back({ posted, bytes, powercc_scheduler_sent(&shared.state, this, bytes, now_ns()) });
+		segments.push_back(
+			{ posted, bytes,
+			  powercc_scheduler_sent(&shared.state, this, bytes, now_ns()) });
 		update_turn();
 		qp.nic.uplink->kick();
 	}
@@ -72,8 +74,9 @@ class SegmentPacer : public NicPacer, public powercc_queue
 
 	bool ends_request(u64 seq) const override
 	{
-		return std::any_of(segments.begin(), segments.end(),
-				   [seq](const Segment &segment) { return segment.end == seq + 1; });
+		return std::any_of(segments.begin(), segments.end(), [seq](const Segment &segment) {
+			return segment.end == seq + 1;
+		});
 	}
 
 	/* A flow that is stopped ends in the middle of a segment. */
@@ -94,7 +97,9 @@ class SegmentPacer : public NicPacer, public powercc_queue
 
 	bool is_ready() const
 	{
-		return bytes_left() && segments.size() < SLOTS;
+		return bytes_left() && segments.size() < SLOTS &&
+		       (segments.empty() ||
+			!powercc_scheduler_is_overdue(&shared.state, &segments.front().paced));
 	}
 
 	void update_turn()

@@ -12,10 +12,10 @@
 		name, no_argument, NULL, id \
 	}
 #define COMMON_OPTIONS                                                                            \
-	OPTION("cc", OPT_CC), OPTION("pacer", OPT_PACER), OPTION("nic", OPT_NIC), OPTION("change", OPT_CHANGE),           \
-		FLAG("separate-peers", OPT_SEPARATE_PEERS), OPTION("hpcc-step", OPT_HPCC_STEP),   \
-		OPTION("hpcc-min-rate", OPT_HPCC_MIN_RATE), OPTION("rate", OPT_RATE),             \
-		OPTION("buffer", OPT_BUFFER), FLAG("lossy", OPT_LOSSY),                           \
+	OPTION("cc", OPT_CC), OPTION("pacer", OPT_PACER), OPTION("nic", OPT_NIC),                 \
+		OPTION("change", OPT_CHANGE), FLAG("separate-peers", OPT_SEPARATE_PEERS),         \
+		OPTION("hpcc-step", OPT_HPCC_STEP), OPTION("hpcc-min-rate", OPT_HPCC_MIN_RATE),   \
+		OPTION("rate", OPT_RATE), OPTION("buffer", OPT_BUFFER), FLAG("lossy", OPT_LOSSY), \
 		OPTION("ack-every", OPT_ACK_EVERY), OPTION("unacked", OPT_UNACKED),               \
 		OPTION("noise", OPT_NOISE), OPTION("jitter", OPT_JITTER),                         \
 		FLAG("batched", OPT_BATCHED), OPTION("stalls", OPT_STALLS),                       \

@@ -139,7 +139,9 @@ static bool report(const struct examination *exam, const struct patient *patient
 	bool paced;
 
 	if (in_library)
-		diagnosis = (struct diagnosis){ "paced", { "only the programs under 'powercc run'" }, NULL };
+		diagnosis = (struct diagnosis){ "paced",
+						{ "only the programs under 'powercc run'" },
+						NULL };
 	paced = !strcmp(diagnosis.state, "paced");
 
 	if (device && device->params.enable)
@@ -149,10 +151,11 @@ static bool report(const struct examination *exam, const struct patient *patient
 
 	if (list) {
 		json_array_append_new(
-			list, json_pack("{s:o, s:b, s:s, s:s, s:s?, s:o, s:o}", "name", name_json(name),
-					"paced", paced, "state", diagnosis.state, "reason",
-					diagnosis.reason.text, "advice", diagnosis.advice,
-					"findings", findings_json(&findings), "programs", programs_json(programs, name)));
+			list, json_pack("{s:o, s:b, s:s, s:s, s:s?, s:o, s:o}", "name",
+					name_json(name), "paced", paced, "state", diagnosis.state,
+					"reason", diagnosis.reason.text, "advice", diagnosis.advice,
+					"findings", findings_json(&findings), "programs",
+					programs_json(programs, name)));
 	} else {
 		print_report(name, &diagnosis, &findings);
 		print_programs(programs, name);

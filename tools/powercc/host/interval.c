@@ -40,7 +40,8 @@ struct reading reading_take(const char *device, u32 qpn)
 
 	in_library |= qpn ? device && programs.flows.count : programs.count > 0;
 	return complete(programs,
-			!in_library || (!qpn && !netlink_absence() && (!device || module_has(device))),
+			!in_library ||
+				(!qpn && !netlink_absence() && (!device || module_has(device))),
 			device, qpn);
 }
 

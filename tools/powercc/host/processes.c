@@ -52,7 +52,8 @@ static int connect_next(FILE *sockets, u32 *pid)
 /* Returns 0, or -1 with errno set. */
 static int ask(int fd, const struct process_request *request, struct process_reply *reply)
 {
-	if (process_send(fd, request, sizeof(*request)) || process_receive(fd, reply, sizeof(*reply)))
+	if (process_send(fd, request, sizeof(*request)) ||
+	    process_receive(fd, reply, sizeof(*reply)))
 		return -1;
 	if (reply->version != PROCESS_VERSION || reply->device_count > DEVICES_MAX ||
 	    reply->flow_count > FLOWS_MAX)
@@ -170,9 +171,11 @@ struct process_list processes_get(const char *device, u32 qpn)
 
 	while ((fd = connect_next(sockets, &pid)) >= 0) {
 		/* One that has just ended is no news. */
-		if (read_process(&list, fd, pid, device, qpn) && errno != ECONNRESET && errno != EPIPE)
+		if (read_process(&list, fd, pid, device, qpn) && errno != ECONNRESET &&
+		    errno != EPIPE)
 			warnx("the QPs of process %u are left out: %s", pid,
-			      errno == EPROTO ? "its library is of another version" : strerror(errno));
+			      errno == EPROTO ? "its library is of another version" :
+						strerror(errno));
 		close(fd);
 	}
 	fclose(sockets);

@@ -11,7 +11,8 @@ bool programs_pace(const struct process_list *list, const char *device)
 	for (size_t i = 0; i < list->count; i++) {
 		const struct process *process = &list->processes[i];
 
-		if (is_on(process, device) && process->device.paced_qps && !process->device.observes)
+		if (is_on(process, device) && process->device.paced_qps &&
+		    !process->device.observes)
 			return true;
 	}
 	return false;

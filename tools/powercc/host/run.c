@@ -82,8 +82,8 @@ static void take_override(struct overrides *overrides, char *text)
 
 	if (find_setting(&device_table, name) == POWERCC_SETTING_ecn)
 		errx(EXIT_USAGE, "ecn: only the module has this setting; a NIC handles ECN itself");
-	if (edits_add(for_qp ? &overrides->qp : &overrides->device, for_qp ? &qp_table : &device_table,
-		      name, text ?: "", &problem))
+	if (edits_add(for_qp ? &overrides->qp : &overrides->device,
+		      for_qp ? &qp_table : &device_table, name, text ?: "", &problem))
 		errx(EXIT_USAGE, "%s: %s", shown(name).text, problem.text);
 }
 

@@ -24,7 +24,7 @@ json_t *with_label(json_t *labels, const char *key, const char *value)
 }
 
 double to_base_unit(struct message *result, const char *prefix, const char *name,
-			   const char *ending)
+		    const char *ending)
 {
 	const char *suffix = strrchr(name, '_') ?: "";
 	size_t unit = 0;

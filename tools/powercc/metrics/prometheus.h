@@ -32,7 +32,7 @@ json_t *with_label(json_t *labels, const char *key, const char *value);
 
 /* Writes @name with the base unit in place of its own, and returns the factor for its values. */
 double to_base_unit(struct message *result, const char *prefix, const char *name,
- const char *ending);
+		    const char *ending);
 
 /* The parts of "powercc metrics". @status_path is NULL for the usual place. */
 void write_host_metrics(FILE *out, bool each_flow);

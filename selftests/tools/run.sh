@@ -1,0 +1,248 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# "powercc run" and its library, on a mock of a hardware NIC: 100 Gbit/s and an RTT of 10 us.
+
+# shellcheck source=selftests/lib.sh
+source "$(dirname "$0")/../lib.sh"
+
+# The command under AddressSanitizer finds no library beside it, and only looks at programs.
+PATH=$top/build/selftests:$PATH
+readonly command=$top/build/powercc mocked=$top/build/verbs/mock/mocked
+# It has only comments.
+readonly no_config=$top/Documentation/powercc.conf
+
+# usage: paced WORD... -- MOCKED_ARGUMENT...
+# With the library under AddressSanitizer.
+paced() {
+	local own=()
+
+	until [[ $1 == -- ]]; do
+		own+=("$1")
+		shift
+	done
+	LD_PRELOAD=$(gcc -print-file-name=libasan.so) \
+		"$top/build/verbs/asan/powercc" run --config "$no_config" "${own[@]}" -- "$mocked" "${@:2}"
+}
+
+# usage: stream JQ_CONDITION WORD... -- MOCKED_OPTION...
+stream() {
+	paced "${@:2}" stream >figures
+	jq -e "$1" figures || fail "'$1' does not hold for $(<figures)"
+}
+
+test_program_takes_the_commands_place() {
+	expect_failure 7 "" "$command" run -- sh -c 'echo $$; exit 7'
+	"$command" run sh -c 'echo $$' >pid &
+	wait $!
+	expect "the program's PID" "$(<pid)" $!
+	expect_failure 143 "" "$command" run -- sh -c 'kill $$'
+	expect_failure 127 "absent: No such file" "$command" run --summary -- ./absent
+	expect_no_match "nothing paced" stderr
+	expect_failure 126 "Permission denied" "$command" run -- /dev/null
+}
+
+test_other_preloads_stay_and_come_first() {
+	LD_PRELOAD=libm.so.6 "$command" run -- "$command" run -- printenv LD_PRELOAD >list
+	expect LD_PRELOAD "$(<list)" "libm.so.6:$top/build/libpowercc-verbs.so"
+}
+
+test_mistakes_keep_the_program_from_starting() {
+	expect_failure 2 "run takes a PROGRAM" "$command" run cap=1G --
+	expect_failure 2 "speed: " "$command" run speed=1G -- touch ran
+	expect_failure 2 "cap: " "$command" run cap=fast -- touch ran
+	expect_failure 2 "only the module" "$command" run ecn=1 -- touch ran
+	expect_failure 2 "at most line_rate_bps" "$command" run min_rate=2G line_rate=1G -- touch ran
+	expect_failure 1 "absent.conf" "$command" run --config absent.conf -- touch ran
+	echo "profile = fastest" >bad.conf
+	expect_failure 1 "bad.conf:1:" "$command" run --config bad.conf -- touch ran
+	[[ ! -e ran ]]
+}
+
+test_summary_goes_to_standard_error_once() {
+	"$command" run --summary -- bash -c '/bin/echo one; echo two' >out 2>summary
+	expect "the output" "$(xargs <out)" "one two"
+	expect "the summaries" "$(count_matches "nothing paced" summary) $(wc -l <summary)" "1 1"
+	paced --summary -- -n 10 -s 100000 stream 2>summary
+	grep "mock0: 1 QP paced: writes 10, reads 0, sends 0, cut .*, bytes 1000000," summary
+}
+
+test_bottleneck_is_full_with_a_short_queue() {
+	"$mocked" -b 10000 -n 100 stream | jq -e '.longest_queue_ns > 2000000'
+	stream '.mbps > 9500 and .longest_queue_ns < 25000' -- -b 10000 -n 100
+	stream '.mbps > 9500 and .longest_queue_ns < 25000' -- -b 10000 -n 100 -o 4
+}
+
+test_free_path_is_full_however_seldom_the_program_polls() {
+	local gap
+
+	for gap in 500 5000 20000 100000; do
+		stream '.mbps > 95000' -- -p $gap -d 16 -n 400
+	done
+}
+
+test_timestamps_show_the_queue_that_late_polls_hide() {
+	local drift
+
+	stream '.longest_queue_ns > 35000' -- -b 10000 -p 5000 -n 100
+	# The timestamps wrap every 7 ms.
+	for drift in -100 100; do
+		stream '.mbps > 9500 and .longest_queue_ns < 30000' -- -b 10000 -p 5000 -n 100 -t $drift
+	done
+}
+
+test_small_requests_go_straight_through() {
+	stream '.posts == 20000 and .mbps > 3000' -- -s 64 -d 64 -n 20000
+	stream '.mbps < 100' cap=100M -- -s 64 -d 64 -n 20000
+}
+
+test_fence_goes_first_and_the_solicited_event_last() {
+	stream '.posts > 100 and .fenced == 10 and .solicited == 10' --cut-immediate -- -n 10 -o 1 -f 5
+}
+
+test_sends_and_immediates_stay_whole() {
+	stream '.posts == 1000 and .mbps > 95000' -- -n 1000 -s 200000 -o 2
+	stream '.posts == 100' -- -n 100 -o 1
+}
+
+test_reads_keep_to_max_rd_atomic() {
+	stream '.most_reads == 4 and .mbps > 95000' -- -n 100 -o 4 -a 4
+}
+
+test_stuck_qp_does_not_hold_up_the_others_to_its_peer() {
+	paced -- -n 60 stuck >figures
+	expect_between "the rate" "$(jq .mbps figures)" 90000 100000
+}
+
+test_many_peers_share_the_nic() {
+	stream '.mbps > 90000' -- -q 64 -P 16 -d 64 -s 65536 -n 4000
+}
+
+test_observing_and_disabling_cut_nothing() {
+	stream '.posts == 100' --summary observe_only=1 -- -b 10000 -n 100 2>summary
+	grep "1 QP observed" summary
+	stream '.posts == 100' --summary enable=0 -- -b 10000 -n 100 2>summary
+	grep "1 QP not paced: enable is 0" summary
+	MLX5_SINGLE_THREADED=1 stream '.posts == 100' --summary -- -n 100 2>summary
+	grep "1 QP not paced: the program has turned" summary
+}
+
+test_config_gives_settings_and_rules() {
+	cat >rules.conf <<-'EOF'
+		line_rate = 8G
+		rule { to = 10.1.0.0/16 cap = 4G }
+		device "other" { rule { to = 10.1.0.1 cap = 1G } }
+		device "mock0" { rule { to = 10.1.0.0/24 dscp = 26 cap = 2G } }
+	EOF
+	stream '.mbps > 1900 and .mbps < 2000' --config rules.conf -- -n 20
+	stream '.mbps > 2850 and .mbps < 3000' --config rules.conf cap=3G -- -n 20
+	sed -i /mock0/d rules.conf
+	stream '.mbps > 3800 and .mbps < 4000' --config rules.conf -- -n 20
+	stream '.mbps > 950 and .mbps < 1000' --config rules.conf line_rate=1G -- -n 20
+}
+
+test_request_that_the_provider_refuses_late_fails_its_qp() {
+	paced -- refusal >out
+	diff out - <<-'EOF'
+		at once: Invalid argument
+		2: success
+		3: local QP operation error
+		4: Work Request Flushed Error
+	EOF
+}
+
+test_destroyed_qp_leaves_no_completion() {
+	"$mocked" destruction >expected
+	paced -- destruction >actual
+	expect "the completions" "$(xargs <actual)" "2: success 5: success"
+	diff expected actual
+}
+
+test_what_cannot_be_paced_passes_and_is_reported() {
+	paced --summary -- direct >out 2>summary
+	expect "the output" "$(xargs <out)" \
+		"a paced QP: Operation not supported a CQ with none: Success posts: 4 0: success 1: success 2: success 3: success"
+	grep "wants direct access to a QP that is paced already" summary
+	grep "2 QPs not paced: only reliable connections" summary
+	grep "2 QPs not paced: the program drives them through the vendor's direct verbs" summary
+}
+
+test_dlopen_still_searches_the_programs_runpath() {
+	expect "the plugin" "$("$command" run -- "$mocked" runpath)" found
+}
+
+# Starts a program that stays, on descriptor 3, and sets pid and qpn.
+start_program() {
+	mkfifo lines
+	"$command" run --config "$no_config" -- "$mocked" -k -q 2 -b 10000 -n 40 stream <lines >figures &
+	pid=$!
+	exec 3>lines
+	await_figures 1
+	qpn=$(own_flows '.[0].qpn')
+}
+
+await_figures() {
+	timeout 60 sh -c "until [ \$(wc -l <figures) = $1 ]; do sleep 0.05; done"
+}
+
+own_flows() {
+	powercc flows --json mock0 | jq -c ".flows | map(select(.pid == $pid)) | $1"
+}
+
+test_commands_show_the_programs_qps_without_the_module() {
+	local pid qpn
+
+	start_program
+	expect "the flows" "$(own_flows 'map([.pacer, .remote_address, .dscp, .totals.delivered_bytes])')" \
+		'[["library","10.1.0.1",26,20971520],["library","10.1.0.1",26,20971520]]'
+	expect_between "the RTT" "$(own_flows '.[0].rtt_p50_ns')" 13000 25000
+	powercc flows | grep "^mock0 qp $qpn 10.0.0.1 -> 10.1.0.1 qp 77 dscp 26 owner mocked\[$pid\] library"
+	powercc top --count 2 --interval 10ms mock0 >table
+	expect "the rows" "$(count_matches "mocked\[$pid\]" table)" 4
+
+	OSM_CACHE_DIR=none powercc metrics --flows >metrics.prom
+	"$top/build/prometheus/promtool" check metrics <metrics.prom
+	grep -F "powercc_process_delivered_bytes_total{device=\"mock0\",pid=\"$pid\",command=\"mocked\"} 41943040" metrics.prom
+	grep "^powercc_flow_rtt_seconds{device=\"mock0\",qpn=\"$qpn\"" metrics.prom
+
+	mkdir -p class/infiniband/mock0/ports/1
+	echo "1: CA" >class/infiniband/mock0/node_type
+	SYSFS_PATH=. powercc doctor >report
+	grep "^mock0: paced: only the programs under 'powercc run'" report
+	grep "^    mocked\[$pid\]: 2 QPs paced: writes 40" report
+	exec 3>&-
+	wait "$pid"
+}
+
+test_only_its_user_and_root_change_a_programs_qp() {
+	local pid qpn
+
+	start_program
+	if ((EUID == 0)); then
+		chmod 755 .
+		cp "$command" .
+		expect_failure 1 "only its own user and root" \
+			setpriv --reuid 65534 --regid 65534 --clear-groups ./powercc set mock0 --qp "$qpn" cap=1G
+	fi
+	expect "the settings" "$(own_flows 'map(.settings)')" '[{},{}]'
+	powercc set mock0 --qp "$qpn" cap=1G
+	echo >&3
+	await_figures 2
+	expect "the settings" "$(own_flows 'map(.settings)')" '[{"cap_bps":1000000000},{}]'
+	expect_between "the rate of both" "$(tail -n 1 figures | jq .mbps)" 1900 2400
+	exec 3>&-
+	wait "$pid"
+}
+
+test_stopped_program_is_left_out_with_a_warning() {
+	local pid qpn
+
+	start_program
+	kill -STOP "$pid"
+	OSM_CACHE_DIR=none powercc metrics >metrics.prom 2>warning
+	kill -CONT "$pid"
+	grep "the QPs of process $pid are left out: Connection timed out" warning
+	exec 3>&-
+	wait "$pid"
+}
+
+run_tests "$@"
