@@ -7,6 +7,8 @@
 
 #include "cq_ex.h"
 
+#define KNOWN_FLAGS (2 * IBV_WC_EX_WITH_COMPLETION_TIMESTAMP_WALLCLOCK - 1)
+
 struct cq_ex {
 	struct ibv_cq_ex provider; /* for its functions */
 	u64 wc_flags;
@@ -31,45 +33,83 @@ static struct cq_ex *state_of(struct ibv_cq_ex *verbs)
 	return cq_from(verbs)->extended;
 }
 
-/* X(flag, reader, member of struct cq_ex, type) */
-#define OPTIONAL_FIELDS(X)                                                 \
-	X(BYTE_LEN, read_byte_len, wc.byte_len, uint32_t)                  \
-	X(IMM, read_imm_data, wc.imm_data, __be32)                         \
-	X(QP_NUM, read_qp_num, wc.qp_num, uint32_t)                        \
-	X(SRC_QP, read_src_qp, wc.src_qp, uint32_t)                        \
-	X(SLID, read_slid, wc.slid, uint32_t)                              \
-	X(SL, read_sl, wc.sl, uint8_t)                                     \
-	X(DLID_PATH_BITS, read_dlid_path_bits, wc.dlid_path_bits, uint8_t) \
-	X(COMPLETION_TIMESTAMP, read_completion_ts, ticks, uint64_t)       \
-	X(CVLAN, read_cvlan, cvlan, uint16_t)                              \
-	X(FLOW_TAG, read_flow_tag, flow_tag, uint32_t)                     \
-	X(COMPLETION_TIMESTAMP_WALLCLOCK, read_completion_wallclock_ns, wallclock_ns, uint64_t)
+static enum ibv_wc_opcode read_opcode(struct ibv_cq_ex *verbs)
+{
+	return state_of(verbs)->wc.opcode;
+}
 
-#define FIELDS(X)                                       \
-	X(, read_opcode, wc.opcode, enum ibv_wc_opcode) \
-	X(, read_vendor_err, wc.vendor_err, uint32_t)   \
-	X(, read_wc_flags, wc.wc_flags, unsigned int)   \
-	OPTIONAL_FIELDS(X)
+static uint32_t read_vendor_err(struct ibv_cq_ex *verbs)
+{
+	return state_of(verbs)->wc.vendor_err;
+}
 
-#define DEFINE_READER(flag, reader, member, type)   \
-	static type reader(struct ibv_cq_ex *verbs) \
-	{                                           \
-		return state_of(verbs)->member;     \
-	}
+static unsigned int read_wc_flags(struct ibv_cq_ex *verbs)
+{
+	return state_of(verbs)->wc.wc_flags;
+}
 
-FIELDS(DEFINE_READER)
+static uint32_t read_byte_len(struct ibv_cq_ex *verbs)
+{
+	return state_of(verbs)->wc.byte_len;
+}
+
+static __be32 read_imm_data(struct ibv_cq_ex *verbs)
+{
+	return state_of(verbs)->wc.imm_data;
+}
+
+static uint32_t read_qp_num(struct ibv_cq_ex *verbs)
+{
+	return state_of(verbs)->wc.qp_num;
+}
+
+static uint32_t read_src_qp(struct ibv_cq_ex *verbs)
+{
+	return state_of(verbs)->wc.src_qp;
+}
+
+static uint32_t read_slid(struct ibv_cq_ex *verbs)
+{
+	return state_of(verbs)->wc.slid;
+}
+
+static uint8_t read_sl(struct ibv_cq_ex *verbs)
+{
+	return state_of(verbs)->wc.sl;
+}
+
+static uint8_t read_dlid_path_bits(struct ibv_cq_ex *verbs)
+{
+	return state_of(verbs)->wc.dlid_path_bits;
+}
+
+static uint64_t read_completion_ts(struct ibv_cq_ex *verbs)
+{
+	return state_of(verbs)->ticks;
+}
+
+static uint16_t read_cvlan(struct ibv_cq_ex *verbs)
+{
+	return state_of(verbs)->cvlan;
+}
+
+static uint32_t read_flow_tag(struct ibv_cq_ex *verbs)
+{
+	return state_of(verbs)->flow_tag;
+}
+
+static uint64_t read_completion_wallclock_ns(struct ibv_cq_ex *verbs)
+{
+	return state_of(verbs)->wallclock_ns;
+}
 
 static void read_tm_info(struct ibv_cq_ex *verbs, struct ibv_wc_tm_info *tm_info)
 {
 	*tm_info = state_of(verbs)->tm_info;
 }
 
-#define FLAG_OF(flag, reader, member, type) IBV_WC_EX_WITH_##flag |
-#define KNOWN_FLAGS (OPTIONAL_FIELDS(FLAG_OF) IBV_WC_EX_WITH_TM_INFO)
-
 /* A provider sets a reader if the program has asked for its field, and some set more. */
-#define COPY(flag, reader, member, type) \
-	state->member = provider->reader ? provider->reader(verbs) : 0;
+#define READ(reader) (provider->reader ? provider->reader(verbs) : 0)
 
 /* A provider_poll_fn for one completion, which has to be the CQ's own copy. */
 static int poll_provider(struct ibv_cq *plain, int most, struct ibv_wc *wc)
@@ -85,7 +125,20 @@ static int poll_provider(struct ibv_cq *plain, int most, struct ibv_wc *wc)
 
 	wc->wr_id = verbs->wr_id;
 	wc->status = verbs->status;
-	FIELDS(COPY)
+	wc->opcode = READ(read_opcode);
+	wc->vendor_err = READ(read_vendor_err);
+	wc->wc_flags = READ(read_wc_flags);
+	wc->byte_len = READ(read_byte_len);
+	wc->imm_data = READ(read_imm_data);
+	wc->qp_num = READ(read_qp_num);
+	wc->src_qp = READ(read_src_qp);
+	wc->slid = READ(read_slid);
+	wc->sl = READ(read_sl);
+	wc->dlid_path_bits = READ(read_dlid_path_bits);
+	state->ticks = READ(read_completion_ts);
+	state->cvlan = READ(read_cvlan);
+	state->flow_tag = READ(read_flow_tag);
+	state->wallclock_ns = READ(read_completion_wallclock_ns);
 	if (provider->read_tm_info)
 		provider->read_tm_info(verbs, &state->tm_info);
 	provider->end_poll(verbs);
@@ -125,8 +178,6 @@ static void end_poll(struct ibv_cq_ex *verbs)
 	pthread_mutex_unlock(&state_of(verbs)->reader);
 }
 
-#define REPLACE(flag, reader, member, type) verbs->reader = reader;
-
 int cq_ex_init(struct cq *cq, u64 wc_flags)
 {
 	struct ibv_cq_ex *verbs = (struct ibv_cq_ex *)cq->verbs;
@@ -146,7 +197,20 @@ int cq_ex_init(struct cq *cq, u64 wc_flags)
 	verbs->next_poll = next_poll;
 	verbs->end_poll = end_poll;
 	verbs->read_tm_info = read_tm_info;
-	FIELDS(REPLACE)
+	verbs->read_opcode = read_opcode;
+	verbs->read_vendor_err = read_vendor_err;
+	verbs->read_wc_flags = read_wc_flags;
+	verbs->read_byte_len = read_byte_len;
+	verbs->read_imm_data = read_imm_data;
+	verbs->read_qp_num = read_qp_num;
+	verbs->read_src_qp = read_src_qp;
+	verbs->read_slid = read_slid;
+	verbs->read_sl = read_sl;
+	verbs->read_dlid_path_bits = read_dlid_path_bits;
+	verbs->read_completion_ts = read_completion_ts;
+	verbs->read_cvlan = read_cvlan;
+	verbs->read_flow_tag = read_flow_tag;
+	verbs->read_completion_wallclock_ns = read_completion_wallclock_ns;
 	return 0;
 }
 

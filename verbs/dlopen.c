@@ -11,9 +11,8 @@
 
 #define STEM "libibverbs.so"
 
-typedef void *dlopen_fn(const char *file, int flags);
-
-static __attribute__((noinline)) void *open_verbs(dlopen_fn *next, const char *file, int flags)
+static __attribute__((noinline)) void *open_verbs(void *(*next)(const char *, int),
+						  const char *file, int flags)
 {
 	void *handle = next(file, flags);
 	Dl_info self;
@@ -37,7 +36,7 @@ static __attribute__((noinline)) void *open_verbs(dlopen_fn *next, const char *f
  */
 EXPORT void *dlopen(const char *file, int flags)
 {
-	dlopen_fn *next = dlsym(RTLD_NEXT, "dlopen");
+	void *(*next)(const char *file, int flags) = dlsym(RTLD_NEXT, "dlopen");
 
 	if (file && !strncmp(basename(file), STEM, strlen(STEM)))
 		return open_verbs(next, file, flags);

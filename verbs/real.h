@@ -8,21 +8,18 @@
 /* For a replacement. exports.map gives it the version of the original. */
 #define EXPORT __attribute__((visibility("default")))
 
-#define REAL_FUNCTIONS(X)   \
-	X(ibv_open_device)  \
-	X(ibv_close_device) \
-	X(ibv_create_cq)    \
-	X(ibv_resize_cq)    \
-	X(ibv_destroy_cq)   \
-	X(ibv_create_qp)    \
-	X(ibv_modify_qp)    \
-	X(ibv_query_qp)     \
-	X(ibv_destroy_qp)
-
-#define REAL_MEMBER(name) __typeof__(name) *(name);
-
 struct real {
-	REAL_FUNCTIONS(REAL_MEMBER)
+	struct ibv_context *(*ibv_open_device)(struct ibv_device *device);
+	int (*ibv_close_device)(struct ibv_context *context);
+	struct ibv_cq *(*ibv_create_cq)(struct ibv_context *context, int entries, void *owner,
+					struct ibv_comp_channel *channel, int vector);
+	int (*ibv_resize_cq)(struct ibv_cq *cq, int entries);
+	int (*ibv_destroy_cq)(struct ibv_cq *cq);
+	struct ibv_qp *(*ibv_create_qp)(struct ibv_pd *pd, struct ibv_qp_init_attr *attr);
+	int (*ibv_modify_qp)(struct ibv_qp *qp, struct ibv_qp_attr *attr, int mask);
+	int (*ibv_query_qp)(struct ibv_qp *qp, struct ibv_qp_attr *attr, int mask,
+			    struct ibv_qp_init_attr *init);
+	int (*ibv_destroy_qp)(struct ibv_qp *qp);
 };
 
 const struct real *real(void);

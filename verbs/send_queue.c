@@ -152,7 +152,8 @@ give_to_nic(struct qp *qp, struct ibv_send_wr *wr, u64 bytes, int *err)
 
 	segment->wr_id = wr->wr_id;
 	segment->signalled = (wr->send_flags | sq->signal_all) & IBV_SEND_SIGNALED;
-	wr->wr_id = (u64)++context->tickets << TICKET_SHIFT | (u64)slot << SLOT_SHIFT |
+	context->tickets++;
+	wr->wr_id = (u64)context->tickets << TICKET_SHIFT | (u64)slot << SLOT_SHIFT |
 		    qp->verbs->handle | 1ULL << 63;
 	wr->next = NULL;
 	wr->send_flags |= IBV_SEND_SIGNALED;

@@ -53,6 +53,7 @@ test_install_from_a_clone() {
 		usr/local/bin/powercc
 		usr/local/include/powercc_netlink.h
 		usr/local/lib/libosmpowercc.so
+		usr/local/lib/libpowercc-verbs.so
 		usr/local/lib/systemd/system/powercc.service
 		usr/local/lib/udev/rules.d/90-powercc.rules
 		usr/local/share/bash-completion/completions/powercc
@@ -66,7 +67,7 @@ test_install_from_a_clone() {
 		usr/local/share/powercc/powercc.yaml
 	EOF
 	)"
-	for page in 8/powercc.8 8/powercc-perf.8 7/powercc-guide.7 5/powercc.conf.5 8/osmpowercc.8 5/osmpowercc.conf.5; do
+	for page in 1/powercc-run.1 8/powercc.8 8/powercc-perf.8 7/powercc-guide.7 5/powercc.conf.5 8/osmpowercc.8 5/osmpowercc.conf.5; do
 		grep -q '^\.TH' "stage/usr/local/share/man/man$page"
 	done
 	expect "what others cannot read" "$(files stage ! -perm -o=r)" ""

@@ -11,7 +11,7 @@ test_sim_segments_keep_a_quarter_of_dcqcns_queue() {
 	for nic in none dcqcn; do
 		for senders in 16 64; do
 			run incast --pacer segments --nic $nic --rate 100G --noise 2us --senders $senders \
-				--settle 2ms --duration 1ms --cc adaptive,dcqcn
+				--settle 8ms --duration 2ms --cc adaptive,dcqcn
 			holds ".adaptive | .pacer == \"segments\" and .nic == \"$nic\" and .utilization >= 0.9" \
 				'4 * .adaptive.mean_queue_bytes <= .dcqcn.mean_queue_bytes' \
 				'.adaptive.pauses <= .dcqcn.pauses'

@@ -30,7 +30,7 @@ test_qp_is_paced_by_the_module_or_the_library_and_never_both() {
 	net link 10mbit 2ms 1mb
 	powercc run -- xfer -s 1000 -u stop 65536 >/dev/null &
 	wait_until 30 pacers_are library
-	load
+	load enable=1
 	wait_until 30 pacers_are module
 	powercc set rxe1 observe_only=1
 	wait_until 30 pacers_are library

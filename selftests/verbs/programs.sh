@@ -41,7 +41,9 @@ test_perftest_atomic() {
 }
 
 listens_by_cm() {
-	[[ $(rdma resource show cm_id) == *LISTEN* ]]
+	local ids
+
+	ids=$(rdma resource show cm_id) && [[ $ids == *LISTEN* ]]
 }
 
 # usage: serve COMMAND...

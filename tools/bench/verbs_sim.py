@@ -18,7 +18,7 @@ VARIANTS = {
 
 def arguments(rate: str, senders: int) -> str:
     """A lone sender shows what a window costs."""
-    times = "--noise 2us --settle 8ms --duration 4ms"
+    times = "--noise 2us --settle 8ms --duration 8ms"
     if senders == 1:
         return f"link --rate {rate} {times}"
     return f"incast --rate {rate} --senders {senders} {times}"

@@ -165,7 +165,7 @@ static void *open_library(void)
 		snprintf(path, sizeof(path), "%s/%s" LIBRARY, directory, places[i]);
 		if (!access(path, F_OK))
 			break;
-		strcpy(path, LIBRARY);
+		snprintf(path, sizeof(path), LIBRARY);
 	}
 	free(command);
 	return dlopen(path, RTLD_LAZY);
