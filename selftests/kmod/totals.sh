@@ -73,6 +73,7 @@ test_top_tells_goodput_from_retransmissions() {
 	done
 
 	powercc set rxe1 observe_only=0 line_rate=10M min_rate=10M
+	steady_clock
 	sleep 0.5
 	powercc top --count 2 --interval 500ms rxe1 | tee table
 	grep -E '^rxe1: goodput 9\.[2-7][0-9]?M, retx 0, QPs held 1\.0, rtt p50 [12](\.[0-9]+)?ms ' table

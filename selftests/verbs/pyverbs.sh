@@ -24,6 +24,8 @@ test_rdma_cores_suite_has_the_same_results() {
 	results actual "${run[@]}" --
 	diff expected actual
 	expect_between "the segments" "$(summed actual.log segments)" 100 1000000
+	# The tests make mistakes on purpose.
+	forgive "rxe[_0-9]"
 }
 
 run_tests "$@"
