@@ -3,7 +3,7 @@
 #include "context.h"
 #include "real.h"
 
-/* How many events a program may take without polling. */
+/* A program that takes more events without polling gets the rest slowly. */
 #define DEPTH_MAX 1024
 
 static int fail_qp(struct ibv_qp *qp)
@@ -21,7 +21,7 @@ static int create_qp(struct bell *bell, struct ibv_cq *cq)
 		.send_cq = cq,
 		.recv_cq = cq,
 		.cap = { .max_send_wr = bell->depth,
-			 .max_recv_wr = 1,
+			 .max_recv_wr = bell->depth,
 			 .max_send_sge = 1,
 			 .max_recv_sge = 1 },
 		.qp_type = IBV_QPT_RC,
@@ -62,17 +62,15 @@ void bell_close(struct bell *bell)
 	bell->pd = NULL;
 }
 
-/* iWARP flushes only as a QP enters the error state, which it never leaves. */
-static int flush_new_qp(struct bell *bell, struct ibv_cq *cq)
+static int post_receive(struct bell *bell)
 {
 	struct ibv_recv_wr *bad, wr = { .wr_id = (uintptr_t)bell };
 
-	if (bell->qp)
-		real()->ibv_destroy_qp(bell->qp);
-	return create_qp(bell, cq) ?: ibv_post_recv(bell->qp, &wr, &bad) ?: fail_qp(bell->qp);
+	return ibv_post_recv(bell->qp, &wr, &bad);
 }
 
-void bell_ring(struct bell *bell, struct context *context, struct ibv_cq *cq)
+/* mlx5 takes no send on a QP that has never been ready to send, and rxe flushes no late receive. */
+static int flush_at_once(struct bell *bell, struct context *context)
 {
 	struct ibv_send_wr *bad, wr = {
 		.wr_id = (uintptr_t)bell,
@@ -80,10 +78,27 @@ void bell_ring(struct bell *bell, struct context *context, struct ibv_cq *cq)
 		.send_flags = IBV_SEND_SIGNALED,
 	};
 
-	if (context->device->iwarp)
-		bell->rung += !flush_new_qp(bell, cq);
-	else if (bell->rung < bell->depth)
-		bell->rung += !context->provider.post_send(bell->qp, &wr, &bad);
+	if (context->device->iwarp || !bell->qp)
+		return EOPNOTSUPP;
+	return context->device->software ? context->provider.post_send(bell->qp, &wr, &bad) :
+					   post_receive(bell);
+}
+
+/* This is slow, but every device flushes a receive as its QP enters the error state. */
+static int flush_new_qp(struct bell *bell, struct context *context, struct ibv_cq *cq)
+{
+	if (bell->qp)
+		real()->ibv_destroy_qp(bell->qp);
+	/* That has taken its completions out of a hardware CQ. */
+	if (!context->device->software)
+		bell->rung = 0;
+	return create_qp(bell, cq) ?: post_receive(bell) ?: fail_qp(bell->qp);
+}
+
+void bell_ring(struct bell *bell, struct context *context, struct ibv_cq *cq)
+{
+	if (!flush_at_once(bell, context) || !flush_new_qp(bell, context, cq))
+		bell->rung++;
 }
 
 int bell_hide(struct bell *bell, struct ibv_wc *wcs, int count)

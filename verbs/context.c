@@ -4,6 +4,7 @@
 #include "context.h"
 #include "control.h"
 #include "cq.h"
+#include "pages.h"
 #include "post.h"
 #include "qp.h"
 #include "real.h"
@@ -19,7 +20,7 @@ static void before_fork(void)
 	control_before_fork();
 	pthread_mutex_lock(&registry_lock);
 	for (u32 key = 0; (context = table_next(&contexts, &key));)
-		pthread_mutex_lock(&context->lock);
+		context_lock(context);
 }
 
 static void after_fork(bool in_child)
@@ -29,7 +30,7 @@ static void after_fork(bool in_child)
 	for (u32 key = 0; (context = table_next(&contexts, &key));) {
 		if (in_child)
 			engine_forked(context);
-		pthread_mutex_unlock(&context->lock);
+		context_unlock(context);
 	}
 	pthread_mutex_unlock(&registry_lock);
 	control_after_fork(in_child);
@@ -73,9 +74,9 @@ static struct ibv_td *alloc_td(struct ibv_context *verbs, struct ibv_td_init_att
 	struct context *context = context_of(verbs);
 	struct ibv_td *td = context->alloc_td(verbs, attr);
 
-	pthread_mutex_lock(&context->lock);
+	context_lock(context);
 	context->single_threaded |= td != NULL;
-	pthread_mutex_unlock(&context->lock);
+	context_unlock(context);
 	return td;
 }
 
@@ -102,7 +103,7 @@ static struct context *context_create(struct ibv_context *verbs)
 {
 	const struct verbs_context *extended = verbs_get_ctx(verbs);
 	struct device *device = find_device(verbs->device);
-	struct context *context = device && extended ? calloc(1, sizeof(*context)) : NULL;
+	struct context *context = device && extended ? calloc_pages(sizeof(*context)) : NULL;
 
 	if (!context)
 		return NULL;

@@ -22,6 +22,7 @@
 /* It lives from the opening of the program's context to its closing. */
 struct context {
 	pthread_mutex_t lock;
+	int cancel_state; /* of the thread that holds it */
 	struct engine engine;
 	struct private_cqs private_cqs;
 	struct peers peers;
@@ -42,6 +43,21 @@ struct context {
 	struct table qps;
 	struct table cqs;
 };
+
+/* A software device's doorbell is a write(), at which a thread could be cancelled. */
+static inline void context_lock(struct context *context)
+{
+	pthread_mutex_lock(&context->lock);
+	if (context->device->software)
+		pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &context->cancel_state);
+}
+
+static inline void context_unlock(struct context *context)
+{
+	if (context->device->software)
+		pthread_setcancelstate(context->cancel_state, NULL);
+	pthread_mutex_unlock(&context->lock);
+}
 
 /* By cmd_fd. Writers hold registry_lock. */
 extern struct table contexts;

@@ -25,14 +25,14 @@ static void follow_module(struct context *context)
 	bool paces = device_is_paced_by_module(context->device);
 	struct qp *qp;
 
-	pthread_mutex_lock(&context->lock);
+	context_lock(context);
 	if (paces != context->module_paces) {
 		context->module_paces = paces;
 		for (u32 key = 0; (qp = qp_next(context, &key));)
 			route_renew(qp);
 		engine_run(context);
 	}
-	pthread_mutex_unlock(&context->lock);
+	context_unlock(context);
 }
 
 static bool change_qp(struct context *context, const struct process_request *request)
@@ -40,7 +40,7 @@ static bool change_qp(struct context *context, const struct process_request *req
 	const struct edits *edits = &request->edits;
 	struct qp *qp;
 
-	pthread_mutex_lock(&context->lock);
+	context_lock(context);
 	for (u32 key = 0; (qp = qp_next(context, &key)) && qp->verbs->qp_num != request->qpn;)
 		continue;
 	for (int id = 0; qp && id < POWERCC_QP_SETTING_COUNT; id++) {
@@ -53,7 +53,7 @@ static bool change_qp(struct context *context, const struct process_request *req
 		route_renew(qp);
 		engine_run(context);
 	}
-	pthread_mutex_unlock(&context->lock);
+	context_unlock(context);
 	return qp;
 }
 

@@ -22,9 +22,9 @@ static struct cq *cq_register(struct context *context, struct ibv_cq *verbs)
 
 	cq->verbs = verbs;
 	cq->context = context;
-	pthread_mutex_lock(&context->lock);
+	context_lock(context);
 	err = table_set(&context->cqs, verbs->handle, cq);
-	pthread_mutex_unlock(&context->lock);
+	context_unlock(context);
 	if (!err)
 		return cq;
 	free(cq);
@@ -33,9 +33,9 @@ static struct cq *cq_register(struct context *context, struct ibv_cq *verbs)
 
 static void cq_unregister(struct cq *cq)
 {
-	pthread_mutex_lock(&cq->context->lock);
+	context_lock(cq->context);
 	table_set(&cq->context->cqs, cq->verbs->handle, NULL);
-	pthread_mutex_unlock(&cq->context->lock);
+	context_unlock(cq->context);
 }
 
 void cq_free(struct cq *cq)
@@ -90,11 +90,11 @@ EXPORT int ibv_destroy_cq(struct ibv_cq *verbs)
 		return real()->ibv_destroy_cq(verbs);
 
 	context = cq->context;
-	pthread_mutex_lock(&context->lock);
+	context_lock(context);
 	busy = cq->qp_count;
 	if (!busy)
 		bell_close(&cq->bell);
-	pthread_mutex_unlock(&context->lock);
+	context_unlock(context);
 	if (busy) {
 		errno = EBUSY;
 		return EBUSY;
@@ -107,18 +107,19 @@ EXPORT int ibv_destroy_cq(struct ibv_cq *verbs)
 		cq_free(cq);
 		return 0;
 	}
-	pthread_mutex_lock(&context->lock);
+	context_lock(context);
 	table_set(&context->cqs, verbs->handle, cq);
-	pthread_mutex_unlock(&context->lock);
+	context_unlock(context);
 	return err;
 }
 
-/* It never shrinks. Memory that a busy CQ never fills is never touched. */
+/* With room for the requests under way when cq_is_overfull() begins. What is not used is not touched. */
 static int reserve(struct cq *cq, u32 entries)
 {
 	u32 count = cq->tail - cq->head, size = 2;
 	struct completion *ring;
 
+	entries *= 2;
 	if (cq->completions && entries <= cq->mask)
 		return 0;
 
@@ -145,12 +146,12 @@ EXPORT int ibv_resize_cq(struct ibv_cq *verbs, int entries)
 	if (!cq)
 		return real()->ibv_resize_cq(verbs, entries);
 
-	pthread_mutex_lock(&cq->context->lock);
+	context_lock(cq->context);
 	engine_run(cq->context);
 	err = entries < (int)(cq->tail - cq->head) ? EINVAL : real()->ibv_resize_cq(verbs, entries);
 	if (!err && cq->completions)
 		err = reserve(cq, verbs->cqe);
-	pthread_mutex_unlock(&cq->context->lock);
+	context_unlock(cq->context);
 	if (err)
 		errno = err;
 	return err;
@@ -197,7 +198,7 @@ int cq_arm(struct ibv_cq *verbs, int solicited_only)
 	if (!cq || !verbs->channel)
 		return context->provider.req_notify_cq(verbs, solicited_only);
 
-	pthread_mutex_lock(&context->lock);
+	context_lock(context);
 	engine_reap(context);
 	err = context->provider.req_notify_cq(verbs, solicited_only);
 	if (!err)
@@ -210,7 +211,7 @@ int cq_arm(struct ibv_cq *verbs, int solicited_only)
 	/* The program is about to sleep, whichever of its CQs this is. */
 	context->engine.polled_ns = 0;
 	engine_run(context);
-	pthread_mutex_unlock(&context->lock);
+	context_unlock(context);
 	return err;
 }
 
@@ -292,10 +293,10 @@ int cq_merge(struct cq *cq, provider_poll_fn *poll, int most, struct ibv_wc *wcs
 			  !__atomic_load_n(&context->engine.waiting_qps, __ATOMIC_RELAXED)))
 		return poll(cq->verbs, most, wcs);
 
-	pthread_mutex_lock(&context->lock);
+	context_lock(context);
 	engine_poll(context);
 	count = take_all(cq, poll, most, wcs, ticks);
-	pthread_mutex_unlock(&context->lock);
+	context_unlock(context);
 	return count;
 }
 

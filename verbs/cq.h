@@ -65,6 +65,15 @@ void cq_free(struct cq *cq);
 int cq_attach(struct cq *cq);
 void cq_detach(struct cq *cq);
 
+/*
+ * Hardware frees a request's place only when the program has polled its completion. A program may
+ * rely on that, and post until it is refused.
+ */
+static inline bool cq_is_overfull(const struct cq *cq)
+{
+	return cq->tail - cq->head > cq->mask / 2;
+}
+
 /* Returns the entry to fill in, or NULL if the CQ is full. Then call cq_notify(). */
 static inline struct completion *cq_add(struct cq *cq)
 {

@@ -9,6 +9,7 @@
 #include <transport/peer.h>
 
 #include "device.h"
+#include "pages.h"
 
 /* In one line of the settings: more than there are of them. */
 #define WORDS_MAX 32
@@ -74,7 +75,7 @@ static bool is_software(const struct ibv_device *verbs)
 struct device *device_create(struct ibv_device *verbs)
 {
 	char *text = strdup(getenv(POWERCC_ENV_SETTINGS) ?: "");
-	struct device *device = text ? calloc(1, sizeof(*device)) : NULL;
+	struct device *device = text ? calloc_pages(sizeof(*device)) : NULL;
 	struct powercc_params params;
 	struct message problem;
 

@@ -20,10 +20,10 @@ static bool take_cq(const struct ibv_cq *verbs)
 	if (!cq)
 		return true;
 
-	pthread_mutex_lock(&context->lock);
+	context_lock(context);
 	taken = !cq->qp_count;
 	cq->direct = taken;
-	pthread_mutex_unlock(&context->lock);
+	context_unlock(context);
 	return taken;
 }
 

@@ -153,7 +153,7 @@ static void *run_thread(void *argument)
 	while (!stopping) {
 		poll(fds, ARRAY_SIZE(fds), -1);
 
-		pthread_mutex_lock(&context->lock);
+		context_lock(context);
 		if (fds[0].revents && read(fds[0].fd, &expirations, sizeof(expirations)) > 0)
 			engine->timer_ns = U64_MAX;
 		/* The channel of a device that has been removed stays readable. */
@@ -164,7 +164,7 @@ static void *run_thread(void *argument)
 		stopping = engine->stopping;
 		if (!stopping)
 			engine_run(context);
-		pthread_mutex_unlock(&context->lock);
+		context_unlock(context);
 	}
 	return NULL;
 }
@@ -177,6 +177,7 @@ int engine_start(struct context *context)
 	if (engine->running)
 		return 0;
 
+	private_cqs_disarm(&context->private_cqs);
 	engine->timer_ns = U64_MAX;
 	engine->timer_fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
 	if (engine->timer_fd < 0)
@@ -195,10 +196,10 @@ void engine_stop(struct context *context)
 	if (!engine->running)
 		return;
 
-	pthread_mutex_lock(&context->lock);
+	context_lock(context);
 	engine->stopping = true;
 	wake_by(engine, 0);
-	pthread_mutex_unlock(&context->lock);
+	context_unlock(context);
 	pthread_join(engine->thread, NULL);
 	close(engine->timer_fd);
 }
@@ -212,5 +213,4 @@ void engine_forked(struct context *context)
 	engine->running = false;
 	engine->watching = false;
 	engine->inherited = true;
-	private_cqs_disarm(&context->private_cqs);
 }

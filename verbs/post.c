@@ -19,7 +19,7 @@ static inline int post_list(struct qp *qp, struct ibv_send_wr *wr, u32 count,
 	struct context *context = qp->context;
 	int err = 0;
 
-	pthread_mutex_lock(&context->lock);
+	context_lock(context);
 	if (!qp->route.link_bps && context->device->iwarp)
 		look_for_route(qp);
 	for (; wr; wr = wr->next, count = 1) {
@@ -29,9 +29,9 @@ static inline int post_list(struct qp *qp, struct ibv_send_wr *wr, u32 count,
 			break;
 		}
 	}
-	if (context->engine.waiting_qps)
+	if (context->engine.waiting_qps || !context->engine.running)
 		engine_run(context);
-	pthread_mutex_unlock(&context->lock);
+	context_unlock(context);
 	return err;
 }
 

@@ -36,9 +36,9 @@ struct qp *qp_next(const struct context *context, u32 *key)
 
 static void set_in_table(struct context *context, u32 handle, struct qp *qp)
 {
-	pthread_mutex_lock(&context->lock);
+	context_lock(context);
 	table_set(&context->qps, handle, qp);
-	pthread_mutex_unlock(&context->lock);
+	context_unlock(context);
 }
 
 /* Returns a number for the QP. */
@@ -152,11 +152,11 @@ static int publish(struct qp *qp)
 	struct context *context = qp->context;
 	int err;
 
-	pthread_mutex_lock(&context->lock);
+	context_lock(context);
 	err = table_set(&context->qps, qp->verbs->handle, qp);
 	/* The private CQ may be new, and the program's armed. */
 	engine_run(context);
-	pthread_mutex_unlock(&context->lock);
+	context_unlock(context);
 	if (err)
 		real()->ibv_destroy_qp(qp->verbs);
 	else
@@ -192,14 +192,14 @@ static struct ibv_qp *try_paced(struct context *context, struct ibv_qp_init_attr
 	qp->context = context;
 	qp->peer = &context->peers.none;
 	qp->born_ns = clock_ns();
-	pthread_mutex_lock(&context->lock);
+	context_lock(context);
 	*reason = reserve(qp, attr);
-	pthread_mutex_unlock(&context->lock);
+	context_unlock(context);
 
 	if (*reason == PACED && (create_paced(qp, attr) || publish(qp))) {
-		pthread_mutex_lock(&context->lock);
+		context_lock(context);
 		unreserve(qp);
-		pthread_mutex_unlock(&context->lock);
+		context_unlock(context);
 		*reason = PROCESS_REASON_resources;
 	}
 	if (*reason != PACED) {
@@ -260,10 +260,10 @@ static void forget_work(struct qp *qp, u32 qpn)
 /* The provider's calls may take long, or wait for the program, so they are made without the lock. */
 static void pause_qp(struct qp *qp)
 {
-	pthread_mutex_lock(&qp->context->lock);
+	context_lock(qp->context);
 	send_queue_pause(qp, true);
 	engine_reap(qp->context);
-	pthread_mutex_unlock(&qp->context->lock);
+	context_unlock(qp->context);
 }
 
 static void resume_qp(struct qp *qp)
@@ -291,7 +291,7 @@ static int modify_paced(struct qp *qp, struct ibv_qp_attr *attr, int mask)
 	if (!err && verbs->state == IBV_QPS_RTS)
 		connects = !route_query(verbs, &route, &reads_max);
 
-	pthread_mutex_lock(&qp->context->lock);
+	context_lock(qp->context);
 	if (!err && resets)
 		forget_work(qp, verbs->qp_num);
 	else if (!err && verbs->state == IBV_QPS_ERR)
@@ -299,7 +299,7 @@ static int modify_paced(struct qp *qp, struct ibv_qp_attr *attr, int mask)
 	else if (connects)
 		route_take(qp, &route, reads_max);
 	resume_qp(qp);
-	pthread_mutex_unlock(&qp->context->lock);
+	context_unlock(qp->context);
 	return err;
 }
 
@@ -334,11 +334,11 @@ void qp_free(struct qp *qp)
 {
 	struct context *context = qp->context;
 
-	pthread_mutex_lock(&context->lock);
+	context_lock(context);
 	send_queue_clear(qp);
 	route_forget(qp);
 	unreserve(qp);
-	pthread_mutex_unlock(&context->lock);
+	context_unlock(context);
 	traffic_add(&context->device->sums.traffic, &qp->traffic);
 	free_memory(qp);
 }
@@ -356,7 +356,7 @@ static int destroy_paced(struct qp *qp)
 	verbs->send_cq = qp->private_cq->verbs;
 	err = real()->ibv_destroy_qp(verbs);
 
-	pthread_mutex_lock(&context->lock);
+	context_lock(context);
 	if (err) {
 		verbs->send_cq = qp->cq->verbs;
 		table_set(&context->qps, verbs->handle, qp);
@@ -364,7 +364,7 @@ static int destroy_paced(struct qp *qp)
 	} else {
 		forget_work(qp, qpn);
 	}
-	pthread_mutex_unlock(&context->lock);
+	context_unlock(context);
 	if (err)
 		return err;
 

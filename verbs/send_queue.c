@@ -225,7 +225,7 @@ bool send_queue_has_room(struct qp *qp, u32 count)
 {
 	if (qp->sq.requests + count > qp->sq.cap.max_send_wr)
 		engine_run(qp->context);
-	return qp->sq.requests + count <= qp->sq.cap.max_send_wr;
+	return qp->sq.requests + count <= qp->sq.cap.max_send_wr && !cq_is_overfull(qp->cq);
 }
 
 /* Not inlined, so that a small request does not pay for its registers. */

@@ -78,7 +78,7 @@ static int add_qps(struct status *status, struct process_device *sums, struct co
 			return ENOMEM;
 		status->flows = flows;
 
-		pthread_mutex_lock(&context->lock);
+		context_lock(context);
 		qp = qp_next(context, &key);
 		if (qp) {
 			send_queue_account(qp, engine_now_ns(&context->engine));
@@ -86,7 +86,7 @@ static int add_qps(struct status *status, struct process_device *sums, struct co
 			if (is_listed(qp))
 				describe(qp, &flows[status->flow_count++], context->engine.now_ns);
 		}
-		pthread_mutex_unlock(&context->lock);
+		context_unlock(context);
 		if (!qp)
 			return 0;
 	}

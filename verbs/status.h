@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* What the process has paced, for the command and for the summary. */
+/* What the process has paced, for the command. */
 #ifndef VERBS_STATUS_H
 #define VERBS_STATUS_H
 

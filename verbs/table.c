@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include <stdlib.h>
 
+#include "pages.h"
 #include "table.h"
 
 int table_set(struct table *table, u32 key, void *value)
@@ -10,7 +11,8 @@ int table_set(struct table *table, u32 key, void *value)
 	if (key >= TABLE_KEYS)
 		return ENOMEM;
 
-	page = table->pages[key >> TABLE_PAGE_BITS] ?: calloc(TABLE_PAGE_SIZE, sizeof(*page));
+	page = table->pages[key >> TABLE_PAGE_BITS] ?:
+						      calloc_pages(TABLE_PAGE_SIZE * sizeof(*page));
 	if (!page)
 		return ENOMEM;
 	__atomic_store_n(&table->pages[key >> TABLE_PAGE_BITS], page, __ATOMIC_RELEASE);

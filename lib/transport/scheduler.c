@@ -191,8 +191,10 @@ struct powercc_segment powercc_scheduler_sent(struct powercc_scheduler *schedule
 {
 	u64 bytes = wire_bytes(scheduler, payload_bytes);
 	u64 packet_bytes = powercc_min(bytes, mtu_bytes(scheduler) + POWERCC_HEADER_BYTES);
-	/* A short packet would give too low a base RTT. */
-	bool timed = wants_sample(scheduler) && 4 * packet_bytes >= 3ULL * scheduler->full_bytes;
+	/* A short packet gives too low a base RTT, but that is better than none. */
+	bool timed = wants_sample(scheduler) &&
+		     (4 * packet_bytes >= 3ULL * scheduler->full_bytes ||
+		      !scheduler->law.last_rtt_ns || !powercc_scheduler_window_open(scheduler));
 
 	scheduler->paced_ns = powercc_clamp(rate_due_ns(scheduler),
 					    powercc_excess(now_ns, scheduler->credit_ns), now_ns);
@@ -200,7 +202,7 @@ struct powercc_segment powercc_scheduler_sent(struct powercc_scheduler *schedule
 	scheduler->small_bytes = 0;
 	scheduler->active_ns = now_ns;
 	scheduler->extra_bytes =
-		powercc_max(payload_bytes, scheduler->segment_bytes) - mtu_bytes(scheduler);
+		powercc_max(bytes, scheduler->segment_bytes) - mtu_bytes(scheduler);
 	scheduler->full_bytes = powercc_max(
 		packet_bytes, scheduler->full_bytes - scheduler->full_bytes / FULL_SIZE_PACKETS);
 	scheduler->sent_bytes += bytes;

@@ -111,6 +111,31 @@ test_reads_keep_to_max_rd_atomic() {
 test_stuck_qp_does_not_hold_up_the_others_to_its_peer() {
 	paced -- -n 60 stuck >figures
 	expect_between "the rate" "$(jq .mbps figures)" 90000 100000
+	paced -- -n 100 -d 1 -s 8 -o 2 stuck_first >figures
+	expect_between "the microseconds of 100 round trips" "$(<figures)" 1000 3000
+}
+
+test_events_are_raised_on_hardware() {
+	paced -- events >out
+	diff out - <<-'EOF'
+		1 event, 2 QPs, 1: success
+		1 event, 2 QPs, 2: success
+		1 event, 3 QPs, 3: success
+	EOF
+}
+
+test_program_that_posts_until_it_is_refused_loses_nothing() {
+	paced -- until_refused >out
+	expect_between "the requests posted" "$(tail -n 1 out)" 128 1000
+	expect "the completions" "$(count_matches success out)" "$(tail -n 1 out)"
+}
+
+test_exit_in_a_signal_handler_still_gives_the_summary() {
+	expect_failure 10 "1 QP paced" timeout 60 "$command" run --summary -- "$mocked" signal
+}
+
+test_child_lives_without_the_pages_of_registered_memory() {
+	expect "the child's status" "$("$command" run --conf "$no_config" "$mocked" fork)" 0
 }
 
 test_many_peers_share_the_nic() {

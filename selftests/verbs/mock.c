@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <time.h>
@@ -25,6 +26,7 @@ struct mock_cq {
 	struct entry *entries;
 	u64 head, tail;
 	struct entry current;
+	bool armed;
 };
 
 struct mock_qp {
@@ -32,6 +34,8 @@ struct mock_qp {
 	struct mock_cq *cq;
 	struct ibv_qp_attr attr;
 	u32 reads;
+	u64 receive_id; /* of one that waits, or 0 */
+	bool was_ready;
 };
 
 struct mock mock = { .bottleneck_bps = 100000000000, .rtt_ns = 10000, .now_ns = 1ULL << 60 };
@@ -56,6 +60,11 @@ static int post_one(struct mock_qp *qp, const struct ibv_send_wr *wr)
 
 	if (wr->opcode && wr->opcode == mock.refused_opcode)
 		return EINVAL;
+	if (mock.raises)
+		raise(mock.raises);
+	/* As mlx5. */
+	if (!qp->was_ready)
+		return ENOMEM;
 	if (qp->verbs.qp_num == mock.stuck_qpn)
 		return 0;
 	for (int i = 0; i < wr->num_sge; i++)
@@ -95,6 +104,34 @@ static int post_send(struct ibv_qp *qp, struct ibv_send_wr *wr, struct ibv_send_
 	return 0;
 }
 
+/* Only these raise an event, as the others come when nothing here runs. */
+static void flush_receive(struct mock_qp *qp)
+{
+	struct mock_cq *cq = qp->cq;
+
+	if (!qp->receive_id || qp->attr.qp_state != IBV_QPS_ERR)
+		return;
+	cq->entries[cq->tail++ % cq->verbs.cqe] =
+		(struct entry){ .wc = { .wr_id = qp->receive_id, .status = IBV_WC_WR_FLUSH_ERR },
+				.qp = qp };
+	qp->receive_id = 0;
+	if (cq->armed)
+		eventfd_write(cq->verbs.channel->fd, 1);
+	cq->armed = false;
+}
+
+static int post_recv(struct ibv_qp *verbs, struct ibv_recv_wr *wr, struct ibv_recv_wr **bad)
+{
+	struct mock_qp *qp = (struct mock_qp *)verbs;
+
+	*bad = wr;
+	if (mock.refuses_in_error && qp->attr.qp_state == IBV_QPS_ERR)
+		return EINVAL;
+	qp->receive_id = wr->wr_id;
+	flush_receive(qp);
+	return 0;
+}
+
 static int next_poll(struct ibv_cq_ex *verbs)
 {
 	struct mock_cq *cq = (struct mock_cq *)verbs;
@@ -121,6 +158,7 @@ static int poll_cq(struct ibv_cq *verbs, int most, struct ibv_wc *wcs)
 
 static int req_notify_cq(struct ibv_cq *cq, int solicited_only)
 {
+	((struct mock_cq *)cq)->armed = true;
 	return 0;
 }
 
@@ -201,6 +239,7 @@ static struct ibv_qp *create_qp_ex(struct ibv_context *context, struct ibv_qp_in
 				     .send_cq = attr->send_cq,
 				     .handle = handles++ };
 	qp->verbs.qp_num = handles;
+	mock.qps_created++;
 	return &qp->verbs;
 }
 
@@ -217,7 +256,9 @@ EXPORT struct ibv_qp *ibv_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *
 EXPORT int ibv_modify_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int mask)
 {
 	((struct mock_qp *)qp)->attr = *attr;
+	((struct mock_qp *)qp)->was_ready |= attr->qp_state == IBV_QPS_RTS;
 	qp->state = attr->qp_state;
+	flush_receive((struct mock_qp *)qp);
 	return 0;
 }
 
@@ -271,6 +312,20 @@ EXPORT int ibv_query_gid(struct ibv_context *context, uint8_t port, int index, u
 	return 0;
 }
 
+EXPORT struct ibv_pd *ibv_alloc_pd(struct ibv_context *context)
+{
+	struct ibv_pd *pd = calloc(1, sizeof(*pd));
+
+	pd->context = context;
+	return pd;
+}
+
+EXPORT int ibv_dealloc_pd(struct ibv_pd *pd)
+{
+	free(pd);
+	return 0;
+}
+
 EXPORT struct ibv_comp_channel *ibv_create_comp_channel(struct ibv_context *context)
 {
 	struct ibv_comp_channel *channel = calloc(1, sizeof(*channel));
@@ -299,7 +354,8 @@ EXPORT struct ibv_context *ibv_open_device(struct ibv_device *device)
 		.context = { .device = device,
 			     .ops = { .poll_cq = poll_cq,
 				      .req_notify_cq = req_notify_cq,
-				      .post_send = post_send },
+				      .post_send = post_send,
+				      .post_recv = post_recv },
 			     .cmd_fd = eventfd(0, 0),
 			     .abi_compat = __VERBS_ABI_IS_EXTENDED },
 	};

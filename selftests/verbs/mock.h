@@ -18,12 +18,15 @@ struct mock {
 	u64 rtt_ns;
 	bool stamps;
 	s64 drift_ppm;
+	int raises; /* this signal, in the middle of a post */
+	bool refuses_in_error; /* any receive for a QP in that state */
 	u32 stuck_qpn; /* whose requests never complete */
 	enum ibv_wr_opcode refused_opcode; /* if not 0 */
 
 	u64 now_ns; /* CLOCK_MONOTONIC, far ahead of any real timer */
 
 	/* What it has seen. */
+	u64 qps_created;
 	u64 posts;
 	u64 longest_bytes;
 	u64 longest_queue_ns;

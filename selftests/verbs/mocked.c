@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * usage: mocked [OPTION...] stream|stuck|refusal|destruction|direct|runpath
+ * usage: mocked [OPTION...] MODE
  * A program on the mock NIC, which prints what it and the NIC have seen. "stream" keeps requests
  * posted on its QPs in turn, and prints JSON about the second half of them.
  *
@@ -10,6 +10,11 @@
  */
 #include <dlfcn.h>
 #include <getopt.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/eventfd.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
 
 #include <infiniband/mlx5dv.h>
 
@@ -194,6 +199,80 @@ static void direct(void)
 		MUST(!ibv_destroy_qp(qps[i]));
 }
 
+static void stuck_first(void)
+{
+	struct ibv_qp *qp = open_qp(IBV_QPT_RC, 1), *other = open_qp(IBV_QPT_RC, 1);
+	u64 start_ns = mock.now_ns;
+
+	mock.stuck_qpn = qp->qp_num;
+	MUST(!post(qp, 0, IBV_WR_SEND, 1 << 20));
+	run_requests(&other, options.requests);
+	printf("%llu\n", (mock.now_ns - start_ns) / NSEC_PER_USEC);
+	MUST(!ibv_destroy_qp(qp) && !ibv_destroy_qp(other));
+}
+
+/* The completion is there before the arming, which raises the event on ConnectX. */
+static void events(void)
+{
+	struct ibv_comp_channel *channel = ibv_create_comp_channel(pd.context);
+	struct pollfd event = { .fd = channel->fd, .events = POLLIN };
+	struct ibv_qp *qp;
+	eventfd_t count;
+
+	MUST(!ibv_destroy_cq(cq));
+	cq = ibv_create_cq(pd.context, DEPTH, NULL, channel, 0);
+	qp = open_qp(IBV_QPT_RC, 1);
+	for (int id = 1; id <= 3; id++) {
+		mock.refuses_in_error = id == 3;
+		MUST(!post(qp, id, IBV_WR_SEND, 8));
+		mock.now_ns += 2 * mock.rtt_ns;
+		MUST(!ibv_req_notify_cq(cq, 0));
+		MUST(poll(&event, 1, 0) == 1 && !eventfd_read(channel->fd, &count));
+		printf("%llu event, %llu QPs, ", (u64)count, mock.qps_created);
+		print_completions();
+	}
+	MUST(!ibv_destroy_qp(qp) && !ibv_destroy_cq(cq) && !ibv_destroy_comp_channel(channel));
+	cq = ibv_create_cq(pd.context, DEPTH, NULL, NULL, 0);
+}
+
+static void until_refused(void)
+{
+	struct ibv_qp *qp = open_qp(IBV_QPT_RC, 1);
+	int posted = 0;
+
+	for (; posted < 10000 && !post(qp, posted, IBV_WR_SEND, 8); posted++)
+		mock.now_ns += mock.rtt_ns / 4;
+	print_completions();
+	printf("%d\n", posted);
+	MUST(!ibv_destroy_qp(qp));
+}
+
+static void exit_by_signal(void)
+{
+	struct ibv_qp *qp = open_qp(IBV_QPT_RC, 1);
+
+	signal(SIGUSR1, exit);
+	mock.raises = SIGUSR1;
+	post(qp, 0, IBV_WR_SEND, 8);
+}
+
+/* As ibv_reg_mr() does after ibv_fork_init(), for buffers that lie between the library's objects. */
+static void fork_without_pages(void)
+{
+	void *buffers[64];
+	int status;
+
+	for (size_t i = 0; i < ARRAY_SIZE(buffers); i++) {
+		buffers[i] = malloc(2000 + 64 * i);
+		MUST(!madvise((void *)((uintptr_t)buffers[i] & -4096UL), 1, MADV_DONTFORK));
+		MUST(ibv_open_device(&mock_device));
+	}
+	if (!fork())
+		_exit(0);
+	MUST(wait(&status) > 0);
+	printf("%d\n", status);
+}
+
 /* Only this program's RUNPATH leads to the file. */
 static void runpath(void)
 {
@@ -229,10 +308,17 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		void (*run)(void);
-	} modes[] = {
-		{ "stream", stream },		{ "stuck", stuck },   { "refusal", refusal },
-		{ "destruction", destruction }, { "direct", direct }, { "runpath", runpath }
-	};
+	} modes[] = { { "stream", stream },
+		      { "stuck", stuck },
+		      { "stuck_first", stuck_first },
+		      { "events", events },
+		      { "until_refused", until_refused },
+		      { "signal", exit_by_signal },
+		      { "fork", fork_without_pages },
+		      { "refusal", refusal },
+		      { "destruction", destruction },
+		      { "direct", direct },
+		      { "runpath", runpath } };
 	size_t mode = 0;
 
 	parse_options(argc, argv);

@@ -62,6 +62,12 @@ struct overrides {
 	struct edits qp;
 };
 
+/* It may be abbreviated. */
+static bool is_config_option(const char *word)
+{
+	return strlen(word) >= strlen("--co") && !strncmp(word, "--config", strlen(word));
+}
+
 /* As with env(1), the first word that can be nothing else is the program too. */
 static int count_own_words(int argc, char **argv)
 {
@@ -69,7 +75,7 @@ static int count_own_words(int argc, char **argv)
 
 	while (count < argc && strcmp(argv[count], "--") != 0 &&
 	       (argv[count][0] == '-' || strchr(argv[count], '=') ||
-		!strcmp(argv[count - 1], "--config")))
+		is_config_option(argv[count - 1])))
 		count++;
 	return count;
 }
