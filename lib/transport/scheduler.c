@@ -11,6 +11,12 @@
 /* A window holds about a dozen segments. A QP that cannot have as many in flight needs longer ones. */
 #define SEGMENTS_PER_WINDOW 16
 
+/*
+ * The law evens out the rates by delays that grow with its step. With a shorter step, they drown in
+ * the microsecond or two by which software misreads an RTT, and one sender keeps the link.
+ */
+#define STEP_MIN_NS (20 * NSEC_PER_USEC)
+
 /* The time between polls is averaged over about this many. */
 #define POLLS_AVERAGED 8
 
@@ -300,7 +306,7 @@ u64 powercc_scheduler_sample(struct powercc_scheduler *scheduler,
 		.snd_nxt = scheduler->sent_bytes,
 		.bytes = scheduler->completed_bytes - scheduler->sampled_bytes,
 		.qps = scheduler->lines,
-		.step_ns = scheduler->poll_ns,
+		.step_ns = powercc_max(scheduler->poll_ns, STEP_MIN_NS),
 		.app_limited = !may_speed_up(scheduler),
 	};
 
