@@ -62,9 +62,11 @@ void bell_close(struct bell *bell)
 	bell->pd = NULL;
 }
 
+/* siw takes none without an SGE. */
 static int post_receive(struct bell *bell)
 {
-	struct ibv_recv_wr *bad, wr = { .wr_id = (uintptr_t)bell };
+	struct ibv_sge sge = {};
+	struct ibv_recv_wr *bad, wr = { .wr_id = (uintptr_t)bell, .sg_list = &sge, .num_sge = 1 };
 
 	return ibv_post_recv(bell->qp, &wr, &bad);
 }
