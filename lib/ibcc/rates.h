@@ -3,12 +3,20 @@
 #ifndef POWERCC_IBCC_RATES_H
 #define POWERCC_IBCC_RATES_H
 
+#include <iba/ib_types.h>
+
 #include <util/types.h>
 
 #define A_LINK_SPEED "a link's speed, such as 100G or EDR"
 
+/* XDR on eight lanes. */
+#define FASTEST_LINK_BPS 1600000000000ULL
+
 /* From an IB_PATH_RECORD_RATE_* code. An unknown code counts as the slowest rate. */
 u64 rate_from_code(u8 code);
+
+/* Of the link at @port. @capable has the capability masks: on a switch, it is port 0. */
+u64 rate_of_link(const ib_port_info_t *port, const ib_port_info_t *capable);
 
 /* Reads "100G" or, for a 4x link, "EDR". Returns 0 if no link has such a rate. */
 u64 rate_from_text(const char *text);

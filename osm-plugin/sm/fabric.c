@@ -9,14 +9,6 @@
 #include "fabric.h"
 #include "inherit.h"
 
-/* @capable is the port whose capability mask applies: on a switch, port 0. */
-static u64 rate_of(const osm_physp_t *port, const osm_physp_t *capable)
-{
-	bool extended = capable->port_info.capability_mask & IB_PORT_CAP_HAS_EXT_SPEEDS;
-
-	return rate_from_code(ib_port_info_compute_rate(&port->port_info, extended));
-}
-
 static int copy_links(struct endport *copy, const osm_port_t *port)
 {
 	copy->last_port = port->p_node->node_info.num_ports;
@@ -31,7 +23,7 @@ static int copy_links(struct endport *copy, const osm_port_t *port)
 
 		if (!far)
 			continue;
-		link->rate_bps = rate_of(near, port->p_physp);
+		link->rate_bps = rate_of_link(&near->port_info, &port->p_physp->port_info);
 		link->to_switch = osm_node_get_type(far->p_node) == IB_NODE_TYPE_SWITCH;
 		link->peer_lid = cl_ntoh16(
 			osm_node_get_base_lid(far->p_node, link->to_switch ? 0 : far->port_num));
@@ -56,7 +48,7 @@ static int copy_port(struct endport *copy, const osm_port_t *port)
 
 	if (is_switch(copy))
 		return copy_links(copy, port);
-	copy->rate_bps = rate_of(port->p_physp, port->p_physp);
+	copy->rate_bps = rate_of_link(&port->p_physp->port_info, &port->p_physp->port_info);
 	return 0;
 }
 
