@@ -14,18 +14,12 @@
 
 #define OVERRIDE "override"
 
-/* A layer being read. */
-struct section {
-	struct settings settings;
-	int lines[SETTING_COUNT];
-};
-
 struct reader {
 	const char *path;
 	struct message *error;
 	struct config *config;
-	struct section top;
-	struct section override;
+	struct settings top;
+	struct settings override;
 	enum setting_id last_setting;
 	int last_line;
 };
@@ -86,7 +80,7 @@ static void on_syntax_error(cfg_t *cfg, const char *format, va_list arguments)
 static int on_value(cfg_t *cfg, cfg_opt_t *option, const char *text, void *result)
 {
 	bool in_override = !strcmp(cfg_name(cfg), OVERRIDE);
-	struct section *section = in_override ? &reader->override : &reader->top;
+	struct settings *section = in_override ? &reader->override : &reader->top;
 	enum setting_id id = option - cfg->opts;
 	struct message problem;
 
@@ -104,16 +98,14 @@ static int on_value(cfg_t *cfg, cfg_opt_t *option, const char *text, void *resul
 	}
 
 	section->lines[id] = cfg->line;
-	section->settings.line = section->settings.line ?: cfg->line;
-	if (settings_parse(&section->settings, id, text, &problem))
+	section->line = section->line ?: cfg->line;
+	if (settings_parse(section, id, text, &problem))
 		return fail_at(cfg->line, option->name, problem.text);
 	return 0;
 }
 
-static int check_section(cfg_t *cfg, const struct section *section)
+static int check_section(cfg_t *cfg, const struct settings *section)
 {
-	const struct settings *settings = &section->settings;
-
 	/* An empty list would pass for a missing one, and so select every port. */
 	for (int id = 0; id < SETTING_COUNT; id++) {
 		cfg_opt_t *option = &cfg->opts[id];
@@ -123,19 +115,18 @@ static int check_section(cfg_t *cfg, const struct section *section)
 			return fail_at(cfg->line, option->name,
 				       "an empty list, in or before this line");
 	}
-	if (GIVEN(settings, table) && (GIVEN(settings, min_rate) || GIVEN(settings, table_entries)))
+	if (GIVEN(section, table) && (GIVEN(section, min_rate) || GIVEN(section, table_entries)))
 		return fail_at(section->lines[SETTING_table], "table",
 			       "min_rate and table_entries are for a generated table");
 	return 0;
 }
 
-static int check_lease(const struct section *top)
+static int check_lease(const struct settings *top)
 {
 	struct settings settings = default_settings;
-	enum setting_id culprit =
-		GIVEN(&top->settings, key_lease) ? SETTING_key_lease : SETTING_period;
+	enum setting_id culprit = GIVEN(top, key_lease) ? SETTING_key_lease : SETTING_period;
 
-	settings_overlay(&settings, &top->settings);
+	settings_overlay(&settings, top);
 	if (settings.key && settings.key_lease && settings.key_lease < 2 * settings.period)
 		return fail_at(
 			top->lines[culprit], setting_name(culprit),
@@ -171,7 +162,7 @@ static bool has_selector(const struct settings *settings)
 
 static int on_override_end(cfg_t *cfg, cfg_opt_t *option)
 {
-	struct settings *override = &reader->override.settings;
+	struct settings *override = &reader->override;
 	struct config *config = reader->config;
 	struct settings *overrides;
 	struct message problem;
@@ -193,7 +184,7 @@ static int on_override_end(cfg_t *cfg, cfg_opt_t *option)
 	sort_selector(&override->link_speed);
 	config->overrides = overrides;
 	config->overrides[config->override_count++] = *override;
-	reader->override = (struct section){};
+	reader->override = (struct settings){};
 	return 0;
 }
 
@@ -259,9 +250,9 @@ struct config *config_load(const char *path, struct message *error)
 	reader = NULL;
 	free(text);
 
-	config->top = state.top.settings;
+	config->top = state.top;
 	config->key_exposed = exposes_key(&config->top, path);
-	settings_free(&state.override.settings);
+	settings_free(&state.override);
 	if (!err)
 		return config;
 	config_free(config);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include <stdlib.h>
 
+#include <util/fixed.h>
+
 #include "rates.h"
 #include "values.h"
 
@@ -69,6 +71,18 @@ bool setting_is_list(enum setting_id id)
 static void *field_of(const struct settings *settings, enum setting_id id)
 {
 	return (char *)settings + table[id].offset;
+}
+
+u64 setting_highest(const struct settings *settings, enum setting_id id)
+{
+	const struct per_sl *per_sl = field_of(settings, id);
+	u64 highest = 0;
+
+	if (table[id].kind.parse != parse_per_sl)
+		return *(u64 *)field_of(settings, id);
+	for (int sl = 0; sl < SL_COUNT; sl++)
+		highest = powercc_max(highest, per_sl->values[sl]);
+	return highest;
 }
 
 static int reject(const struct value_kind *kind, const char *text, struct message *error)

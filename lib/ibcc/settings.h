@@ -107,6 +107,7 @@ enum setting_id {
  */
 struct settings {
 	int line; /* of an override's first setting */
+	int lines[SETTING_COUNT]; /* where a layer from the file has each; 0 if it does not */
 	u64 given;
 	u64 to_default; /* those that undo the layers below */
 
@@ -119,6 +120,9 @@ extern const struct settings default_settings;
 const char *setting_name(enum setting_id id);
 enum setting_scope setting_scope(enum setting_id id);
 bool setting_is_list(enum setting_id id);
+
+/* A number's value, or the highest of its values for the service levels. */
+u64 setting_highest(const struct settings *settings, enum setting_id id);
 
 /* Takes a value, adds items to a list, or takes the word "default". An error shows no key. */
 int settings_parse(struct settings *layer, enum setting_id id, const char *text,

@@ -47,6 +47,40 @@ static int take_options(struct arguments *arguments, const osm_subn_opt_t *optio
 	return err;
 }
 
+/* Without links and dots. The file need not exist. The caller frees the result. */
+static char *resolve(const char *path)
+{
+	char *resolved = realpath(path, NULL), *directory;
+	const char *name = basename(path);
+
+	if (resolved)
+		return resolved;
+	directory = realpath(name == path ? "." : strndupa(path, name - path), NULL);
+	if (!directory)
+		return strdup(path);
+	if (asprintf(&resolved, "%s/%s", directory, name) < 0)
+		resolved = NULL;
+	free(directory);
+	return resolved;
+}
+
+/* A config that is empty, or not there yet, would pass for a status file. */
+static int keep_files_apart(struct arguments *arguments, struct message *error)
+{
+	char *config = resolve(arguments->config_path), *status = resolve(arguments->status_path);
+	bool same = config && status && !strcmp(config, status);
+
+	free(config);
+	free(status);
+	if (!same)
+		return 0;
+	complain(error, "event_plugin_options: --powercc-status names the config, %s",
+		 arguments->config_path);
+	free(arguments->status_path);
+	arguments->status_path = NULL;
+	return -1;
+}
+
 int arguments_parse(struct arguments *arguments, const osm_subn_t *subnet, struct message *error)
 {
 	const char *beside = subnet->opt.config_file ?: HAVE_DEFAULT_OPENSM_CONFIG_FILE;
@@ -56,6 +90,8 @@ int arguments_parse(struct arguments *arguments, const osm_subn_t *subnet, struc
 	if (!arguments->config_path && asprintf(&arguments->config_path, "%.*sosmpowercc.conf",
 						(int)(basename(beside) - beside), beside) < 0)
 		arguments->config_path = NULL;
+	if (!err && arguments->config_path && arguments->status_path)
+		err = keep_files_apart(arguments, error);
 	if (!arguments->status_path &&
 	    asprintf(&arguments->status_path, "%s/" STATUS_PREFIX "0x%016llx" STATUS_SUFFIX,
 		     status_directory(), (u64)cl_ntoh64(subnet->sm_port_guid)) < 0)

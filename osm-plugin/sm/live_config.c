@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include <unistd.h>
 
+#include <ibcc/review.h>
+
 #include "../status/report.h"
 #include "live_config.h"
 
@@ -35,7 +37,7 @@ struct config *live_config_read(struct live_config *live, const struct reconcile
 	if (!access(live->path, F_OK) || errno != ENOENT)
 		live->may_be_missing = false;
 
-	config = config_load(live->may_be_missing ? NULL : live->path, &problem);
+	config = config_load_reviewed(live->may_be_missing ? NULL : live->path, &problem);
 	port = config ? port_with_removed_key(reconciler, config) : NULL;
 	if (port) {
 		complain(&problem, "%s: key: %s still holds one that is gone from the file; %s",

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <ibcc/review.h>
+
 #include "notes.h"
 
 static bool is_zero(const struct per_sl *per_sl, int sl)
@@ -15,6 +17,11 @@ static bool matches_a_port(const struct settings *override, const struct fabric 
 	return false;
 }
 
+static void add_warning(void *note, const char *text)
+{
+	add_item(note, "", ". Also ", "%s", text);
+}
+
 void notes_take(struct notes *notes, const struct config *config, const struct fabric *fabric,
 		const char *path, bool found)
 {
@@ -27,6 +34,7 @@ void notes_take(struct notes *notes, const struct config *config, const struct f
 		complain(&texts[NOTE_DRY_RUN], "this is a dry run");
 	if (config->key_exposed)
 		complain(&texts[NOTE_KEY_EXPOSED], "the config " KEY_EXPOSED);
+	config_warnings(config, add_warning, &texts[NOTE_UNLIKELY]);
 
 	for (int id = 0; id < SETTING_COUNT; id++) {
 		if (fabric->inherited.given >> id & 1)

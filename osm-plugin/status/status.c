@@ -224,19 +224,45 @@ static int dump_all(FILE *file, const struct status_head *head, struct reconcile
 	return ferror(file) ? -1 : 0;
 }
 
+/* An empty file is what a power failure may leave of a status. */
+static int check_replaceable(const char *path, struct message *error)
+{
+	char start[64] = "";
+	struct stat existing;
+	int length = 0;
+	FILE *file;
+
+	if (stat(path, &existing))
+		return 0;
+	/* The rename would replace even /dev/null. */
+	if (!S_ISREG(existing.st_mode))
+		return complain(error, "cannot write %s: not a regular file", path);
+
+	file = fopen(path, "re");
+	if (!file)
+		return complain(error, "cannot write %s: %m", path);
+	if (fgets(start, sizeof(start), file))
+		sscanf(start, "{\"version\":%*[0-9],\"written\":%n", &length);
+	fclose(file);
+	if (existing.st_size && !length)
+		return complain(error, "cannot write %s: it exists, and is not a status file",
+				path);
+	return 0;
+}
+
 int status_write(const char *path, const struct status_head *head, struct reconciler *reconciler,
 		 struct message *error)
 {
-	struct stat existing;
 	char *temporary;
 	FILE *file;
 	int err;
 
-	/* The rename would replace even /dev/null. */
-	if (!stat(path, &existing) && !S_ISREG(existing.st_mode))
-		return complain(error, "cannot write %s: not a regular file", path);
 	if (asprintf(&temporary, "%s.new", path) < 0)
 		return complain(error, "cannot write %s: %m", path);
+	if (check_replaceable(path, error) || check_replaceable(temporary, error)) {
+		free(temporary);
+		return -1;
+	}
 
 	unlink(temporary);
 	file = fopen(temporary, "wxe");

@@ -17,7 +17,7 @@ struct status_head {
 	bool sweep_pending; /* the pass that follows the last one has not ended */
 };
 
-/* Replaces the file in one step, or leaves it as it was. */
+/* Replaces the file in one step, or leaves it as it was. It replaces only a status file. */
 int status_write(const char *path, const struct status_head *head, struct reconciler *reconciler,
 		 struct message *error);
 

@@ -141,6 +141,41 @@ test_the_files_can_be_elsewhere() {
 	expect "the lines about it" "$(grep -c 'cannot write' host1/log)" 1
 }
 
+test_the_status_replaces_no_other_file() {
+	local text
+
+	small_fabric
+	for text in "key = 0x77" ""; do
+		mkdir -p host1
+		printf %s "$text" | tee before >host1/osmpowercc.conf
+		start_plugin "event_plugin_options --powercc-status $PWD/host1/../host1/osmpowercc.conf"
+		await '.sweeps > 0 and (.config_error | contains("--powercc-status names the config"))'
+		stop_opensm
+		cmp before host1/osmpowercc.conf
+	done
+	expect_no_mads
+
+	echo '{"version":1,"precious":true}' | tee before other.new >other
+	start_plugin "event_plugin_options --powercc-status other"
+	eventually logged "cannot write other: it exists, and is not a status file"
+	cmp before other
+	rm other
+	stop_opensm
+	logged "cannot write other.new: it exists"
+	cmp before other.new
+}
+
+test_a_config_that_fits_no_ca_is_refused() {
+	small_fabric
+	configure "table_entries = 128" "ccti_min = 200"
+	start_plugin
+	await '.sweeps > 0 and (.config_error | contains(":2: ccti_min is 200, and the table ends at 127"))'
+	expect_no_mads
+
+	reload "rtt = 10ms"
+	powercc fabric status | grep "Note: line 1: rtt = 10ms is far from any real fabric's"
+}
+
 test_opensms_own_manager_wins() {
 	small_fabric
 	start_plugin "congestion_control TRUE"

@@ -98,6 +98,54 @@ test_config_errors_name_line_and_key() {
 	EOF
 }
 
+test_check_refuses_what_fits_no_ca() {
+	local text message
+
+	while IFS='|' read -r text message; do
+		printf 'table_entries = 128\n%b\n' "$text" >config
+		expect_failure 1 "config:$message" fabric check config
+	done <<-'EOF'
+		ccti_min = 200|2: ccti_min is 200, and the table ends at 127
+		ccti_min = 3:128|2: ccti_min is 128
+		ccti_min = 200\noverride { guid = 0x1 ignore = true }|2: ccti_min is 200
+		ccti_min = 200\noverride { link_speed = QDR min_rate = 1G }|2: ccti_min is 200
+		ccti_min = 200\noverride { node_type = switch ccti_min = 0 }|2: ccti_min is 200
+		ccti_min = 2\noverride { guid = 0x1 table = "0:0 0:1" }|3: ccti_min is 2, and the table ends at 1
+		override { link_speed = {SDR, QDR} min_rate = 40G }|2: min_rate is not below the link's 40G
+	EOF
+
+	while read -r text; do
+		printf 'table_entries = 128\n%b\n' "$text" >config
+		fabric check config
+	done <<-'EOF'
+		ccti_min = 127
+		ccti_min = 3:200 service_levels = 0
+		ccti_min = 200 rollback = true
+		ccti_min = 200\noverride { node_type = ca table_entries = 256 }
+		override { node_type = ca table_entries = 256 }\noverride { guid = 0x1 ccti_min = 200 }
+	EOF
+}
+
+test_check_warns_of_unlikely_values() {
+	local text message
+
+	while IFS='|' read -r text message; do
+		printf 'table_entries = 128\n%b\n' "$text" >config
+		expect_failure 0 "config: line $message" fabric check config
+		expect "the JSON" "powercc: config: $(fabric check --json config | jq -r '.warnings[]')" "$(<stderr)"
+	done <<-'EOF'
+		rtt = 10ms|2: rtt = 10ms is far from any real fabric's; expect 1us to 500us
+		override { guid = 0x1\nccti_timer = {1, 3:60000} }|3: ccti_timer = 60000 is far
+		switch_buffer_bytes = 4096|2: switch_buffer_bytes = 4096 is far
+		threshold = 0|2: with threshold = 0, a switch never marks
+		packet_size = 128|2: packet_size counts 64 bytes, and no packet is that large
+		ccti_increase = 0|2: with ccti_increase = 0, a CA never slows down
+		ccti_min = 120|2: ccti_min keeps flows below half of their link
+		ccti_min = 200\noverride { guid = 0x1 ccti_min = 0 }|2: ccti_min is 200, and the table ends at 127, unless
+	EOF
+	expect "the example's warnings" "$(fabric check --json "$example" | jq -c .warnings)" "[]"
+}
+
 test_no_error_shows_a_key() {
 	local text
 

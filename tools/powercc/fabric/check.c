@@ -3,22 +3,22 @@
 #include <err.h>
 #include <stdlib.h>
 
-#include <ibcc/config.h>
-
 #include "../commands.h"
 #include "../print.h"
+#include "warnings.h"
 
 static const struct usage usage = {
 	.name = "fabric check",
 	.help = "[--json] FILE\n"
 		"\n"
 		"Validates a config file of the OpenSM plugin, and exits with 1 if it is bad.\n"
-		"Whether it fits the ports shows in a dry run.\n"
+		"It warns of values that are legal but unlikely. Whether the file fits the\n"
+		"ports shows in 'powercc fabric diff FILE'.\n"
 		"\n"
 		"  --json  the result as JSON\n"
 		"\n"
 		"Example:\n"
-		"  powercc fabric check /etc/opensm/osmpowercc.conf && pkill -HUP -x opensm\n",
+		"  powercc fabric check /etc/opensm/osmpowercc.conf\n",
 	.options = (const struct option[]){ JSON_OPTION, HELP_OPTION, {} },
 	.operands = "one FILE",
 	.least = 1,
@@ -29,25 +29,26 @@ int fabric_check_main(int argc, char **argv)
 {
 	struct config *config;
 	struct message error;
-	const char *warning;
+	json_t *warnings;
 	bool json = false;
 	bool valid;
 
 	next_option(&usage, argc, argv, &json);
-	config = config_load(argv[optind], &error);
-	warning = config && config->key_exposed ? "it " KEY_EXPOSED : NULL;
+	config = config_load_reviewed(argv[optind], &error);
+	warnings = config ? warnings_of(config) : json_array();
 	valid = config;
 	config_free(config);
 
 	if (json) {
-		print_json(json_pack("{sb, ss?, ss?}", "valid", valid, "error",
-				     valid ? NULL : error.text, "warning", warning));
+		print_json(json_pack("{sb, ss?, sO?, sO}", "valid", valid, "error",
+				     valid ? NULL : error.text, "warning",
+				     json_array_get(warnings, 0), "warnings", warnings));
 	} else if (valid) {
-		if (warning)
-			warnx("%s: %s", argv[optind], warning);
+		print_warnings(argv[optind], warnings);
 		printf("%s: valid\n", argv[optind]);
 	} else {
 		warnx("%s", error.text);
 	}
+	json_decref(warnings);
 	return valid ? EXIT_SUCCESS : EXIT_FAILURE;
 }

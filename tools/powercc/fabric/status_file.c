@@ -54,7 +54,7 @@ static const char *find_status_file(void)
 	json_decref(paths);
 	if (!count)
 		errx(EXIT_FAILURE, "no status file in %s; %s", status_directory(),
-		     "add 'event_plugin_name osmpowercc' to opensm.conf, or name the file with --file");
+		     "add osmpowercc to the one event_plugin_name line of opensm.conf, or name the file with --file");
 	if (count > 1)
 		errx(EXIT_FAILURE, "%zu status files in %s, such as %s; choose one with --file",
 		     count, status_directory(), basename(path));
