@@ -118,6 +118,9 @@ static int check_section(cfg_t *cfg, const struct settings *section)
 	if (GIVEN(section, table) && (GIVEN(section, min_rate) || GIVEN(section, table_entries)))
 		return fail_at(section->lines[SETTING_table], "table",
 			       "min_rate and table_entries are for a generated table");
+	if (section->rollback && section->restore)
+		return fail_at(section->lines[SETTING_restore], "restore",
+			       "it cannot be true together with rollback");
 	return 0;
 }
 
@@ -140,7 +143,7 @@ static int compare_items(const void *left, const void *right)
 	       (*(const u64 *)left < *(const u64 *)right);
 }
 
-static void sort_selector(struct list *list)
+void selector_sort(struct list *list)
 {
 	if (list->count)
 		qsort(list->items, list->count, sizeof(*list->items), compare_items);
@@ -180,8 +183,8 @@ static int on_override_end(cfg_t *cfg, cfg_opt_t *option)
 	overrides = reallocarray(config->overrides, config->override_count + 1, sizeof(*override));
 	if (!overrides)
 		return fail_at(cfg->line, OVERRIDE, strerror(errno));
-	sort_selector(&override->guid);
-	sort_selector(&override->link_speed);
+	selector_sort(&override->guid);
+	selector_sort(&override->link_speed);
 	config->overrides = overrides;
 	config->overrides[config->override_count++] = *override;
 	reader->override = (struct settings){};
@@ -244,6 +247,7 @@ struct config *config_load(const char *path, struct message *error)
 	if (!config || !path)
 		return config;
 
+	config->stamp = file_stamp(path);
 	text = config_text_read(path, error);
 	reader = &state;
 	err = text ? parse(text) : -1;
@@ -251,6 +255,7 @@ struct config *config_load(const char *path, struct message *error)
 	free(text);
 
 	config->top = state.top;
+	selector_sort(&config->top.stage);
 	config->key_exposed = exposes_key(&config->top, path);
 	settings_free(&state.override);
 	if (!err)

@@ -3,6 +3,7 @@
 #ifndef POWERCC_IBCC_CONFIG_H
 #define POWERCC_IBCC_CONFIG_H
 
+#include "file_stamp.h"
 #include "settings.h"
 
 #define KEY_EXPOSED "holds a key, and anyone may read it"
@@ -13,6 +14,7 @@ struct config {
 	struct settings
 		*overrides; /* in the file's order, each with its lists of selectors sorted */
 	size_t override_count;
+	struct file_stamp stamp; /* from before the file was read */
 	bool key_exposed;
 };
 
@@ -22,6 +24,9 @@ struct config {
  */
 struct config *config_load(const char *path, struct message *error);
 void config_free(struct config *config);
+
+/* Prepares a list for selector_has(). */
+void selector_sort(struct list *list);
 
 /* Whether one of an override's lists of selectors holds @item. */
 bool selector_has(const struct list *list, u64 item);

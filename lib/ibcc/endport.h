@@ -18,6 +18,7 @@ struct endport {
 	u64 node_guid;
 	u64 rate_bps; /* of a switch, its fastest link's */
 	struct link *links; /* of a switch, by port number, from 0 to last_port */
+	u32 vendor;
 	u16 lid;
 	u8 lmc;
 	u8 node_type;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-#include "plan.h"
 #include "rates.h"
 #include "review.h"
+#include "snapshot.h"
 
 /* The settings that decide whether a plan fits a CA. */
 static const enum setting_id fit_settings[] = {
@@ -50,7 +50,7 @@ static int plan_with(const struct config *config, const struct settings *first,
 	settings_overlay(&settings, &config->top);
 	settings_overlay(&settings, first);
 	settings_overlay(&settings, second);
-	settings.rollback |= settings.ignore;
+	settings.rollback |= settings.ignore || settings.restore;
 	return plan_ca(plan, &settings, rate_bps ?: FASTEST_LINK_BPS, POWERCC_TABLE_ENTRIES_MAX,
 		       problem);
 }

@@ -5,9 +5,6 @@
 
 #include "config.h"
 
-/* Credits of 64 bytes in the largest packet: an MTU of 4,096 bytes, and its headers. */
-#define PACKET_CREDITS_MAX 66
-
 /* As config_load(), but it also refuses settings that no CA could take. */
 struct config *config_load_reviewed(const char *path, struct message *error);
 

@@ -4,6 +4,7 @@
 #include <util/fixed.h>
 
 #include "rates.h"
+#include "table.h"
 #include "values.h"
 
 #define NUMBER(kind, low, high) \
@@ -196,6 +197,49 @@ int settings_parse(struct settings *layer, enum setting_id id, const char *text,
 	return parse_item(kind, text, strlen(text), field_of(layer, id), error);
 }
 
+static void write_delays(FILE *out, const u64 *delays, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		fprintf(out, "%s%u:%u", i ? " " : "", entry_shift(delays[i]),
+			entry_multiplier(delays[i]));
+}
+
+/* With @values, as SL:N. */
+static void write_sls(FILE *out, unsigned int sls, const u16 *values)
+{
+	for (int sl = 0; sl < SL_COUNT; sl++) {
+		if (!(sls >> sl & 1))
+			continue;
+		fprintf(out, "%s%d", sl + 1 == ffs((int)sls) ? "" : " ", sl);
+		if (values)
+			fprintf(out, ":%u", values[sl]);
+	}
+}
+
+void setting_write(FILE *out, const struct settings *layer, enum setting_id id)
+{
+	const struct value_kind *kind = &table[id].kind;
+	const void *field = field_of(layer, id);
+	const struct per_sl *per_sl = field;
+	const struct list *list = field;
+	const u64 *number = field;
+
+	if (kind->parse == parse_per_sl) {
+		write_sls(out, per_sl->given, per_sl->values);
+	} else if (kind->parse == parse_sls) {
+		write_sls(out, *number, NULL);
+	} else if (kind->parse == parse_delay) {
+		write_delays(out, kind->owns_list ? list->items : number,
+			     kind->owns_list ? list->count : 1);
+	} else if (kind->parse == parse_mask) {
+		fputs("0x", out);
+		for (size_t i = 0; i < table[id].size; i++)
+			fprintf(out, "%02x", ((const u8 *)field)[i]);
+	} else {
+		fprintf(out, "%llu", *number);
+	}
+}
+
 static void overlay_per_sl(struct per_sl *per_sl, const struct per_sl *layer)
 {
 	for (int sl = 0; sl < SL_COUNT; sl++) {
@@ -212,6 +256,11 @@ void settings_overlay(struct settings *settings, const struct settings *layer)
 	/* These ask for a generated table. */
 	if (GIVEN(layer, min_rate) || GIVEN(layer, table_entries))
 		to_default |= SETTING_BIT(table);
+	/* The later of these two counts. */
+	if (layer->rollback)
+		to_default |= SETTING_BIT(restore);
+	if (layer->restore)
+		to_default |= SETTING_BIT(rollback);
 
 	for (int id = 0; id < SETTING_COUNT; id++) {
 		void *field = field_of(settings, id);

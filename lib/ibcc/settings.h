@@ -6,6 +6,8 @@
 #ifndef POWERCC_IBCC_SETTINGS_H
 #define POWERCC_IBCC_SETTINGS_H
 
+#include <stdio.h>
+
 #include <iba/ib_types.h>
 
 #include <settings/quantity.h>
@@ -64,12 +66,14 @@ enum setting_scope {
 	X(period, FABRIC, u64, NUMBER(TIME, POWERCC_TICK_NS, POWERCC_PERIOD_MAX_NS))     \
 	X(log_period, FABRIC, u64, PERIOD_OR_0(POWERCC_TICK_NS))                         \
 	X(max_outstanding_mads, FABRIC, u64, NUMBER(NONE, 1, POWERCC_MADS_MAX))          \
+	X(stage, FABRIC, struct list, GUIDS)                                             \
 	X(node_type, SELECTOR, u64, WORDS("ca", "switch"))                               \
 	X(link_speed, SELECTOR, struct list, SPEEDS)                                     \
 	X(guid, SELECTOR, struct list, GUIDS)                                            \
 	X(description, SELECTOR, struct pattern, PATTERN)                                \
 	X(dry_run, PORT, u64, BOOLEAN)                                                   \
 	X(rollback, PORT, u64, BOOLEAN)                                                  \
+	X(restore, PORT, u64, BOOLEAN)                                                   \
 	X(ignore, PORT, u64, BOOLEAN)                                                    \
 	X(rtt, PORT, u64, NUMBER(TIME, POWERCC_RTT_MIN_NS, POWERCC_RTT_MAX_NS))          \
 	X(fan_in, PORT, u64, NUMBER(NONE, 1, IB_LID_UCAST_END_HO))                       \
@@ -127,6 +131,9 @@ u64 setting_highest(const struct settings *settings, enum setting_id id);
 /* Takes a value, adds items to a list, or takes the word "default". An error shows no key. */
 int settings_parse(struct settings *layer, enum setting_id id, const char *text,
 		   struct message *error);
+
+/* A value that @layer has of a setting for ports, as settings_parse() reads it. Not a time or a rate. */
+void setting_write(FILE *out, const struct settings *layer, enum setting_id id);
 
 void settings_overlay(struct settings *settings, const struct settings *layer);
 void settings_free(struct settings *layer);

@@ -17,6 +17,7 @@
 /* The file's name has the GUID of OpenSM's port in between: a host may run one OpenSM per port. */
 #define STATUS_PREFIX "powercc-"
 #define STATUS_SUFFIX ".json"
+#define ARCHIVE_SUFFIX ".saved"
 
 enum port_state {
 	PORT_IN_SYNC,
@@ -32,6 +33,11 @@ static const char *const port_state_names[PORT_STATE_COUNT] = {
 };
 
 #define REASON_ROLLED_BACK "rolled back"
+#define REASON_RESTORED "restored"
+#define REASON_AWAITS_CAS "it does not begin to mark until the CAs react"
+
+/* The plugin's thread in OpenSM. */
+#define THREAD_NAME "powercc"
 
 static inline const char *status_directory(void)
 {

@@ -11,9 +11,9 @@
 /* The config's keys and those of earlier configs. */
 #define KEYRING_REMEMBERS (1 + POWERCC_OTHER_KEYS_MAX + POWERCC_RETIRED_KEYS_MAX)
 
-/* A visit adds the port's last key and OpenSM's cc_key. */
+/* A visit adds the port's last key, its saved key and OpenSM's cc_key. */
 struct keyring {
-	u64 keys[KEYRING_REMEMBERS + 2];
+	u64 keys[KEYRING_REMEMBERS + 3];
 	unsigned int count;
 };
 

@@ -14,6 +14,7 @@
 #define CA_EVENTS ARRAY_SIZE(((ib_cong_log_t *)NULL)->log_details.log_ca.log_event)
 
 struct event {
+	bool used; /* the log has been this far */
 	u32 age; /* in ticks */
 	struct logged_flow flow;
 };
@@ -35,8 +36,10 @@ void congestion_decay(struct congestion *congestion, u64 now)
 
 	congestion->weighed_at = now;
 	congestion->weight *= left;
-	for (unsigned int i = 0; i < congestion->flow_count; i++)
+	for (unsigned int i = 0; i < congestion->flow_count; i++) {
 		congestion->flows[i].weight *= left;
+		congestion->flows[i].entries *= left;
+	}
 	for (unsigned int i = 0; i < congestion->link_count; i++)
 		congestion->link_weights[i] *= left;
 }
@@ -46,6 +49,7 @@ static size_t decode_switch(struct event *events, const ib_cong_log_t *data)
 	for (size_t i = 0; i < SWITCH_EVENTS; i++) {
 		ib_cong_log_event_sw_t entry = data->log_details.log_sw.entry_list[i];
 
+		events[i].used = entry.slid && entry.dlid;
 		events[i].age = cl_ntoh32(data->log_details.log_sw.time_stamp) -
 				cl_ntoh32(entry.time_stamp);
 		events[i].flow = (struct logged_flow){
@@ -57,21 +61,36 @@ static size_t decode_switch(struct event *events, const ib_cong_log_t *data)
 	return SWITCH_EVENTS;
 }
 
-static size_t decode_ca(struct event *events, const ib_cong_log_t *data, u16 lid)
+/*
+ * Where ib_types.h has the remote LID, libibmad's layout has the CA's own, with the remote one after
+ * it and the SL after the local QP. No flow of a port to itself meets congestion.
+ */
+static struct logged_flow decode_ca_flow(const ib_cong_log_event_ca_t *entry,
+					 const struct endport *port)
+{
+	u32 local = cl_ntoh32(entry->local_qp_resv0),
+	    remote = cl_ntoh32(entry->remote_qp_sl_service_type);
+	bool as_libibmad = cl_ntoh16(entry->remote_lid) >> port->lmc == port->lid >> port->lmc;
+
+	return (struct logged_flow){
+		.local_qp = local >> 8,
+		.remote_qp = remote >> 8,
+		.slid = port->lid,
+		.dlid = cl_ntoh16(as_libibmad ? entry->resv1 : entry->remote_lid),
+		.sl = (as_libibmad ? local : remote) >> 4 & 0xf,
+	};
+}
+
+static size_t decode_ca(struct event *events, const ib_cong_log_t *data, const struct endport *port)
 {
 	for (size_t i = 0; i < CA_EVENTS; i++) {
 		ib_cong_log_event_ca_t entry = data->log_details.log_ca.log_event[i];
-		u32 remote = cl_ntoh32(entry.remote_qp_sl_service_type);
 
+		events[i].flow = decode_ca_flow(&entry, port);
+		/* Datagrams have no remote LID, and a whole SL that is slowed has no QP. */
+		events[i].used = entry.time_stamp || entry.remote_lid || entry.local_qp_resv0;
 		events[i].age = cl_ntoh32(data->log_details.log_ca.time_stamp) -
 				cl_ntoh32(entry.time_stamp);
-		events[i].flow = (struct logged_flow){
-			.local_qp = cl_ntoh32(entry.local_qp_resv0) >> 8,
-			.remote_qp = remote >> 8,
-			.slid = lid,
-			.dlid = cl_ntoh16(entry.remote_lid),
-			.sl = remote >> 4 & 0xf,
-		};
 	}
 	return CA_EVENTS;
 }
@@ -89,7 +108,7 @@ static size_t keep_new(struct event *events, size_t count, unsigned int counter,
 	size_t kept = 0;
 
 	for (size_t i = 0; i < count; i++) {
-		if (events[i].flow.slid && events[i].flow.dlid && events[i].age <= age_max)
+		if (events[i].used && events[i].age <= age_max)
 			events[kept++] = events[i];
 	}
 	qsort(events, kept, sizeof(*events), compare_ages);
@@ -166,7 +185,7 @@ void log_take_events(struct port_log *log, const struct endport *port, const ib_
 	congestion->weight += (float)counter;
 	weigh_links(congestion, data->log_details.log_sw.port_map, counter);
 
-	count = is_switch(port) ? decode_switch(events, data) : decode_ca(events, data, port->lid);
+	count = is_switch(port) ? decode_switch(events, data) : decode_ca(events, data, port);
 	count = keep_new(events, count, counter, powercc_min(unread_ns / CC_TICK_NS, INT32_MAX));
 	for (size_t i = 0; i < count; i++) {
 		struct logged_flow *flow = find_flow(congestion, &events[i].flow);
@@ -174,6 +193,7 @@ void log_take_events(struct port_log *log, const struct endport *port, const ib_
 
 		/* The entries are a sample of what was counted. */
 		flow->weight += (float)counter / (float)count;
+		flow->entries++;
 		flow->last_seen = powercc_max(flow->last_seen, now - age_ns);
 	}
 }

@@ -15,10 +15,11 @@
 struct logged_flow {
 	u64 last_seen;
 	float weight;
+	float entries; /* the log entries behind the weight, halved like it */
 	u32 local_qp; /* only a CA logs QPs */
 	u32 remote_qp;
 	u16 slid;
-	u16 dlid;
+	u16 dlid; /* 0 for a CA's datagrams, which go to many */
 	u8 sl;
 };
 

@@ -162,11 +162,13 @@ void mad_close(struct mad_channel *channel)
 	free(channel);
 }
 
-static osm_madw_t *wrap(struct mad_channel *channel, u16 lid, const ib_cc_mad_t *mad)
+static osm_madw_t *wrap(struct mad_channel *channel, struct mad_route route, const ib_cc_mad_t *mad)
 {
 	const osm_mad_addr_t address = {
-		.dest_lid = cl_hton16(lid),
-		.addr_type.gsi = { .remote_qp = IB_QP1, .remote_qkey = IB_QP1_WELL_KNOWN_Q_KEY },
+		.dest_lid = cl_hton16(route.lid),
+		.addr_type.gsi = { .remote_qp = cl_hton32(route.qp),
+				   .remote_qkey = IB_QP1_WELL_KNOWN_Q_KEY,
+				   .service_level = route.sl },
 	};
 	osm_madw_t *wrapper =
 		osm_mad_pool_get(&channel->osm->mad_pool, channel->bind, sizeof(*mad), &address);
@@ -176,9 +178,10 @@ static osm_madw_t *wrap(struct mad_channel *channel, u16 lid, const ib_cc_mad_t 
 	return wrapper;
 }
 
-void mad_send(struct mad_channel *channel, unsigned int slot, u16 lid, const ib_cc_mad_t *request)
+void mad_send(struct mad_channel *channel, unsigned int slot, struct mad_route route,
+	      const ib_cc_mad_t *request)
 {
-	osm_madw_t *wrapper = wrap(channel, lid, request);
+	osm_madw_t *wrapper = wrap(channel, route, request);
 	ib_mad_t *header;
 
 	pthread_mutex_lock(&channel->lock);
@@ -233,6 +236,8 @@ static enum mad_outcome read_reply(const osm_madw_t *wrapper, ib_cc_mad_t *reply
 		return MAD_MALFORMED;
 	if (status & IB_MAD_STATUS_BUSY)
 		return MAD_BUSY;
+	if (status == IB_MAD_STATUS_REDIRECT)
+		return MAD_REDIRECTED;
 
 	/* The invalid-field bits are one code, not flags. */
 	switch (status & IB_MAD_STATUS_INVALID_FIELD) {
@@ -309,7 +314,7 @@ void mad_repress(struct mad_channel *channel, const struct mad_notice *notice, u
 
 	repress.header.method = IB_MAD_METHOD_TRAP_REPRESS;
 	repress.cc_key = cl_hton64(key);
-	wrapper = wrap(channel, notice->lid, &repress);
+	wrapper = wrap(channel, (struct mad_route){ .lid = notice->lid, .qp = 1 }, &repress);
 	/* OpenSM frees a MAD that expects no reply. */
 	if (wrapper)
 		osm_vendor_send(channel->bind, wrapper, FALSE);

@@ -20,10 +20,18 @@ enum mad_outcome {
 	MAD_ANSWERED,
 	MAD_UNSUPPORTED,
 	MAD_REFUSED,
+	MAD_REDIRECTED, /* the reply has a ClassPortInfo */
 	/* These three may be transient. */
 	MAD_UNANSWERED,
 	MAD_MALFORMED,
 	MAD_BUSY,
+};
+
+/* Where a port's agent listens. OpenSM sends only with the well-known Q_Key. */
+struct mad_route {
+	u32 qp;
+	u16 lid;
+	u8 sl;
 };
 
 struct mad_notice {
@@ -41,7 +49,8 @@ void mad_close(struct mad_channel *channel);
  * Sends on a free @slot, below POWERCC_MADS_MAX. The caller fills in the method, the attribute,
  * its modifier and data, and the key.
  */
-void mad_send(struct mad_channel *channel, unsigned int slot, u16 lid, const ib_cc_mad_t *request);
+void mad_send(struct mad_channel *channel, unsigned int slot, struct mad_route route,
+	      const ib_cc_mad_t *request);
 
 /* Unless the request is still in flight, frees @slot and copies any reply. */
 enum mad_outcome mad_collect(struct mad_channel *channel, unsigned int slot, ib_cc_mad_t *reply);

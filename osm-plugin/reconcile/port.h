@@ -4,8 +4,10 @@
 #define POWERCC_OSM_PORT_H
 
 #include "../mad/logs.h"
-#include <ibcc/plan.h>
+#include "../mad/mad.h"
+#include "pool.h"
 #include <ibcc/status_format.h>
+#include <ibcc/target.h>
 
 /* A summary of a port's plan, for the status. */
 struct plan_summary {
@@ -30,10 +32,17 @@ struct port {
 	enum port_state state;
 	char reason[192];
 
+	bool dry_run;
+	bool checked; /* since the config changed */
+	bool awaits_cas; /* a switch that is to begin marking */
+	struct pooled *held; /* a reference; NULL unless the last check read all of it */
+
+	struct mad_route route;
+	bool has_agent; /* it has answered at some time */
 	u64 key; /* what the port holds, as far as is known */
 	bool answers; /* it responds, so the key is valid at least for a Get */
 	u32 lacks; /* a bit for each optional attribute that it lacks, by attribute ID */
-	bool fixed_control; /* it keeps its port control, whatever is set */
+	struct abilities abilities;
 	unsigned int failures; /* in a row, as are the next two */
 	u8 clock_alarms;
 	u8 log_alarms;

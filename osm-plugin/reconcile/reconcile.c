@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include <ibcc/readiness.h>
 #include <util/clock.h>
 #include <util/fixed.h>
 
@@ -22,8 +23,12 @@ static struct port *port_at_lid(const struct reconciler *reconciler, u16 lid)
 
 static void free_fabric(struct reconciler *reconciler)
 {
-	for (size_t i = 0; i < port_count(reconciler); i++)
+	for (size_t i = 0; i < port_count(reconciler); i++) {
 		free(reconciler->ports[i].log.congestion);
+		pool_drop(reconciler->archive->pool, reconciler->ports[i].held);
+	}
+	for (unsigned int slot = 0; slot < reconciler->settings.max_outstanding_mads; slot++)
+		visit_free(&reconciler->visits[slot]);
 	free(reconciler->ports);
 	free(reconciler->visits);
 	fabric_free(reconciler->fabric);
@@ -32,6 +37,22 @@ static void free_fabric(struct reconciler *reconciler)
 static bool poll_is_due(const struct reconciler *reconciler, u64 now)
 {
 	return reconciler->settings.log_period && now >= reconciler->poll_at;
+}
+
+static bool cas_are_ready(const struct reconciler *reconciler)
+{
+	struct readiness cas = {};
+
+	for (size_t i = 0; i < port_count(reconciler); i++) {
+		const struct port *port = &reconciler->ports[i];
+
+		if (is_switch(port->facts))
+			continue;
+		cas.unchecked += !port->checked;
+		readiness_add(&cas, port->state,
+			      port->held && snapshot_reacts(&port->held->snapshot));
+	}
+	return may_begin_marking(&cas);
 }
 
 static void start_round(struct reconciler *reconciler, bool everyone, u64 now)
@@ -52,6 +73,7 @@ static void start_round(struct reconciler *reconciler, bool everyone, u64 now)
 	if (round->poll)
 		reconciler->poll_at = now + settings->log_period;
 	reconciler->check_at = U64_MAX;
+	archive_refresh(reconciler->archive);
 }
 
 static void carry_over(struct port *port, struct port *old, const struct endport *facts)
@@ -59,6 +81,7 @@ static void carry_over(struct port *port, struct port *old, const struct endport
 	if (old && old->facts->guid == facts->guid) {
 		*port = *old;
 		old->log.congestion = NULL;
+		old->held = NULL;
 	}
 	port->facts = facts;
 	/* Probe missing attributes again with a Get, except this one, which would take a Set. */
@@ -76,15 +99,23 @@ int reconcile_adopt(struct reconciler *reconciler, struct fabric *fabric,
 	struct settings settings = plan_fabric_settings(config, &fabric->inherited);
 	struct visit *visits = calloc(settings.max_outstanding_mads, sizeof(*visits));
 	struct port *ports = calloc(fabric->port_count + 1, sizeof(*ports));
+	bool same_config =
+		reconciler->config && same_stamp(reconciler->config->stamp, config->stamp);
+	const struct policy policy = policy_of(config, fabric);
 
 	if (!visits || !ports) {
 		free(visits);
 		free(ports);
 		return -ENOMEM;
 	}
-	for (size_t i = 0; i < fabric->port_count; i++)
-		carry_over(&ports[i], port_at_lid(reconciler, fabric->ports[i].lid),
-			   &fabric->ports[i]);
+	for (size_t i = 0; i < fabric->port_count; i++) {
+		const struct endport *facts = &fabric->ports[i];
+
+		carry_over(&ports[i], port_at_lid(reconciler, facts->lid), facts);
+		ports[i].checked &= same_config;
+		ports[i].dry_run =
+			is_dry_run(&policy, facts) && goal_of(&policy, facts) != GOAL_IGNORE;
+	}
 
 	free_fabric(reconciler);
 	reconciler->config = config;
@@ -94,6 +125,8 @@ int reconcile_adopt(struct reconciler *reconciler, struct fabric *fabric,
 	reconciler->settings = settings;
 	reconciler->pass_at = 0;
 	reconciler->poll_at = 0;
+	reconciler->may_mark = cas_are_ready(reconciler);
+	archive_sync(reconciler->archive);
 	start_round(reconciler, true, clock_ns());
 	return 0;
 }
@@ -103,8 +136,10 @@ void reconcile_stop(struct reconciler *reconciler)
 	if (!reconciler->fabric)
 		return;
 	mad_drain(reconciler->channel);
+	archive_sync(reconciler->archive);
 	free_fabric(reconciler);
 	*reconciler = (struct reconciler){ .channel = reconciler->channel,
+					   .archive = reconciler->archive,
 					   .keyring = reconciler->keyring };
 }
 
@@ -114,23 +149,57 @@ static void note_due(struct reconciler *reconciler, const struct port *port)
 		reconciler->check_at = powercc_min(reconciler->check_at, port->check_at);
 }
 
+static const struct snapshot *saved_for(const struct reconciler *reconciler,
+					const struct port *port)
+{
+	const struct pooled *saved = archive_find(reconciler->archive, port->facts->guid);
+
+	return saved ? &saved->snapshot : NULL;
+}
+
+static void save(struct reconciler *reconciler, struct visit *visit)
+{
+	struct message error;
+	int err = archive_add(reconciler->archive, visit->port->facts->guid, &visit->held,
+			      visit->to_save, &error);
+
+	visit->saved = saved_for(reconciler, visit->port);
+	visit_saved(visit, err ? error.text : NULL, clock_ns());
+}
+
+static void end_visit(struct reconciler *reconciler, struct visit *visit)
+{
+	struct pool *pool = reconciler->archive->pool;
+	struct port *port = visit->port;
+	struct pooled *before = port->held;
+
+	if (visit->check) {
+		port->held = visit->held_is_whole ? pool_take(pool, &visit->held) : NULL;
+		pool_drop(pool, before);
+	}
+	note_due(reconciler, port);
+	visit_free(visit);
+	visit->port = NULL;
+	reconciler->visiting--;
+}
+
 /* Sends the visit's next request, or frees its slot. */
 static void send_or_end(struct reconciler *reconciler, unsigned int slot)
 {
 	struct visit *visit = &reconciler->visits[slot];
 	struct mad_counts *mads = &reconciler->round.mads;
 
+	if (visit->stage == VISIT_SAVE)
+		save(reconciler, visit);
 	if (visit->stage == VISIT_OVER) {
-		note_due(reconciler, visit->port);
-		visit->port = NULL;
-		reconciler->visiting--;
+		end_visit(reconciler, visit);
 		return;
 	}
 	if (visit->request.header.method == IB_MAD_METHOD_SET)
 		mads->sets++;
 	else
 		mads->gets++;
-	mad_send(reconciler->channel, slot, visit->port->facts->lid, &visit->request);
+	mad_send(reconciler->channel, slot, visit->port->route, &visit->request);
 }
 
 static void collect(struct reconciler *reconciler, unsigned int slot)
@@ -155,9 +224,12 @@ static void visit_next_port(struct reconciler *reconciler, unsigned int slot, u6
 	struct port *port = &reconciler->ports[reconciler->cursor++ % port_count(reconciler)];
 	struct round *round = &reconciler->round;
 	bool check = round->everyone || (port->check_at ? now >= port->check_at : round->pass);
+	bool poll = round->poll && !round->second_lap;
 
 	round->ports_left--;
-	if (!check && !round->poll) {
+	if (round->second_lap)
+		check = port->awaits_cas;
+	if (!check && !poll) {
 		note_due(reconciler, port);
 		return;
 	}
@@ -166,8 +238,11 @@ static void visit_next_port(struct reconciler *reconciler, unsigned int slot, u6
 		.fabric = reconciler->fabric,
 		.config = reconciler->config,
 		.known_keys = reconciler->keyring,
+		.saved = saved_for(reconciler, port),
+		.saved_error = reconciler->archive->error.text,
+		.may_mark = reconciler->may_mark,
 		.check = check,
-		.poll = round->poll,
+		.poll = poll,
 	};
 	reconciler->visiting++;
 	visit_start(&reconciler->visits[slot], now);
@@ -195,6 +270,31 @@ static void take_notice(struct reconciler *reconciler, const struct mad_notice *
 	}
 }
 
+/* Returns whether there is a switch to go back to. */
+static bool start_second_lap(struct reconciler *reconciler)
+{
+	struct round *round = &reconciler->round;
+
+	reconciler->may_mark = cas_are_ready(reconciler);
+	if (!reconciler->may_mark || round->second_lap)
+		return false;
+
+	for (size_t i = 0; i < port_count(reconciler); i++)
+		round->second_lap |= reconciler->ports[i].awaits_cas;
+	round->ports_left = round->second_lap ? port_count(reconciler) : 0;
+	return round->second_lap;
+}
+
+static void run_slots(struct reconciler *reconciler, bool may_start, u64 now)
+{
+	for (unsigned int slot = 0; slot < reconciler->settings.max_outstanding_mads; slot++) {
+		if (reconciler->visits[slot].port)
+			collect(reconciler, slot);
+		while (may_start && reconciler->round.ports_left && !reconciler->visits[slot].port)
+			visit_next_port(reconciler, slot, now);
+	}
+}
+
 bool reconcile_run(struct reconciler *reconciler, bool may_start)
 {
 	struct round *round = &reconciler->round;
@@ -214,15 +314,13 @@ bool reconcile_run(struct reconciler *reconciler, bool may_start)
 		start_round(reconciler, false, now);
 	}
 
-	for (unsigned int slot = 0; slot < reconciler->settings.max_outstanding_mads; slot++) {
-		if (reconciler->visits[slot].port)
-			collect(reconciler, slot);
-		while (may_start && round->ports_left && !reconciler->visits[slot].port)
-			visit_next_port(reconciler, slot, now);
-	}
-	if (round->ports_left || reconciler->visiting)
-		return false;
+	do {
+		run_slots(reconciler, may_start, now);
+		if (round->ports_left || reconciler->visiting)
+			return false;
+	} while (start_second_lap(reconciler));
 
+	archive_sync(reconciler->archive);
 	round->duration_ns = clock_ns() - round->started_at;
 	if (round->pass) {
 		reconciler->passes++;

@@ -1,11 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /*
  * Keeps a fabric as planned. It works in rounds: each goes once through the ports and visits those
- * that are due, a bounded number at a time. A pass is a round that checks every healthy port.
+ * that are due, a bounded number at a time. A pass is a round that checks every healthy port. If
+ * switches had to wait for the CAs, the round ends with a second lap for them.
  */
 #ifndef POWERCC_OSM_RECONCILE_H
 #define POWERCC_OSM_RECONCILE_H
 
+#include "archive.h"
 #include "visit.h"
 
 struct mad_counts {
@@ -20,6 +22,7 @@ struct round {
 	bool pass;
 	bool everyone; /* even the ports that are backing off */
 	bool poll;
+	bool second_lap;
 	size_t ports_left;
 	u64 started_at;
 	u64 duration_ns;
@@ -28,7 +31,8 @@ struct round {
 
 /* A zeroed reconciler has no fabric. Only the plugin's thread touches it. */
 struct reconciler {
-	struct mad_channel *channel; /* borrowed, as are the next two */
+	struct mad_channel *channel; /* borrowed, as are the next three */
+	struct archive *archive; /* with the pool that the ports use too */
 	const struct keyring *keyring;
 	const struct config *config;
 	struct fabric *fabric; /* owned, as are the next two */
@@ -36,6 +40,7 @@ struct reconciler {
 	struct visit *visits; /* by MAD slot; a free one has no port */
 	struct settings settings;
 	unsigned int visiting;
+	bool may_mark; /* the CAs are ready for switches to begin marking */
 
 	struct round round;
 	size_t cursor; /* goes on across rounds, so that frequent sweeps starve no port */

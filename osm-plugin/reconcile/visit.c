@@ -4,6 +4,12 @@
 #include "backoff.h"
 #include "visit_steps.h"
 
+/* Redirects followed in one visit. Two agents that point at each other must not hold it for ever. */
+#define POWERCC_REDIRECTS_MAX 4
+
+/* QLogic's and Intel's CAs, whose agent is Linux's qib driver. */
+#define VENDOR_QIB OSM_VENDOR_ID_PATHSCALE
+
 void visit_ask(struct visit *visit, enum visit_stage stage, ib_net16_t id, unsigned int block)
 {
 	visit->stage = stage;
@@ -18,24 +24,27 @@ void visit_ask(struct visit *visit, enum visit_stage stage, ib_net16_t id, unsig
 
 void visit_conclude(struct visit *visit, enum port_state state, const char *reason, u64 now)
 {
+	u64 period = plan_fabric_settings(visit->config, &visit->fabric->inherited).period;
 	struct port *port = visit->port;
+	/* A port that was asked and has never answered may only be slow to come up. */
+	bool retry = state == PORT_FAILING || (visit->tries && !port->has_agent);
 
+	port->checked = true;
+	port->awaits_cas &= state == PORT_PENDING;
 	port->state = state;
 	snprintf(port->reason, sizeof(port->reason), "%.*s", (int)sizeof(port->reason) - 1, reason);
-	port->failures = state == PORT_FAILING ? port->failures + 1 : 0;
-	port->check_at = 0;
+	port->failures = retry ? port->failures + 1 : 0;
+	port->check_at = retry ? now + backoff_ns(port->failures, period) : 0;
 
-	if (state == PORT_FAILING) {
-		port->check_at = now + backoff_ns(port->failures, visit->settings.period);
-	} else if (state == PORT_UNSUPPORTED || state == PORT_IGNORED) {
-		port->check_at = now + POWERCC_BACKOFF_PERIODS * visit->settings.period;
+	if (state == PORT_UNSUPPORTED || state == PORT_IGNORED) {
+		port->check_at = port->check_at ?: now + POWERCC_BACKOFF_PERIODS * period;
 		port->answers = false;
 		port->plan = (struct plan_summary){};
 	}
 	/* The port may have been replaced by the time that it answers again. */
 	if (!port->answers) {
 		port->lacks = 0;
-		port->fixed_control = false;
+		port->abilities.fixed_control = false;
 	}
 	poll_start(visit);
 }
@@ -54,8 +63,10 @@ void visit_note_outcome(struct visit *visit, enum mad_outcome outcome, const ib_
 		visit_note(visit, "malformed replies to %s(%s)", method, name);
 	else if (outcome == MAD_BUSY)
 		visit_note(visit, "busy at each %s(%s)", method, name);
-	else if (visit->stage == VISIT_FIND_KEY)
-		visit_note(visit, "no answer: it is dead, has no agent, or has another CC_Key");
+	else if (outcome == MAD_REDIRECTED)
+		visit_note(visit, "%s(%s) is redirected to where OpenSM cannot send", method, name);
+	else if (visit->stage == VISIT_READ_CLASS)
+		visit_note(visit, "no answer: it is dead, or has another CC_Key");
 	else
 		visit_note(visit, "no answer to %s(%s)%s", method, name,
 			   visit->key_hidden ? ": it may have another CC_Key" : "");
@@ -63,6 +74,12 @@ void visit_note_outcome(struct visit *visit, enum mad_outcome outcome, const ib_
 
 void visit_give_up(struct visit *visit, enum mad_outcome outcome, const ib_cc_mad_t *reply, u64 now)
 {
+	if (!visit->port->has_agent) {
+		visit_conclude(visit, PORT_UNSUPPORTED,
+			       "it has never answered: it has no agent, or has another CC_Key",
+			       now);
+		return;
+	}
 	visit_note_outcome(visit, outcome, reply);
 	visit->port->answers = false;
 	visit_conclude(visit, PORT_FAILING, visit->failure.text, now);
@@ -70,6 +87,7 @@ void visit_give_up(struct visit *visit, enum mad_outcome outcome, const ib_cc_ma
 
 void visit_start(struct visit *visit, u64 now)
 {
+	const struct policy policy = policy_of(visit->config, visit->fabric);
 	const struct endport *facts = visit->port->facts;
 
 	if (!visit->check) {
@@ -77,11 +95,15 @@ void visit_start(struct visit *visit, u64 now)
 		return;
 	}
 
-	visit->settings = plan_port_settings(visit->config, &visit->fabric->inherited, facts);
-	if (visit->settings.ignore)
+	visit->port->awaits_cas = false;
+	visit->port->has_agent |= visit->saved != NULL;
+	if (goal_of(&policy, facts) == GOAL_IGNORE)
 		visit_conclude(visit, PORT_IGNORED, "the config says so", now);
 	else if (facts->node_type == IB_NODE_TYPE_ROUTER)
 		visit_conclude(visit, PORT_UNSUPPORTED, "it is a router", now);
+	else if (!is_switch(facts) && facts->vendor == VENDOR_QIB)
+		visit_conclude(visit, PORT_UNSUPPORTED,
+			       "it is a qib CA, which reads the settings in another layout", now);
 	else
 		probe_start(visit);
 }
@@ -101,14 +123,41 @@ static bool try_again(struct visit *visit)
 	return true;
 }
 
+/* Returns true if the same request is to go to the port's new route. */
+static bool follow_redirect(struct visit *visit, const ib_class_port_info_t *info)
+{
+	u16 lid = cl_ntoh16(info->redir_lid);
+	u32 qp = cl_ntoh32(info->redir_qp) & 0xffffff;
+
+	if (!lid || lid > IB_LID_UCAST_END_HO || !qp ||
+	    info->redir_qkey != IB_QP1_WELL_KNOWN_Q_KEY ||
+	    ++visit->redirects > POWERCC_REDIRECTS_MAX)
+		return false;
+	visit->port->route = (struct mad_route){
+		.qp = qp,
+		.lid = lid,
+		.sl = cl_ntoh32(info->redir_tc_sl_fl) >> 20 & 0xf,
+	};
+	return true;
+}
+
+void visit_free(struct visit *visit)
+{
+	snapshot_free(&visit->held);
+	snapshot_free(&visit->target.wanted);
+}
+
 void visit_continue(struct visit *visit, enum mad_outcome outcome, const ib_cc_mad_t *reply,
 		    u64 now)
 {
-	if (visit->stage == VISIT_FIND_KEY)
-		probe_take_key(visit, outcome, reply, now);
-	else if (is_transient(outcome) && try_again(visit))
+	visit->port->has_agent |= outcome != MAD_UNANSWERED;
+	if (outcome == MAD_REDIRECTED && follow_redirect(visit, ib_cc_mad_get_mgt_data_ptr(reply)))
 		return;
-	else if (visit->stage == VISIT_READ_CLASS || visit->stage == VISIT_READ_CAPACITY)
+
+	/* The first two stages try each key, and not the same request again. */
+	if (visit->stage > VISIT_FIND_KEY && is_transient(outcome) && try_again(visit))
+		return;
+	if (visit->stage <= VISIT_READ_CAPACITY)
 		probe_take(visit, outcome, reply, now);
 	else if (visit->stage == VISIT_READ_CLOCK || visit->stage == VISIT_READ_LOG)
 		poll_take(visit, outcome, reply, now);

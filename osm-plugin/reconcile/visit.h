@@ -16,10 +16,11 @@
 #define POWERCC_MAD_TRIES 3
 
 enum visit_stage {
-	VISIT_FIND_KEY,
 	VISIT_READ_CLASS,
+	VISIT_FIND_KEY,
 	VISIT_READ_CAPACITY,
-	VISIT_COMPARE,
+	VISIT_SURVEY,
+	VISIT_SAVE, /* it has no request, and waits for visit_saved() */
 	VISIT_WRITE,
 	VISIT_VERIFY,
 	VISIT_READ_CLOCK,
@@ -27,38 +28,51 @@ enum visit_stage {
 	VISIT_OVER,
 };
 
-/* What it points to is borrowed, and stays until the visit is over. */
+/* It owns its two snapshots. What it points to is borrowed, and stays until the visit is over. */
 struct visit {
 	struct port *port;
 	const struct fabric *fabric;
 	const struct config *config;
 	const struct keyring *known_keys;
+	const struct snapshot *saved; /* or NULL */
+	const char *saved_error; /* why nothing can be restored; empty if it can */
+	bool may_mark; /* a switch may begin to */
 	bool check; /* compare the port with its plan, and correct it */
 	bool poll; /* read its clock and its log */
 
 	enum visit_stage stage;
 	ib_cc_mad_t request; /* the next to send */
 	unsigned int tries; /* of this request */
-	unsigned int attribute; /* an index into attributes[] */
+	unsigned int redirects;
+	enum part part;
 	unsigned int block;
+	bool verbatim; /* the request is the second Set of a restored block */
 
 	struct keyring keyring;
+	unsigned int key_index;
 	unsigned int key_losses; /* Sets of the key that may or may not have taken effect */
 	bool key_hidden;
 	bool key_foreign;
-	ib_cong_key_info_t key_info;
-	ib_class_port_info_t class_info;
 
-	struct settings settings; /* the port's, if it is checked */
-	struct wanted wanted;
-	u32 differing; /* a bit for each attribute ID, as is the next */
-	u32 written;
+	struct target target;
+	struct snapshot held;
+	bool held_is_whole; /* the check has ended, and it is what the port holds now */
+	unsigned int differing; /* a bit for each part, as are the next three */
+	unsigned int to_save;
+	unsigned int to_write;
+	unsigned int written;
 	struct message failure; /* the first */
 };
 
-/* The caller has zeroed @visit and set its first six members. */
+/* The caller has zeroed @visit and set the members before its stage. */
 void visit_start(struct visit *visit, u64 now);
 void visit_continue(struct visit *visit, enum mad_outcome outcome, const ib_cc_mad_t *reply,
 		    u64 now);
+
+/* The caller has saved the parts to_save of what the port holds, or has failed with @error. */
+void visit_saved(struct visit *visit, const char *error, u64 now);
+
+/* Frees its snapshots. */
+void visit_free(struct visit *visit);
 
 #endif

@@ -2,6 +2,17 @@
 #include "visit_steps.h"
 #include <ibcc/wire.h>
 
+static void use_key(struct visit *visit)
+{
+	const struct keyring *keyring = &visit->keyring;
+
+	visit->request.cc_key = cl_hton64(keyring->keys[visit->key_index % (keyring->count ?: 1)]);
+}
+
+/*
+ * ClassPortInfo comes first. A redirect is a reply with that attribute, and OpenSM drops a reply
+ * whose attribute is not the request's.
+ */
 void probe_start(struct visit *visit)
 {
 	struct keyring *keyring = &visit->keyring;
@@ -11,10 +22,15 @@ void probe_start(struct visit *visit)
 	for (unsigned int i = 0; i < visit->known_keys->count; i++)
 		keyring_add(keyring, visit->known_keys->keys[i]);
 	keyring_add(keyring, visit->fabric->cc_key);
+	if (visit->saved)
+		keyring_add(keyring, snapshot_key(visit->saved));
 
+	visit_free(visit);
+	visit->port->route = (struct mad_route){ .lid = visit->port->facts->lid, .qp = 1 };
 	visit->key_hidden = false;
-	visit_ask(visit, VISIT_FIND_KEY, IB_MAD_ATTR_CONG_KEY_INFO, 0);
-	visit->request.cc_key = cl_hton64(keyring->keys[0]);
+	visit->key_index = 0;
+	visit_ask(visit, VISIT_READ_CLASS, IB_MAD_ATTR_CLASS_PORT_INFO, 0);
+	use_key(visit);
 }
 
 /* Returns false when every key has had its tries. A port that is known to be silent gets one. */
@@ -25,120 +41,128 @@ static bool try_next_key(struct visit *visit)
 
 	if (++visit->tries >= keys * (silent ? 1 : POWERCC_MAD_TRIES))
 		return false;
-	visit->request.cc_key = cl_hton64(visit->keyring.keys[visit->tries % keys]);
+	visit->key_index++;
+	use_key(visit);
 	return true;
 }
 
+/* Returns false, having ended the check, if memory is short. */
+static bool keep(struct visit *visit, enum part part, const ib_cc_mad_t *reply, u64 now)
+{
+	if (!snapshot_put(&visit->held, part, 0, reply->mgt_data))
+		return true;
+	visit_conclude(visit, PORT_FAILING, "out of memory", now);
+	return false;
+}
+
+static void take_class(struct visit *visit, enum mad_outcome outcome, const ib_cc_mad_t *reply,
+		       u64 now)
+{
+	const ib_class_port_info_t *info = ib_cc_mad_get_mgt_data_ptr(reply);
+	struct abilities *abilities = &visit->port->abilities;
+
+	if (is_transient(outcome) && try_next_key(visit))
+		return;
+	if (outcome != MAD_ANSWERED) {
+		visit_give_up(visit, outcome, reply, now);
+		return;
+	}
+	if (!keep(visit, PART_TRAP, reply, now))
+		return;
+
+	abilities->traps = info->cap_mask & CLASS_SENDS_TRAPS;
+	abilities->port0 = info->cap_mask & CLASS_ENHANCED_PORT0;
+	if (visit->port->lacks & attribute_bit(IB_MAD_ATTR_CLASS_PORT_INFO))
+		visit->held.counts[PART_TRAP] = 0;
+	visit_ask(visit, VISIT_FIND_KEY, IB_MAD_ATTR_CONG_KEY_INFO, 0);
+	use_key(visit);
+}
+
 /*
+ * A wrong key gets no answer or, from some ports, a protected key of 0.
+ *
  * A port whose key is not protected, or whose lease has run out, shows it to anyone. That is how a
  * manager takes over from a dead one, so the key is used if the config has one to put in its place.
  */
-static void take_key(struct visit *visit)
+static void take_key(struct visit *visit, enum mad_outcome outcome, const ib_cc_mad_t *reply,
+		     u64 now)
 {
-	u64 key = cl_ntoh64(visit->key_info.cc_key);
+	const ib_cong_key_info_t *info = ib_cc_mad_get_mgt_data_ptr(reply);
+	struct port *port = visit->port;
+	u64 key;
 
-	visit->key_foreign =
-		key && !keyring_has(&visit->keyring, key) && !GIVEN(&visit->config->top, key);
-	visit->port->key = visit->key_foreign ? 0 : key;
-	visit->port->violations.count = cl_ntoh16(visit->key_info.violations);
-}
-
-/* A wrong key gets no answer or, from some ports, a protected key of 0. */
-void probe_take_key(struct visit *visit, enum mad_outcome outcome, const ib_cc_mad_t *reply,
-		    u64 now)
-{
 	if (outcome == MAD_ANSWERED) {
-		visit->port->lacks &= ~attribute_bit(IB_MAD_ATTR_CONG_KEY_INFO);
-		memcpy(&visit->key_info, reply->mgt_data, sizeof(visit->key_info));
-		visit->key_hidden =
-			!visit->key_info.cc_key && visit->key_info.protect_bit & KEY_PROTECTED;
+		if (!keep(visit, PART_KEY, reply, now))
+			return;
+		port->lacks &= ~attribute_bit(IB_MAD_ATTR_CONG_KEY_INFO);
+		port->violations.count = cl_ntoh16(info->violations);
+		visit->key_hidden = !info->cc_key && info->protect_bit & KEY_PROTECTED;
 	}
 	if ((is_transient(outcome) || visit->key_hidden) && try_next_key(visit))
 		return;
 
 	if (outcome == MAD_UNSUPPORTED) {
-		visit->port->lacks |= attribute_bit(IB_MAD_ATTR_CONG_KEY_INFO);
+		port->lacks |= attribute_bit(IB_MAD_ATTR_CONG_KEY_INFO);
 	} else if (outcome != MAD_ANSWERED && !visit->key_hidden) {
 		visit_give_up(visit, outcome, reply, now);
 		return;
 	}
-	take_key(visit);
-	visit_ask(visit, VISIT_READ_CLASS, IB_MAD_ATTR_CLASS_PORT_INFO, 0);
+	key = snapshot_key(&visit->held);
+	visit->key_foreign =
+		key && !keyring_has(&visit->keyring, key) && !GIVEN(&visit->config->top, key);
+	port->key = visit->key_foreign ? 0 : key;
+	visit_ask(visit, VISIT_READ_CAPACITY, IB_MAD_ATTR_CONG_INFO, 0);
 }
 
-static void plan_key(struct visit *visit)
+static struct plan_summary summarize(const struct snapshot *wanted)
 {
-	const struct settings *settings = &visit->settings;
-	struct wanted *wanted = &visit->wanted;
+	const union block *ca = snapshot_block(wanted, PART_CA, 0);
+	u16 sls = ca ? cl_ntoh16(ca->ca.control_map) : 0;
 
-	wanted->sets_key = GIVEN(settings, key) || settings->rollback;
-	wanted->sets_trap = wanted->sets_key && visit->class_info.cap_mask & CLASS_SENDS_TRAPS;
-	if (!settings->key || settings->rollback)
-		return;
-
-	wanted->trap_lid = visit->fabric->sm_lid;
-	wanted->key = (ib_cong_key_info_t){
-		.cc_key = cl_hton64(settings->key),
-		.protect_bit = settings->key_protect ? KEY_PROTECTED : 0,
-		.lease_period = cl_hton16(settings->key_lease / NSEC_PER_SEC),
-	};
-}
-
-static struct plan_summary summarize(const struct wanted *wanted)
-{
 	return (struct plan_summary){
-		.as_switch = wanted->as_switch,
-		.as_ca = wanted->as_ca,
-		.marking = wanted->sw.marking,
-		.entry = *plan_first_sl(&wanted->ca),
-		.service_levels = cl_ntoh16(wanted->ca.setting.control_map),
-		.table_entries = wanted->ca.table.entries,
+		.as_switch = wanted->counts[PART_SWITCH],
+		.as_ca = ca,
+		.marking = snapshot_switch_marking(wanted),
+		.entry = sls ? ca->ca.entry_list[ffs(sls) - 1] : (ib_ca_cong_entry_t){},
+		.service_levels = sls,
+		.table_entries = snapshot_table_length(wanted),
 	};
 }
 
-static void on_capacity(struct visit *visit, const ib_cong_info_t *info, u64 now)
+static void take_capacity(struct visit *visit, const ib_cong_info_t *info, u64 now)
 {
-	const struct endport *facts = visit->port->facts;
-	const struct settings *settings = &visit->settings;
-	bool has_port0 = visit->class_info.cap_mask & CLASS_ENHANCED_PORT0;
-	unsigned int capacity = info->ctrl_table_cap * TABLE_BLOCK_ENTRIES;
-	struct wanted *wanted = &visit->wanted;
+	const struct policy policy = policy_of(visit->config, visit->fabric);
+	struct port *port = visit->port;
 
-	wanted->as_switch = is_switch(facts);
-	wanted->as_ca = capacity && (!wanted->as_switch || has_port0);
-	if (!wanted->as_switch && !wanted->as_ca) {
+	port->abilities.table_capacity = info->ctrl_table_cap * TABLE_BLOCK_ENTRIES;
+	/* The field is the first byte in ib_types.h, and the first two in libibmad. */
+	port->abilities.credit_starvation = (info->cong_info | info->resv) & INFO_CREDIT_STARVATION;
+	if (!is_switch(port->facts) && !port->abilities.table_capacity) {
 		visit_conclude(visit, PORT_UNSUPPORTED, "it has no room for a table", now);
 		return;
 	}
 
-	plan_key(visit);
-	if (wanted->as_switch)
-		plan_switch(&wanted->sw, visit->config, &visit->fabric->inherited, facts,
-			    has_port0);
-	/* Settings that do not fit are left out whole, but do not hold up a new key. */
-	if (wanted->as_ca &&
-	    plan_ca(&wanted->ca, settings, facts->rate_bps, capacity, &visit->failure))
-		wanted->as_ca = false;
-	wanted->any_control = settings->rollback || visit->port->fixed_control;
-	wanted->table_may_be_longer = wanted->ca.table.entries % TABLE_BLOCK_ENTRIES == 0 &&
-				      wanted->ca.table.entries < capacity;
-	visit->settings.dry_run |= wanted->sw.dry_run;
-
-	visit->port->answers = true;
-	visit->port->plan = summarize(wanted);
+	target_make(&visit->target, &policy, port->facts, &port->abilities, visit->saved,
+		    &visit->failure);
+	if (visit->target.goal == GOAL_RESTORE && visit->saved_error[0]) {
+		visit_note(visit, "it cannot be restored: %s", visit->saved_error);
+		snapshot_free(&visit->target.wanted);
+	}
+	port->answers = true;
+	port->plan = summarize(&visit->target.wanted);
 	sync_start(visit, now);
 }
 
 void probe_take(struct visit *visit, enum mad_outcome outcome, const ib_cc_mad_t *reply, u64 now)
 {
-	if (outcome == MAD_UNSUPPORTED) {
+	if (visit->stage == VISIT_FIND_KEY)
+		take_key(visit, outcome, reply, now);
+	else if (outcome == MAD_UNSUPPORTED)
 		visit_conclude(visit, PORT_UNSUPPORTED, "it has no congestion control", now);
-	} else if (outcome != MAD_ANSWERED) {
+	else if (visit->stage == VISIT_READ_CLASS)
+		take_class(visit, outcome, reply, now);
+	else if (outcome != MAD_ANSWERED)
 		visit_give_up(visit, outcome, reply, now);
-	} else if (visit->stage == VISIT_READ_CLASS) {
-		memcpy(&visit->class_info, reply->mgt_data, sizeof(visit->class_info));
-		visit_ask(visit, VISIT_READ_CAPACITY, IB_MAD_ATTR_CONG_INFO, 0);
-	} else {
-		on_capacity(visit, ib_cc_mad_get_mgt_data_ptr(reply), now);
-	}
+	else
+		take_capacity(visit, ib_cc_mad_get_mgt_data_ptr(reply), now);
 }

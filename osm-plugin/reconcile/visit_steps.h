@@ -2,8 +2,8 @@
 /*
  * The parts of a visit. Each makes the next request, or hands on to the next part:
  *
- *	probe: find the key, read what the port can do, and plan
- *	sync:  compare each attribute and write it if it differs; then verify those written
+ *	probe: find the agent and the key, read what the port can do, and plan
+ *	sync:  read all attributes, have those that differ saved, write them, and verify them
  *	poll:  read the clock and the log
  */
 #ifndef POWERCC_OSM_VISIT_STEPS_H
@@ -29,8 +29,6 @@ void visit_give_up(struct visit *visit, enum mad_outcome outcome, const ib_cc_ma
 		   u64 now);
 
 void probe_start(struct visit *visit);
-void probe_take_key(struct visit *visit, enum mad_outcome outcome, const ib_cc_mad_t *reply,
-		    u64 now);
 void probe_take(struct visit *visit, enum mad_outcome outcome, const ib_cc_mad_t *reply, u64 now);
 
 void sync_start(struct visit *visit, u64 now);

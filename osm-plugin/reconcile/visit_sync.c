@@ -1,5 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <util/fixed.h>
+
 #include "visit_steps.h"
+
+static u32 bit_of(enum part part)
+{
+	return attribute_bit(part_kinds[part].attribute);
+}
 
 /* @ids has a bit for each attribute's ID. */
 static void list_attributes(struct message *list, const char *start, u32 ids)
@@ -10,206 +17,310 @@ static void list_attributes(struct message *list, const char *start, u32 ids)
 	}
 }
 
-/* Lists the features that a port lacks although it is in sync. */
-static void list_shortcomings(const struct visit *visit, struct message *reason)
+static u32 ids_of(unsigned int parts)
 {
-	u32 missed = attribute_bit(IB_MAD_ATTR_CONG_LOG) | attribute_bit(IB_MAD_ATTR_TIME_STAMP);
+	u32 ids = 0;
 
-	for (unsigned int i = 0; i < ATTRIBUTE_COUNT; i++) {
-		if (attributes[i].blocks(&visit->wanted))
-			missed |= attribute_bit(attributes[i].id);
+	for (int part = 0; part < PART_COUNT; part++) {
+		if (parts >> part & 1)
+			ids |= bit_of(part);
 	}
-	list_attributes(reason, "it lacks ", visit->port->lacks & missed);
-	if (visit->port->fixed_control)
+	return ids;
+}
+
+static unsigned int parts_in(const struct snapshot *snapshot)
+{
+	unsigned int parts = 0;
+
+	for (int part = 0; part < PART_COUNT; part++)
+		parts |= (snapshot->counts[part] != 0) << part;
+	return parts;
+}
+
+/* What to say of a port that is in sync. */
+static void describe_sync(const struct visit *visit, struct message *reason)
+{
+	const struct target *target = &visit->target;
+	const struct port *port = visit->port;
+	u32 missed = attribute_bit(IB_MAD_ATTR_CONG_LOG) | attribute_bit(IB_MAD_ATTR_TIME_STAMP) |
+		     ids_of(parts_in(&target->wanted));
+
+	if (target->goal == GOAL_ROLLBACK) {
+		complain(reason, REASON_ROLLED_BACK);
+		return;
+	}
+	if (target->goal == GOAL_RESTORE) {
+		complain(reason, "%s", visit->saved ? REASON_RESTORED : "nothing is saved for it");
+		return;
+	}
+
+	list_attributes(reason, "it lacks ", port->lacks & missed);
+	if (target->starvation_dropped)
+		add_item(reason, "it lacks ", ", ", "credit starvation");
+	if (port->abilities.fixed_control)
 		add_item(reason, "", "; ", "it keeps its own port_control");
+	if (is_switch(port->facts) && !snapshot_marks(&visit->held, port->facts))
+		add_item(reason, "", "; ", "it never marks");
 }
 
 static void conclude_check(struct visit *visit, u64 now)
 {
+	static const char *const dry_runs[] = {
+		[GOAL_PLAN] = "dry run: would set ",
+		[GOAL_ROLLBACK] = "dry run: would clear ",
+		[GOAL_RESTORE] = "dry run: would restore ",
+	};
 	struct message reason = {};
 
+	visit->held_is_whole = true;
 	if (visit->failure.text[0]) {
 		visit_conclude(visit, PORT_FAILING, visit->failure.text, now);
-	} else if (visit->settings.dry_run && visit->differing) {
-		list_attributes(&reason,
-				visit->settings.rollback ? "dry run: would clear " :
-							   "dry run: would set ",
-				visit->differing);
+	} else if (visit->target.dry_run && visit->differing) {
+		list_attributes(&reason, dry_runs[visit->target.goal], ids_of(visit->differing));
 		visit_conclude(visit, PORT_PENDING, reason.text, now);
+	} else if (visit->port->awaits_cas) {
+		visit_conclude(visit, PORT_PENDING, REASON_AWAITS_CAS, now);
 	} else {
-		list_shortcomings(visit, &reason);
+		describe_sync(visit, &reason);
 		visit->port->updates += visit->written != 0;
-		visit_conclude(visit, PORT_IN_SYNC,
-			       visit->settings.rollback ? REASON_ROLLED_BACK : reason.text, now);
+		visit_conclude(visit, PORT_IN_SYNC, reason.text, now);
 	}
 }
 
-static void write_block(struct visit *visit, const void *current, size_t size)
+/* A table is read up to its limit, and as far as it will be overwritten. */
+static unsigned int blocks_to_read(const struct visit *visit, enum part part)
 {
-	const struct attribute *attribute = &attributes[visit->attribute];
+	const struct abilities *abilities = &visit->port->abilities;
+	const struct endport *facts = visit->port->facts;
+	const union block *first = snapshot_block(&visit->held, PART_TABLE, 0);
+	unsigned int limit = first ? cl_ntoh16(first->table.ccti_limit) : 0;
+	bool as_ca = abilities->table_capacity && (!is_switch(facts) || abilities->port0);
 
-	visit_ask(visit, VISIT_WRITE, attribute->id, visit->block);
-	if (current)
-		memcpy(visit->request.mgt_data, current, size);
-	attribute->build(&visit->wanted, visit->block, visit->request.mgt_data);
+	switch (part) {
+	case PART_SWITCH:
+		return is_switch(facts);
+	case PART_PORTS:
+		return is_switch(facts) ? facts->last_port / PORTS_PER_BLOCK + 1 : 0;
+	case PART_TABLE:
+		if (!as_ca)
+			return 0;
+		return powercc_min(powercc_max(limit / TABLE_BLOCK_ENTRIES + 1,
+					       visit->target.wanted.counts[part]),
+				   abilities->table_capacity / TABLE_BLOCK_ENTRIES);
+	case PART_CA:
+		return as_ca;
+	default:
+		return 1;
+	}
 }
 
-/* @data is NULL for a block that the port does not have. */
-static bool block_is_good(const struct visit *visit, const void *data)
+static void write_block(struct visit *visit, const union block *block)
 {
-	const struct attribute *attribute = &attributes[visit->attribute];
+	const struct part_kind *kind = &part_kinds[visit->part];
 
-	/* qib puts a CA's setting into force only with a table, so a second try sends both. */
-	if (attribute->id == IB_MAD_ATTR_CC_TBL && visit->port->failures &&
-	    visit->written & attribute_bit(IB_MAD_ATTR_CA_CONG_SETTING))
-		return false;
-	return data ? attribute->matches(&visit->wanted, visit->block, data) :
-		      visit->block >= attribute->blocks(&visit->wanted);
+	visit_ask(visit, VISIT_WRITE, kind->attribute, visit->block);
+	memcpy(visit->request.mgt_data, block, kind->size);
+	if (visit->part == PART_KEY)
+		((ib_cong_key_info_t *)visit->request.mgt_data)->violations =
+			cl_hton16(visit->port->violations.count);
 }
 
-/* Returns true if it has begun to write. */
-static bool compare_block(struct visit *visit, const void *data, size_t size)
+/* Makes the next request for one of the stage's parts. Returns false if there is none. */
+static bool seek(struct visit *visit, enum visit_stage stage, unsigned int parts)
 {
-	const struct attribute *attribute = &attributes[visit->attribute];
+	for (; visit->part < PART_COUNT; visit->part++, visit->block = 0) {
+		enum part part = visit->part;
+		union block block;
 
-	if (block_is_good(visit, data))
-		return false;
-
-	visit->differing |= attribute_bit(attribute->id);
-	if (visit->key_foreign)
-		visit_note(visit, "it has a CC_Key that the config does not name");
-	if (visit->settings.dry_run || visit->key_foreign)
-		return false;
-
-	if (attribute->whole)
-		visit->block = 0;
-	write_block(visit, data, size);
-	return true;
-}
-
-/* Returns true if it has made a request. The first two attributes have been read already. */
-static bool read_block(struct visit *visit, enum visit_stage stage)
-{
-	ib_net16_t id = attributes[visit->attribute].id;
-
-	if (stage == VISIT_COMPARE && id == IB_MAD_ATTR_CONG_KEY_INFO)
-		return compare_block(visit, &visit->key_info, sizeof(visit->key_info));
-	if (stage == VISIT_COMPARE && id == IB_MAD_ATTR_CLASS_PORT_INFO)
-		return compare_block(visit, &visit->class_info, sizeof(visit->class_info));
-	visit_ask(visit, stage, id, visit->block);
-	return true;
-}
-
-static unsigned int blocks_to_read(const struct visit *visit, enum visit_stage stage)
-{
-	const struct attribute *attribute = &attributes[visit->attribute];
-	unsigned int blocks = attribute->blocks(&visit->wanted);
-	u32 bit = attribute_bit(attribute->id);
-
-	if (visit->port->lacks & bit || (stage == VISIT_VERIFY && !(visit->written & bit)))
-		return 0;
-	if (stage == VISIT_COMPARE && attribute->whole && blocks)
-		return blocks + visit->wanted.table_may_be_longer;
-	return blocks;
-}
-
-/* Looks for the next block to read, from the current one on. Returns false if there is none. */
-static bool seek(struct visit *visit, enum visit_stage stage)
-{
-	for (; visit->attribute < ATTRIBUTE_COUNT; visit->attribute++, visit->block = 0) {
-		for (; visit->block < blocks_to_read(visit, stage); visit->block++) {
-			if (read_block(visit, stage))
-				return true;
+		if (!(parts >> part & 1) || visit->port->lacks & bit_of(part))
+			continue;
+		if (stage != VISIT_WRITE && visit->block < blocks_to_read(visit, part)) {
+			visit_ask(visit, stage, part_kinds[part].attribute, visit->block);
+			return true;
+		}
+		if (stage == VISIT_WRITE && visit->block < visit->target.wanted.counts[part]) {
+			block = attribute_build(&visit->held, &visit->target, part, visit->block);
+			visit->verbatim = false;
+			write_block(visit, &block);
+			return true;
 		}
 	}
-	visit->attribute = 0;
+	visit->part = 0;
 	return false;
 }
 
-static void proceed(struct visit *visit, u64 now)
+/* Whether a port of the switch is to differ from the switch's own setting. */
+static bool ports_stand_out(const struct target *target)
 {
-	if (visit->stage != VISIT_VERIFY && seek(visit, VISIT_COMPARE))
+	struct marking whole = snapshot_switch_marking(&target->wanted);
+
+	for (unsigned int port = target->first_port; port <= target->last_port; port++) {
+		struct marking one = snapshot_port_marking(&target->wanted, port);
+
+		if (one.rate != whole.rate || one.threshold != whole.threshold ||
+		    one.packet_size != whole.packet_size)
+			return true;
+	}
+	return false;
+}
+
+/* The parts that differ and may be set now. */
+static unsigned int parts_to_write(struct visit *visit)
+{
+	const struct target *target = &visit->target;
+	const struct endport *facts = visit->port->facts;
+	unsigned int parts = visit->differing;
+
+	if (parts && visit->key_foreign)
+		visit_note(visit, "it has a CC_Key that the config does not name");
+	if (target->dry_run || visit->key_foreign)
+		return 0;
+
+	if (parts & PART_BIT(SWITCH) && ports_stand_out(target))
+		parts |= PART_BIT(PORTS);
+	visit->port->awaits_cas =
+		parts & MARKING_PARTS && !visit->may_mark && target->goal == GOAL_PLAN &&
+		!snapshot_marks(&visit->held, facts) && snapshot_marks(&target->wanted, facts);
+	return visit->port->awaits_cas ? parts & ~MARKING_PARTS : parts;
+}
+
+static void verify(struct visit *visit)
+{
+	unsigned int wrong =
+		find_changes(&visit->held, &visit->target, NULL, NULL) & visit->written;
+
+	/* A CA need not have both kinds of port control. */
+	if (wrong & PART_BIT(CA)) {
+		visit->target.abilities.fixed_control = true;
+		wrong &= find_changes(&visit->held, &visit->target, NULL, NULL);
+		visit->port->abilities.fixed_control = !(wrong & PART_BIT(CA));
+	}
+	if (wrong)
+		visit_note(visit, "%s does not read back as it was set",
+			   part_kinds[ffs((int)wrong) - 1].name);
+}
+
+static void write_and_verify(struct visit *visit, enum visit_stage stage, u64 now)
+{
+	if (stage == VISIT_WRITE && seek(visit, VISIT_WRITE, visit->to_write))
 		return;
-	if (!seek(visit, VISIT_VERIFY))
-		conclude_check(visit, now);
+	if (seek(visit, VISIT_VERIFY, visit->written))
+		return;
+	verify(visit);
+	conclude_check(visit, now);
+}
+
+/* The probe has read the key and the class. */
+static void survey(struct visit *visit, u64 now)
+{
+	if (seek(visit, VISIT_SURVEY, ~(PART_BIT(KEY) | PART_BIT(TRAP))))
+		return;
+
+	visit->differing = find_changes(&visit->held, &visit->target, NULL, NULL);
+	visit->to_write = parts_to_write(visit);
+	if (!visit->to_write || visit->target.goal == GOAL_RESTORE) {
+		write_and_verify(visit, VISIT_WRITE, now);
+		return;
+	}
+
+	visit->to_save = visit->to_write & (visit->key_hidden ? ~PART_BIT(KEY) : ~0U);
+	if (visit->to_save & MARKING_PARTS)
+		visit->to_save |= MARKING_PARTS;
+	visit->stage = VISIT_SAVE;
+}
+
+void visit_saved(struct visit *visit, const char *error, u64 now)
+{
+	/* A full disk must not stand in the way of turning congestion control off. */
+	if (error && visit->target.goal != GOAL_ROLLBACK) {
+		visit_note(visit, "its settings cannot be saved first: %s", error);
+		visit->to_write = 0;
+	}
+	write_and_verify(visit, VISIT_WRITE, now);
 }
 
 void sync_start(struct visit *visit, u64 now)
 {
-	visit->attribute = 0;
+	visit->part = 0;
 	visit->block = 0;
-	proceed(visit, now);
+	survey(visit, now);
 }
 
-static void skip_attribute(struct visit *visit)
+/*
+ * What makes a Set take effect, such as its control map, reads back too. So a restore sends the
+ * saved bytes once more as they were. Returns true if it has made that request.
+ */
+static bool write_verbatim(struct visit *visit)
 {
-	visit->attribute++;
-	visit->block = 0;
-}
+	const union block *saved = snapshot_block(&visit->target.wanted, visit->part, visit->block);
 
-static void verify_block(struct visit *visit, const void *data)
-{
-	const struct attribute *attribute = &attributes[visit->attribute];
-
-	if (attribute->matches(&visit->wanted, visit->block, data))
-		return;
-
-	/* A CA need not have both kinds of port control. */
-	if (attribute->id == IB_MAD_ATTR_CA_CONG_SETTING) {
-		visit->wanted.any_control = true;
-		visit->port->fixed_control = attribute->matches(&visit->wanted, 0, data);
-		if (visit->port->fixed_control)
-			return;
-	}
-	visit_note(visit, "%s does not read back as it was set", attribute_name(attribute->id));
-}
-
-/* Returns true if it has made a request. */
-static bool on_block(struct visit *visit, const void *data)
-{
-	const struct attribute *attribute = &attributes[visit->attribute];
-
-	if (visit->stage == VISIT_COMPARE && compare_block(visit, data, IB_CC_MGT_DATA_SIZE))
-		return true;
-	if (visit->stage == VISIT_VERIFY)
-		verify_block(visit, data);
-
-	visit->block++;
-	if (visit->stage != VISIT_WRITE)
+	if (visit->target.goal != GOAL_RESTORE || visit->verbatim ||
+	    !(1U << visit->part & (MARKING_PARTS | PART_BIT(CA))) ||
+	    !memcmp(visit->request.mgt_data, saved, part_kinds[visit->part].size))
 		return false;
-
-	visit->written |= attribute_bit(attribute->id);
-	if (attribute->id == IB_MAD_ATTR_CONG_KEY_INFO)
-		visit->port->key = cl_ntoh64(visit->wanted.key.cc_key);
-	if (!attribute->whole)
-		return false;
-	if (visit->block == attribute->blocks(&visit->wanted)) {
-		skip_attribute(visit);
-		return false;
-	}
-	write_block(visit, NULL, 0);
+	visit->verbatim = true;
+	write_block(visit, saved);
 	return true;
+}
+
+static void take_written(struct visit *visit)
+{
+	visit->written |= 1U << visit->part;
+	if (visit->part == PART_SWITCH)
+		visit->written |= PART_BIT(PORTS);
+	if (visit->part == PART_KEY)
+		visit->port->key = snapshot_key(&visit->target.wanted);
+}
+
+/* Some ports refuse a Get beyond their table's limit. */
+static bool is_past_table(const struct visit *visit, enum mad_outcome outcome)
+{
+	return outcome == MAD_REFUSED && visit->stage != VISIT_WRITE && visit->part == PART_TABLE &&
+	       visit->block;
+}
+
+static void skip_part(struct visit *visit, enum mad_outcome outcome, const ib_cc_mad_t *reply)
+{
+	if (outcome == MAD_UNSUPPORTED && part_kinds[visit->part].optional) {
+		visit->port->lacks |= bit_of(visit->part);
+		visit->written &= ~(1U << visit->part);
+		visit->held.counts[visit->part] = 0;
+	} else if (!is_past_table(visit, outcome)) {
+		visit_note_outcome(visit, outcome, reply);
+	}
+	visit->part++;
+	visit->block = 0;
 }
 
 void sync_take(struct visit *visit, enum mad_outcome outcome, const ib_cc_mad_t *reply, u64 now)
 {
-	const struct attribute *attribute = &attributes[visit->attribute];
+	const struct part_kind *kind = &part_kinds[visit->part];
+	struct message reason;
 
-	if (outcome == MAD_ANSWERED) {
-		if (on_block(visit, reply->mgt_data))
-			return;
-	} else if (outcome == MAD_REFUSED && visit->stage == VISIT_COMPARE && attribute->whole) {
-		/* Some ports refuse a Get beyond their table's limit. */
-		if (on_block(visit, NULL))
-			return;
-	} else if (outcome == MAD_UNSUPPORTED && attribute->optional) {
-		visit->port->lacks |= attribute_bit(attribute->id);
-	} else if (!is_transient(outcome)) {
-		visit_note_outcome(visit, outcome, reply);
-		skip_attribute(visit);
-	} else {
+	if (is_transient(outcome)) {
 		visit_give_up(visit, outcome, reply, now);
 		return;
 	}
-	proceed(visit, now);
+	if (outcome == MAD_UNSUPPORTED && visit->stage == VISIT_SURVEY && !kind->optional) {
+		complain(&reason, "it has no %s", kind->name);
+		visit_conclude(visit, PORT_UNSUPPORTED, reason.text, now);
+		return;
+	}
+
+	if (outcome != MAD_ANSWERED && !(visit->stage == VISIT_WRITE && visit->verbatim)) {
+		skip_part(visit, outcome, reply);
+	} else if (visit->stage == VISIT_WRITE) {
+		take_written(visit);
+		if (write_verbatim(visit))
+			return;
+		visit->block++;
+	} else if (snapshot_put(&visit->held, visit->part, visit->block++, reply->mgt_data)) {
+		visit_conclude(visit, PORT_FAILING, "out of memory", now);
+		return;
+	}
+
+	if (visit->stage == VISIT_SURVEY)
+		survey(visit, now);
+	else
+		write_and_verify(visit, visit->stage, now);
 }

@@ -67,18 +67,26 @@ static char *resolve(const char *path)
 /* A config that is empty, or not there yet, would pass for a status file. */
 static int keep_files_apart(struct arguments *arguments, struct message *error)
 {
-	char *config = resolve(arguments->config_path), *status = resolve(arguments->status_path);
-	bool same = config && status && !strcmp(config, status);
+	char *status = resolve(arguments->status_path);
+	bool same = status && !strcmp(arguments->resolved_config_path, status);
 
-	free(config);
 	free(status);
 	if (!same)
 		return 0;
-	complain(error, "event_plugin_options: --powercc-status names the config, %s",
-		 arguments->config_path);
 	free(arguments->status_path);
 	arguments->status_path = NULL;
-	return -1;
+	return complain(error, "event_plugin_options: --powercc-status names the config, %s",
+			arguments->config_path);
+}
+
+static char *cache_path(const osm_subn_t *subnet, const char *suffix)
+{
+	char *path;
+
+	if (asprintf(&path, "%s/" STATUS_PREFIX "0x%016llx%s", status_directory(),
+		     (u64)cl_ntoh64(subnet->sm_port_guid), suffix) < 0)
+		return NULL;
+	return path;
 }
 
 int arguments_parse(struct arguments *arguments, const osm_subn_t *subnet, struct message *error)
@@ -90,17 +98,19 @@ int arguments_parse(struct arguments *arguments, const osm_subn_t *subnet, struc
 	if (!arguments->config_path && asprintf(&arguments->config_path, "%.*sosmpowercc.conf",
 						(int)(basename(beside) - beside), beside) < 0)
 		arguments->config_path = NULL;
-	if (!err && arguments->config_path && arguments->status_path)
-		err = keep_files_apart(arguments, error);
-	if (!arguments->status_path &&
-	    asprintf(&arguments->status_path, "%s/" STATUS_PREFIX "0x%016llx" STATUS_SUFFIX,
-		     status_directory(), (u64)cl_ntoh64(subnet->sm_port_guid)) < 0)
-		arguments->status_path = NULL;
+	if (arguments->config_path)
+		arguments->resolved_config_path = resolve(arguments->config_path);
+	if (arguments->resolved_config_path && arguments->status_path)
+		err |= keep_files_apart(arguments, error);
+	arguments->status_path = arguments->status_path ?: cache_path(subnet, STATUS_SUFFIX);
+	arguments->archive_path = cache_path(subnet, ARCHIVE_SUFFIX);
 	return err;
 }
 
 void arguments_free(struct arguments *arguments)
 {
+	free(arguments->archive_path);
+	free(arguments->resolved_config_path);
 	free(arguments->config_path);
 	free(arguments->status_path);
 }

@@ -10,6 +10,8 @@
 struct arguments {
 	char *config_path;
 	char *status_path;
+	char *resolved_config_path; /* for the command, which has another directory */
+	char *archive_path;
 	bool config_is_default;
 };
 

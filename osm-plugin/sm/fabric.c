@@ -38,6 +38,7 @@ static int copy_port(struct endport *copy, const osm_port_t *port)
 		.guid = cl_ntoh64(osm_port_get_guid(port)),
 		.node_guid = cl_ntoh64(osm_node_get_node_guid(port->p_node)),
 		.rate_bps = rate_from_code(IB_MIN_RATE),
+		.vendor = cl_ntoh32(ib_node_info_get_vendor_id(&port->p_node->node_info)),
 		.lid = cl_ntoh16(osm_port_get_base_lid(port)),
 		.lmc = osm_port_get_lmc(port),
 		.node_type = osm_node_get_type(port->p_node),

@@ -3,7 +3,7 @@
 #ifndef POWERCC_OSM_FABRIC_H
 #define POWERCC_OSM_FABRIC_H
 
-#include <ibcc/endport.h>
+#include <ibcc/target.h>
 
 struct osm_opensm;
 
@@ -15,6 +15,11 @@ struct fabric {
 	u64 cc_key;
 	struct settings inherited; /* OpenSM's cc_* options */
 };
+
+static inline struct policy policy_of(const struct config *config, const struct fabric *fabric)
+{
+	return (struct policy){ config, &fabric->inherited, fabric->sm_lid };
+}
 
 /* Takes OpenSM's lock for reading. Returns NULL if memory is short. */
 struct fabric *fabric_copy(struct osm_opensm *osm);

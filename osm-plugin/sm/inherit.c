@@ -7,7 +7,9 @@
 #include <util/fixed.h>
 
 #include "inherit.h"
+#include "options.h"
 
+#ifdef HAVE_CC_SETTING_OPTIONS
 static bool is_empty(const struct port_mask *mask)
 {
 	return !memcmp(mask, &(struct port_mask){}, sizeof(*mask));
@@ -96,6 +98,7 @@ static int inherit_table(struct settings *layer, const osm_cct_t *table)
 	layer->given |= SETTING_BIT(table);
 	return 0;
 }
+#endif
 
 int inherit_options(struct settings *layer, const osm_subn_opt_t *options)
 {
@@ -104,7 +107,11 @@ int inherit_options(struct settings *layer, const osm_subn_opt_t *options)
 			powercc_clamp(options->cc_max_outstanding_mads, 1, POWERCC_MADS_MAX);
 		layer->given |= SETTING_BIT(max_outstanding_mads);
 	}
+#ifdef HAVE_CC_SETTING_OPTIONS
 	inherit_switch(layer, options);
 	inherit_ca(layer, options);
 	return inherit_table(layer, &options->cc_cct);
+#else
+	return 0;
+#endif
 }

@@ -37,6 +37,7 @@ struct config *live_config_read(struct live_config *live, const struct reconcile
 	if (!access(live->path, F_OK) || errno != ENOENT)
 		live->may_be_missing = false;
 
+	live->read = file_stamp(live->path);
 	config = config_load_reviewed(live->may_be_missing ? NULL : live->path, &problem);
 	port = config ? port_with_removed_key(reconciler, config) : NULL;
 	if (port) {

@@ -11,6 +11,7 @@ struct live_config {
 	const char *path; /* NULL if the plugin's options are bad */
 	bool may_be_missing; /* it is the default file, and has never been there */
 	struct config *config; /* the last good one, or NULL */
+	struct file_stamp read; /* of the file that was last read, good or bad */
 	struct keyring keyring;
 	struct message error;
 };

@@ -13,6 +13,7 @@
 #include "arguments.h"
 #include "live_config.h"
 #include "manager.h"
+#include "options.h"
 
 /* Writing the status of a large fabric may take at most a fifth of the thread's time. */
 #define STATUS_TIME_SHARE 5
@@ -39,7 +40,8 @@ static const struct {
 	[STATE_ACTIVE] = { "active", "", false },
 	[STATE_STANDBY] = { "standby", "OpenSM is not master, so nothing is sent", false },
 	[STATE_OWN_MANAGER] = { "disabled",
-				"OpenSM's own manager is on, so nothing is sent; set congestion_control FALSE in opensm.conf",
+				"OpenSM's own manager is on, so nothing is sent; set " OWN_MANAGER_OFF
+				" in opensm.conf",
 				true },
 	[STATE_BAD_CONFIG] = { "disabled",
 			       "there is no good config, so the fabric is left untouched", true },
@@ -63,6 +65,8 @@ struct manager {
 	struct live_config live;
 	u64 reread_at;
 	struct fabric *next; /* waits for the visits to end, or for a bind */
+	struct pool pool;
+	struct archive archive;
 	struct reconciler reconciler;
 	u64 sweeps;
 	unsigned int bind_failures;
@@ -103,8 +107,7 @@ static void renew_notes(struct manager *manager)
 	const struct live_config *live = &manager->live;
 	struct notes notes;
 
-	notes_take(&notes, live->config, manager->reconciler.fabric, live->path,
-		   !live->may_be_missing);
+	notes_take(&notes, &manager->reconciler, live->path, !live->may_be_missing);
 	for (int note = 0; note < NOTE_COUNT; note++)
 		report_once(&manager->osm->log, OSM_LOG_INFO, &manager->notes.texts[note],
 			    notes.texts[note].text);
@@ -154,7 +157,7 @@ static enum state obstacle(osm_subn_t *subnet)
 {
 	u8 sm_state = READ_ONCE(subnet->sm_state);
 
-	if (READ_ONCE(subnet->opt.congestion_control))
+	if (READ_ONCE(subnet->opt.OWN_MANAGER_OPTION))
 		return STATE_OWN_MANAGER;
 	if (sm_state == IB_SMINFO_STATE_STANDBY || sm_state == IB_SMINFO_STATE_NOTACTIVE)
 		return STATE_STANDBY;
@@ -216,6 +219,9 @@ static void write_status(struct manager *manager)
 		.state = states[manager->state].name,
 		.message = states[manager->state].message,
 		.config_error = manager->live.error.text,
+		.config_path = manager->live.path ? manager->arguments.resolved_config_path : NULL,
+		.config = manager->live.config,
+		.config_read = manager->live.read.text,
 		.notes = &manager->notes,
 		.sweeps = manager->sweeps,
 		.sweep_pending = manager->next || manager->reconciler.round.everyone,
@@ -235,6 +241,7 @@ static void *run(void *argument)
 {
 	struct manager *manager = argument;
 
+	pthread_setname_np(pthread_self(), THREAD_NAME);
 	live_config_replace(&manager->live, read_config(manager));
 	while (!manager->stopping && !osm_exit_flag) {
 		enter(manager, work(manager));
@@ -256,6 +263,7 @@ static void free_manager(struct manager *manager)
 	fabric_free(manager->mailbox);
 	fabric_free(manager->next);
 	config_free(manager->live.config);
+	archive_free(&manager->archive);
 	arguments_free(&manager->arguments);
 	sem_destroy(&manager->doorbell);
 	free(manager);
@@ -270,11 +278,13 @@ static int start_thread(struct manager *manager)
 		report(&manager->osm->log, OSM_LOG_ERROR, "%s", live->error.text);
 	else
 		live->path = arguments->config_path;
-	if (!arguments->config_path || !arguments->status_path)
+	archive_init(&manager->archive, arguments->archive_path, &manager->pool);
+	if (!arguments->resolved_config_path || !arguments->status_path || !arguments->archive_path)
 		return -ENOMEM;
 
 	live->may_be_missing = arguments->config_is_default;
 	manager->reconciler.keyring = &live->keyring;
+	manager->reconciler.archive = &manager->archive;
 	return -pthread_create(&manager->thread, NULL, run, manager);
 }
 
@@ -287,10 +297,8 @@ struct manager *manager_start(struct osm_opensm *osm)
 		manager->osm = osm;
 		sem_init(&manager->doorbell, 0, 0);
 		err = start_thread(manager);
-		if (!err) {
-			pthread_setname_np(manager->thread, "powercc");
+		if (!err)
 			return manager;
-		}
 		free_manager(manager);
 	}
 	report(&osm->log, OSM_LOG_ERROR, "cannot start: %s", strerror(-err));

@@ -22,16 +22,37 @@ static void add_warning(void *note, const char *text)
 	add_item(note, "", ". Also ", "%s", text);
 }
 
-void notes_take(struct notes *notes, const struct config *config, const struct fabric *fabric,
-		const char *path, bool found)
+static void note_dry_run(struct message *note, const struct reconciler *reconciler)
 {
-	struct settings settings = plan_fabric_settings(config, &fabric->inherited);
+	const struct policy policy = policy_of(reconciler->config, reconciler->fabric);
+	size_t dry = 0, live = 0;
+
+	for (size_t i = 0; i < reconciler->fabric->port_count; i++) {
+		const struct port *port = &reconciler->ports[i];
+
+		dry += port->dry_run;
+		live += !port->dry_run && goal_of(&policy, port->facts) != GOAL_IGNORE;
+	}
+	if (dry && live)
+		complain(note, "this is a dry run for %zu of %zu ports", dry, dry + live);
+	else if (dry)
+		complain(note, "this is a dry run");
+}
+
+void notes_take(struct notes *notes, const struct reconciler *reconciler, const char *path,
+		bool found)
+{
+	const struct config *config = reconciler->config;
+	const struct fabric *fabric = reconciler->fabric;
+	struct settings settings = reconciler->settings;
 	struct message *texts = notes->texts;
 
 	*notes = (struct notes){};
 	complain(&texts[NOTE_FILE], found ? "the config is %s" : "no config: there is no %s", path);
-	if (settings.dry_run)
-		complain(&texts[NOTE_DRY_RUN], "this is a dry run");
+	note_dry_run(&texts[NOTE_DRY_RUN], reconciler);
+	if (reconciler->archive->error.text[0])
+		complain(&texts[NOTE_ARCHIVE], "no port can be saved or restored: %s",
+			 reconciler->archive->error.text);
 	if (config->key_exposed)
 		complain(&texts[NOTE_KEY_EXPOSED], "the config " KEY_EXPOSED);
 	config_warnings(config, add_warning, &texts[NOTE_UNLIKELY]);
@@ -46,7 +67,7 @@ void notes_take(struct notes *notes, const struct config *config, const struct f
 			add_item(&texts[NOTE_UNMATCHED], "no port matches the override in line ",
 				 ", ", "%d", config->overrides[i].line);
 	}
-	for (int sl = 0; sl < SL_COUNT && !settings.rollback; sl++) {
+	for (int sl = 0; sl < SL_COUNT && !settings.rollback && !settings.restore; sl++) {
 		if (settings.service_levels >> sl & 1 &&
 		    (is_zero(&settings.ccti_increase, sl) || is_zero(&settings.ccti_timer, sl)))
 			add_item(&texts[NOTE_IDLE_SLS], "ccti_increase or ccti_timer is 0 on SL ",

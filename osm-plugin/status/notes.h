@@ -3,9 +3,7 @@
 #ifndef POWERCC_OSM_NOTES_H
 #define POWERCC_OSM_NOTES_H
 
-#include <ibcc/plan.h>
-
-#include "../sm/fabric.h"
+#include "../reconcile/reconcile.h"
 
 enum note {
 	NOTE_FILE,
@@ -15,6 +13,7 @@ enum note {
 	NOTE_IDLE_SLS,
 	NOTE_KEY_EXPOSED,
 	NOTE_UNLIKELY,
+	NOTE_ARCHIVE,
 	NOTE_COUNT
 };
 
@@ -24,7 +23,7 @@ struct notes {
 };
 
 /* @path is where the config was read or, unless @found, looked for. */
-void notes_take(struct notes *notes, const struct config *config, const struct fabric *fabric,
-		const char *path, bool found);
+void notes_take(struct notes *notes, const struct reconciler *reconciler, const char *path,
+		bool found);
 
 #endif

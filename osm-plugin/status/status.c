@@ -6,6 +6,7 @@
 
 #include <jansson.h>
 
+#include <ibcc/snapshot_json.h>
 #include <util/clock.h>
 
 #include "status.h"
@@ -74,9 +75,9 @@ static json_t *flows_json(const struct congestion *congestion, bool has_qps, u64
 
 		if (flow->weight < WEIGHT_MIN)
 			continue;
-		json = json_pack("{si, si, si, sf, sf}", "slid", flow->slid, "dlid", flow->dlid,
-				 "sl", flow->sl, "recent_events", flow->weight, "age_s",
-				 seconds(now - flow->last_seen));
+		json = json_pack("{si, si, si, sf, sf, sf}", "slid", flow->slid, "dlid", flow->dlid,
+				 "sl", flow->sl, "recent_events", flow->weight, "log_entries",
+				 flow->entries, "age_s", seconds(now - flow->last_seen));
 		if (has_qps)
 			json_object_update_new(json,
 					       json_pack("{si, si}", "local_qp", flow->local_qp,
@@ -121,13 +122,46 @@ static const char *node_type_name(const struct endport *facts)
 	return facts->node_type == IB_NODE_TYPE_ROUTER ? "router" : "ca";
 }
 
-static json_t *port_json(struct port *port, u64 now)
+static json_t *topology_json(const struct endport *facts)
+{
+	json_t *links = facts->links ? json_array() : NULL;
+
+	for (unsigned int port = 1; port <= facts->last_port && facts->links; port++) {
+		const struct link *link = &facts->links[port];
+
+		if (link->rate_bps)
+			json_array_append_new(links, json_pack("{si, si, sI, sb}", "port", port,
+							       "peer_lid", link->peer_lid,
+							       "link_speed_bps",
+							       (json_int_t)link->rate_bps,
+							       "to_switch", link->to_switch));
+	}
+	return links;
+}
+
+static json_t *abilities_json(const struct port *port)
+{
+	const struct abilities *abilities = &port->abilities;
+
+	if (!port->held)
+		return NULL;
+	return json_pack("{si, sb, sb, sb, sb}", "table_capacity", abilities->table_capacity,
+			 "traps", abilities->traps, "port0", abilities->port0, "credit_starvation",
+			 abilities->credit_starvation, "fixed_control", abilities->fixed_control);
+}
+
+static json_t *number_json(const struct pooled *pooled)
+{
+	return pooled ? json_integer((json_int_t)pooled->number) : NULL;
+}
+
+static json_t *port_json(struct port *port, const struct archive *archive, u64 now)
 {
 	const struct endport *facts = port->facts;
 	bool violated = port->violations.count || port->violations.notices;
 
 	/* clang-format off */
-	return json_pack("{so, so, ss, ss, si, si, si, sI, ss, so, sb, sI, so, so*, so*, so*}",
+	return json_pack("{so, so, ss, ss, si, si, si, sI, ss, so, sb, sb, sI, so, so*, so*, so*, so*, so*, so*, so*, so*}",
 			 "guid", guid_json(facts->guid),
 			 "node_guid", guid_json(facts->node_guid),
 			 "description", facts->name,
@@ -138,12 +172,18 @@ static json_t *port_json(struct port *port, u64 now)
 			 "link_speed_bps", (json_int_t)facts->rate_bps,
 			 "state", port_state_names[port->state],
 			 "reason", text_or_null(port->reason),
+			 "dry_run", port->dry_run,
 			 "keyed", port->key != 0,
 			 "updates", (json_int_t)port->updates,
 			 "plan", plan_json(&port->plan),
 			 "time_stamp", port->log.clock_at ? json_integer(port->log.clock) : NULL,
 			 "key_violations", violated ? violations_json(&port->violations) : NULL,
-			 "congestion", congestion_json(port, now));
+			 "congestion", congestion_json(port, now),
+			 "held", number_json(port->held),
+			 "saved", number_json(archive_find(archive, facts->guid)),
+			 "abilities", abilities_json(port),
+			 "last_port", is_switch(facts) ? json_integer(facts->last_port) : NULL,
+			 "links", topology_json(facts));
 	/* clang-format on */
 }
 
@@ -169,6 +209,42 @@ static json_t *notes_json(const struct notes *notes)
 	return json;
 }
 
+static json_t *setting_json(const struct settings *layer, enum setting_id id)
+{
+	json_t *json = NULL;
+	char *text = NULL;
+	size_t length;
+	FILE *out = open_memstream(&text, &length);
+
+	if (!out)
+		return NULL;
+	setting_write(out, layer, id);
+	if (!fclose(out))
+		json = json_string(text);
+	free(text);
+	return json;
+}
+
+static json_t *inherited_json(const struct fabric *fabric)
+{
+	json_t *json = json_object();
+
+	for (int id = 0; fabric && id < SETTING_COUNT; id++) {
+		if (fabric->inherited.given >> id & 1)
+			json_object_set_new(json, setting_name(id),
+					    setting_json(&fabric->inherited, id));
+	}
+	return json;
+}
+
+/* A path that is not UTF-8 is left out. */
+static json_t *config_json(const struct status_head *head, const struct fabric *fabric)
+{
+	return json_pack("{so?, ss?, ss, so}", "path", json_string(head->config_path), "in_force",
+			 head->config ? head->config->stamp.text : NULL, "last_read",
+			 head->config_read, "inherited", inherited_json(fabric));
+}
+
 static json_t *head_json(const struct status_head *head, const struct reconciler *reconciler)
 {
 	json_t *summary = json_object();
@@ -180,13 +256,17 @@ static json_t *head_json(const struct status_head *head, const struct reconciler
 				    json_integer((json_int_t)tally[state]));
 
 	/* clang-format off */
-	return json_pack("{si, sI, so, ss, so, so, so, sb, sI, sb, sI, so, so}",
+	return json_pack("{si, sI, so, si, si, si, ss, so, so, so, so, sb, sI, sb, sI, so, so}",
 			 "version", STATUS_VERSION,
 			 "written", (json_int_t)time(NULL),
 			 "sm_port_guid", guid_json(head->sm_port_guid),
+			 "sm_lid", reconciler->fabric ? reconciler->fabric->sm_lid : 0,
+			 "pid", getpid(),
+			 "thread", gettid(),
 			 "state", head->state,
 			 "message", text_or_null(head->message),
 			 "config_error", text_or_null(head->config_error),
+			 "config", config_json(head, reconciler->fabric),
 			 "notes", notes_json(head->notes),
 			 "reads_logs", reconciler->settings.log_period != 0,
 			 "sweeps", (json_int_t)head->sweeps,
@@ -207,21 +287,41 @@ static int dump(FILE *file, const char *before, json_t *json, size_t flags)
 	return failed ? -1 : 0;
 }
 
+struct snapshot_list {
+	FILE *file;
+	const struct config *config;
+	int err;
+};
+
+static void dump_snapshot(void *context, const struct pooled *pooled)
+{
+	struct snapshot_list *list = context;
+
+	list->err |= dump(list->file, pooled->number ? ",\n" : "\n",
+			  snapshot_to_json(&pooled->snapshot, list->config), 0);
+}
+
 /* A port at a time: the tree of a whole fabric would take ten times the plugin's memory. */
 static int dump_all(FILE *file, const struct status_head *head, struct reconciler *reconciler)
 {
 	size_t count = reconciler->fabric ? reconciler->fabric->port_count : 0;
+	struct snapshot_list snapshots = { file, reconciler->config, 0 };
 	u64 now = clock_ns();
 
 	if (dump(file, "{", head_json(head, reconciler), JSON_EMBED))
 		return -1;
-	fputs(",\"ports\":[", file);
+	fputs(",\"snapshots\":[", file);
+	/* Without a config, the keys would be written out. */
+	if (snapshots.config)
+		pool_list(reconciler->archive->pool, dump_snapshot, &snapshots);
+	fputs("],\"ports\":[", file);
 	for (size_t i = 0; i < count; i++) {
-		if (dump(file, i ? ",\n" : "\n", port_json(&reconciler->ports[i], now), 0))
+		if (dump(file, i ? ",\n" : "\n",
+			 port_json(&reconciler->ports[i], reconciler->archive, now), 0))
 			return -1;
 	}
 	fputs("\n]}\n", file);
-	return ferror(file) ? -1 : 0;
+	return snapshots.err || ferror(file) ? -1 : 0;
 }
 
 /* An empty file is what a power failure may leave of a status. */

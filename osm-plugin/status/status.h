@@ -11,6 +11,9 @@ struct status_head {
 	const char *state;
 	const char *message;
 	const char *config_error;
+	const char *config_path; /* any bytes; NULL if the options are bad */
+	const char *config_read; /* the stamp of the file that was last read */
+	const struct config *config; /* the one in force, or NULL */
 	const struct notes *notes;
 	u64 sm_port_guid;
 	u64 sweeps;

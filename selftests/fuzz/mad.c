@@ -27,12 +27,12 @@
 #define KIND_PORT0 4
 
 #define ATTRIBUTE_IDS 32
-#define BLOCKS_KEPT 9 /* the longest table below, and the block after it */
+#define BLOCKS_KEPT 9 /* the longest table below, and a block that takes all later ones */
 
-/* A block is compared, written and verified. A lost Set of the key starts the visit again. */
+/* A block is read, written and verified. A lost Set of the key starts the visit again. */
 #define VISIT_REQUESTS_MAX                       \
 	(POWERCC_MAD_TRIES * POWERCC_MAD_TRIES * \
-	 (KEYRING_REMEMBERS + 3 * ATTRIBUTE_COUNT * BLOCKS_KEPT))
+	 (2 * KEYRING_REMEMBERS + 3 * (PART_COUNT * BLOCKS_KEPT + UINT8_MAX)))
 
 static const char *const config_texts[] = {
 	"",
@@ -85,8 +85,8 @@ static u8 take(struct input *input)
 
 static void *stored(struct agent *agent, ib_net16_t id, u32 block)
 {
-	assert(cl_ntoh16(id) < ATTRIBUTE_IDS && block < BLOCKS_KEPT);
-	return agent->attributes[cl_ntoh16(id)][block];
+	assert(cl_ntoh16(id) < ATTRIBUTE_IDS && block < UINT8_MAX);
+	return agent->attributes[cl_ntoh16(id)][block < BLOCKS_KEPT ? block : BLOCKS_KEPT - 1];
 }
 
 /* Repeating one byte gives a full log of one new flow, whose events all have age 0. */
@@ -145,16 +145,26 @@ static enum mad_outcome deliver(struct input *input, ib_cc_mad_t sent, ib_cc_mad
 	return outcome;
 }
 
-/* No reply may make the plugin set anything but its plan. */
+/* No reply may make the plugin set anything but its plan, or what it has not had saved. */
 static void check_set(const struct visit *visit)
 {
-	const struct attribute *attribute = &attributes[visit->attribute];
+	const struct snapshot *wanted = &visit->target.wanted;
 	u32 block = cl_ntoh32(visit->request.header.attr_mod);
+	struct snapshot after = {};
 
 	assert(!visit->config->top.dry_run && !visit->config->top.ignore && !visit->key_foreign);
-	assert(visit->request.header.attr_id == attribute->id);
-	assert(block < attribute->blocks(&visit->wanted));
-	assert(attribute->matches(&visit->wanted, block, visit->request.mgt_data));
+	assert(visit->request.header.attr_id == part_kinds[visit->part].attribute);
+	assert(block < wanted->counts[visit->part]);
+	assert(visit->to_save >> visit->part & 1 || visit->key_hidden);
+
+	snapshot_merge(&after, wanted, ~0U);
+	snapshot_put(&after, visit->part, block, visit->request.mgt_data);
+	/* A block's limit is its own last entry. */
+	if (visit->part == PART_TABLE)
+		after.blocks[PART_TABLE]->table.ccti_limit =
+			wanted->blocks[PART_TABLE]->table.ccti_limit;
+	assert(!find_changes(&after, &visit->target, NULL, NULL));
+	snapshot_free(&after);
 }
 
 static bool is_weight(float weight, const struct port_log *log)
@@ -175,7 +185,7 @@ static void check_log(const struct port_log *log, u64 now)
 	for (unsigned int i = 0; i < congestion->flow_count; i++) {
 		const struct logged_flow *flow = &congestion->flows[i];
 
-		assert(flow->slid && flow->dlid && flow->sl < SL_COUNT && flow->last_seen <= now);
+		assert(flow->slid && flow->sl < SL_COUNT && flow->last_seen <= now);
 		flows += flow->weight;
 	}
 	for (unsigned int i = 0; i < congestion->link_count; i++)
@@ -193,6 +203,10 @@ static void run_visit(struct visit visit, struct agent *agent, struct input *inp
 	while (visit.stage != VISIT_OVER) {
 		ib_cc_mad_t reply;
 
+		if (visit.stage == VISIT_SAVE) {
+			visit_saved(&visit, NULL, *now);
+			continue;
+		}
 		assert(++requests <= VISIT_REQUESTS_MAX);
 		if (visit.request.header.method == IB_MAD_METHOD_SET)
 			check_set(&visit);
@@ -203,6 +217,7 @@ static void run_visit(struct visit visit, struct agent *agent, struct input *inp
 	assert(visit.port->state < PORT_STATE_COUNT && is_printable(visit.port->reason));
 	assert(visit.port->state == PORT_IN_SYNC || visit.port->reason[0]);
 	check_log(&visit.port->log, *now);
+	visit_free(&visit);
 }
 
 static void describe_port(struct endport *facts, struct agent *agent, struct input *input)
@@ -215,6 +230,7 @@ static void describe_port(struct endport *facts, struct agent *agent, struct inp
 	facts->rate_bps = (1 + (kind >> 3)) * 8000000000ULL;
 	class->cap_mask = (kind & KIND_TRAPS ? CLASS_SENDS_TRAPS : 0) |
 			  (kind & KIND_PORT0 ? CLASS_ENHANCED_PORT0 : 0);
+	info->resv = last_port % 2 ? INFO_CREDIT_STARVATION : 0;
 	info->ctrl_table_cap = take(input);
 	agent->log_type = kind & KIND_SWITCH ? LOG_TYPE_SWITCH : LOG_TYPE_CA;
 	if (!(kind & KIND_SWITCH))
@@ -235,7 +251,9 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	struct endport facts;
 	const struct fabric fabric = { .ports = &facts, .port_count = 1, .sm_lid = 1 };
 	struct port port = { .facts = &facts };
-	const struct visit visit = { &port, &fabric, config, &keys, .check = true, .poll = true };
+	const struct visit visit = { &port,	    &fabric,	       config,
+				     &keys,	    .saved_error = "", .may_mark = true,
+				     .check = true, .poll = true };
 	struct agent agent = {};
 	u64 now = 0;
 

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 # The simulated fabric.
 
-IBSIM_PACKAGES := $(BUILD_PACKAGES) ibsim-utils infiniband-diags jq libumad2sim0 libwrap0
+IBSIM_PACKAGES := $(BUILD_PACKAGES) graphviz ibsim-utils infiniband-diags jq libumad2sim0 libwrap0
 IBSIM_PROGRAMS := build/powercc build/libosmpowercc.so build/libibsimcc.so build/opensm/opensm
 
 .PHONY: ibsim

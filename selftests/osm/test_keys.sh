@@ -162,7 +162,7 @@ test_a_standby_without_the_key_waits_for_the_lease() {
 	stop_opensm
 	sm=host5 await_sync
 	expect_key $new
-	expect_between "its tries with the wrong key" "$(grep -c " $(lid host5) Get 0x12 0 violation" journal)" 30 1000
+	expect_between "its tries with the wrong key" "$(grep -c " $(lid host5) Get 0x01 0 violation" journal)" 30 1000
 }
 
 test_a_wrong_key_delays_no_other_port() {
@@ -177,7 +177,7 @@ test_a_wrong_key_delays_no_other_port() {
 	sim '#'
 	configure "${fast[@]}"
 	start_plugin "cc_key $new"
-	await_port host2 failing "has another CC_Key"
+	await_port host2 unsupported "has another CC_Key"
 	await_port host4 failing "it has a CC_Key that the config does not name"
 	expect "the ports in sync" "$(status '.summary."in sync"')" 8
 	expect "the Sets to those two" "$(sets host2)$(sets host4)" ""

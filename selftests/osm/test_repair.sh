@@ -102,21 +102,21 @@ test_bad_replies() {
 	small_fabric
 	agent host1 fault short
 	agent host2 fault wrong-method
-	agent host3 fault wrong-attribute
+	agent host3 fault wrong-attribute 100 0x11
 	agent host4 fault busy 100 0x16
 	agent host5 fault stuck
-	agent host6 fault unsupported 100 0x17
+	agent host6 fault unsupported 100 0x17 2
 	agent leaf2 fault swallowed 100 0x15
 	configure "${fast[@]}"
 	start_plugin "transaction_timeout 50" "transaction_retries 1"
-	await_port host1 failing "malformed replies to Get(CongestionKeyInfo)"
+	await_port host1 failing "malformed replies to Get(ClassPortInfo)"
 	await_port host2 failing "malformed replies"
 	await_port host3 failing "no answer"
 	await_port host4 failing "busy at each Get(CACongestionSetting)"
 	await_port host5 failing "CACongestionSetting does not read back as it was set"
-	await_port host6 failing "Get(CongestionControlTable) is not supported"
+	await_port host6 failing "Set(CongestionControlTable) is not supported"
 	await_port leaf2 failing "no answer to Get(SwitchPortCongestionSetting)"
-	expect "the ports in sync" "$(status '.summary."in sync"')" 3
+	await '.summary.pending == 3'
 
 	agent all fault none
 	await_sync
@@ -141,7 +141,7 @@ has_attempts() {
 	guid=$(guid "$1") && attempts=$(recent | count_matches "$guid") && ((attempts >= $2))
 }
 
-test_a_dead_port_backs_off_and_is_never_given_up() {
+test_a_silent_port_backs_off_and_is_never_given_up() {
 	small_fabric
 	agent host2 fault lost
 	configure "period = 100ms"
@@ -151,12 +151,21 @@ test_a_dead_port_backs_off_and_is_never_given_up() {
 	expect_between "the time from the first try to the eighth, in ms" "$(recent |
 		awk -v to="$(guid host2)" '$2 "" == to { t[++n] = $1 } END { printf "%d", 1000 * (t[8] - t[1]) }')" \
 		3500 1000000
-	await_port host2 failing "no answer"
+	await_port host2 unsupported "it has never answered"
 	expect "the ports in sync" "$(status '.summary."in sync"')" 9
 	expect "the plugin's lines about ports" "$(grep -c 'powercc: .* ports' host1/log)" 1
 
 	agent host2 fault none
 	await_sync
+}
+
+test_a_port_that_falls_silent_is_failing() {
+	synced_fabric
+	agent host2 fault lost
+	await_port host2 failing "no answer: it is dead"
+	stop_opensm
+	start_plugin
+	await_port host2 failing "no answer: it is dead"
 }
 
 test_unsupported_ports_are_logged_in_one_line() {

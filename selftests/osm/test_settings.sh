@@ -5,12 +5,6 @@
 # shellcheck source=selftests/osm/lib.sh
 source "$(dirname "$0")/lib.sh"
 
-# usage: table_of NODE
-table_of() {
-	paste -d : <(query "$1" CT CCT_Shift | tr ' ' '\n') \
-		<(query "$1" CT CCT_Multiplier | tr ' ' '\n') | paste -sd ,
-}
-
 test_one_line_programs_the_fabric() {
 	local host speed timer increase
 
@@ -137,7 +131,6 @@ test_tables_fit_the_capacity() {
 	agent host1 capacity 1
 	agent host2 capacity 255
 	agent host3 capacity 0
-	agent host5 qib 1
 	agent host5 capacity 31
 	configure "table_entries = 16320" \
 		"override { description = host4 table = {$(literal_table 129)} }" \
@@ -235,29 +228,6 @@ test_a_dry_run_for_one_link_sends_its_switch_no_set() {
 	await_port leaf1 pending "dry run"
 	expect "the Sets" "$(sets leaf1)$(sets host3)" ""
 	await_port spine1 "in sync"
-}
-
-test_qib() {
-	small_fabric
-	agent all qib 1
-	agent all capacity 31
-	configure "${fast[@]}" "table = {$(literal_table 128)}" "ccti_increase = 1"
-	start_plugin
-	await_sync
-	await_port host2 "in sync" "it keeps its own port_control"
-	sim '#'
-	await_pass
-	expect "the Sets of later passes" "$(sets)" ""
-
-	reload "${fast[@]}" "table = {$(literal_table 64)}" "ccti_increase = 1"
-	expect "the Sets for a table that has only shrunk" "$(sets host2)" 0x17/0
-
-	reload "${fast[@]}" "table = {$(literal_table 64)}" "ccti_increase = 1" "ccti_timer = 9"
-	await_sync
-	expect "a setting that has changed alone" "$(query host2 CS CCTI_Timer)" "$(repeat 16 9)"
-
-	reload "${fast[@]}" "rollback = true"
-	await_port host2 "in sync" "rolled back"
 }
 
 test_a_dropped_service_level_is_cleared() {

@@ -38,8 +38,29 @@ test_hotspots() {
 		"leaf1 port 5 -> host3 (LID 303)
 host6 (LID 306) -> host3 (LID 303)"
 
+	expect "the estimates" "$(jq -c '[.flows[].estimated]' ranking)" "[true,false]"
+
 	sweep
 	expect "the events after a sweep" "$(status 'port("leaf1").congestion.events')" 912
+}
+
+test_hotspots_say_what_they_rest_on() {
+	small_fabric
+	configure "log_period = 1000s"
+	start_plugin
+	await_sync
+
+	# Both come between two reads, and the second flow fills the log.
+	agent leaf1 event 500 "$(lid host4)" "$(lid host3)" 0 5
+	agent leaf1 event 340 "$(lid host5)" "$(lid host3)" 0 5
+	agent spine1 event 2 "$(lid host6)" 0xc001 0 1
+	agent host6 event 3 9 0 2 0
+	sweep
+	powercc fabric hotspots >text
+	grep '~ .* host5 (LID 305) -> host3' text
+	grep -E '^~ These [0-9]{3} events are shared out by only 1?[0-9] log entries' text
+	grep '[0-9]    2 .* host6 (LID 306) -> any (datagrams)' text
+	grep 'host6 (LID 306) -> multicast (LID 0xc001)' text
 }
 
 test_logs_can_be_left_unread() {
@@ -88,11 +109,11 @@ test_a_description_stays_text() {
 	small_fabric
 	identify host2
 	printf '0x%x "%s"\n' "$node_guid" $'a\\b %s%n \e[2J\xff $(x)' >names
-	agent host2 fault lost
+	agent host2 fault lost 100 0x11
 	start_plugin "node_name_map_name names"
 	await '.passes > 0'
 	expect "the description" "$(status '.ports[5].description')" 'a\b %s%n ?[2J? $(x)'
-	powercc fabric status | grep -F 'a\b %s%n ?[2J? $(x)  no answer'
+	powercc fabric status | grep -F 'a\b %s%n ?[2J? $(x)  ' | grep 'no answer'
 	grep -qF '(a\b %s%n ?[2J? $(x)): no answer' host1/log
 	powercc metrics >scrape
 	"$top/build/prometheus/promtool" check metrics <scrape
@@ -108,7 +129,7 @@ test_status_shows_each_state() {
 		"override { description = host5 ignore = true }"
 	start_plugin
 	await '.passes > 0'
-	powercc fabric status | sed '3,5d; 11d' | diff - <(
+	powercc fabric status --all | sed '3,5d; 11d' | diff - <(
 		cat <<-'EOF'
 			PORT GUID            LID TYPE   SPEED  STATE        NODE    DETAIL
 			0x0002c90300000010     1 switch  200G  in sync      spine1  threshold 11, marking rate 10
@@ -121,6 +142,7 @@ test_status_shows_each_state() {
 			10 ports: 6 in sync, 1 pending, 1 unsupported, 1 failing, 1 ignored
 			Plugin: active
 			Note: the config is host1/osmpowercc.conf
+			Note: this is a dry run for 1 of 9 ports
 		EOF
 	)
 }

@@ -40,12 +40,13 @@ test_completion_of_commands() {
 	expect_tab 'powercc rep' powercc replay
 	expect_tab 'powercc fabric hot' fabric hotspots
 	expect_tab 'sudo powercc fabric t' fabric table
-	expect "the commands" "$(offers 'powercc fabric ')" "check hotspots status table"
+	expect "the commands" "$(offers 'powercc fabric ')" "apply check diff hotspots map status table"
 	expect_tab 'powercc nonsense f' nonsense f
 }
 
 test_completion_of_options() {
-	expect "the options" "$(offers 'powercc fabric status -')" "--file --help --json"
+	expect "the options" "$(offers 'powercc fabric hotspots -')" "--file --help --json --top"
+	expect_tab 'powercc fabric status --state fa' --state failing
 	expect_tab 'powercc replay --line' --line-rate
 	expect_tab 'powercc replay --profile e' --profile evolved
 	expect_tab 'powercc replay --profile=o' --profile=original
@@ -57,6 +58,9 @@ test_completion_of_files() {
 	expect_tab 'powercc fabric status --file ac' acks.csv
 	expect_tab 'powercc fabric status --file=ac' --file=acks.csv
 	expect_tab 'powercc fabric status ac' ac
+	expect_tab 'powercc fabric diff ac' acks.csv
+	expect_tab 'powercc fabric apply --only host1 ac' acks.csv
+	expect_tab 'powercc fabric map --output ac' acks.csv
 	expect_tab 'powercc replay --line-rate ac' ac
 }
 

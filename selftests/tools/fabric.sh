@@ -41,6 +41,11 @@ test_bad_command_lines() {
 	expect_failure 1 "min_rate is not below the link's 10G" fabric table --link-speed SDR --min-rate 10G
 	expect_failure 2 "takes one FILE" fabric check
 	expect_failure 2 "takes only options" fabric status x
+	expect_failure 2 "--state: 'bad' is not in-sync, pending" fabric status --state bad
+	expect_failure 2 "--type: 'host' is not ca or switch" fabric status --type host
+	expect_failure 2 "takes at most one FILE" fabric diff a b
+	expect_failure 2 "takes one FILE" fabric apply
+	expect_failure 2 "ends in .svg, .png or .pdf" fabric map --output map.jpg
 	expect_failure 2 "--top: 'all' is not a whole number" fabric hotspots --top all
 }
 
@@ -82,6 +87,7 @@ test_config_errors_name_line_and_key() {
 		table = 0:0\ntable = 0:1|4: table: already set in line 3
 		table = 0:0\nmin_rate = 1G|3: table: min_rate and table_entries are for a generated table
 		victim_mask = 12|3: victim_mask: '12' is not 0x and up to 64 hex digits
+		rollback = true\nrestore = true|4: restore: it cannot be true together with rollback
 		guid = 0x1|3: guid: it belongs in an override
 		override { threshold = 1 }|3: override: it needs node_type
 		override { guid = {} node_type = ca }|3: guid: an empty list
@@ -253,6 +259,51 @@ test_finding_the_status() {
 	echo '{"version": 2, "ports": []}' >powercc-0x2.json
 	expect_failure 1 "2 status files in ., such as powercc-0x1.json; choose one" fabric status
 	expect_failure 1 "not a status file of version 1" fabric status --file powercc-0x2.json
+}
+
+readonly released_status=$top/selftests/released/0.1.0/status.json
+
+# usage: chosen OPTION...
+chosen() {
+	fabric status --file "$released_status" --json "$@" | jq -r '[.ports[].description] | join(" ")'
+}
+
+test_status_groups_and_filters() {
+	jq '.written = now | .ports |= [.[4] as $port | range(1000) | . as $n | $port | .description = "n\($n)"] +
+		[.[3]]' "$released_status" >status
+	fabric status --file status | sed -n 1,4p | diff - <(
+		cat <<-'EOF'
+			PORTS TYPE   SPEED  STATE        NODES                    DETAIL
+			 1000 ca      200G  in sync      n0, n1, n2 and 997 more  100 entries, increase 3, timer 150; SL mask 0x8007; keyed
+			    1 switch  200G  failing      leaf2                    CongestionKeyInfo does not read back as it was set; keyed
+
+		EOF
+	)
+	expect "all lines" "$(fabric status --file status --all | grep -c '^0x')" 1001
+	expect "a filter's lines" "$(fabric status --file status --node 'n1?' | grep -c '^0x')" 10
+
+	expect "two states" "$(chosen --state failing --state ignored)" "leaf2 host6"
+	expect "a type" "$(chosen --type switch --state in-sync)" "spine1 spine2 leaf1"
+	expect "a pattern" "$(chosen --node 'HOST[12]')" "host1 host2"
+	expect "a node's GUID" "$(chosen --node 0002:c903:0000:12d0)" host1
+}
+
+test_a_released_status_gives_a_map_but_no_diff() {
+	expect_failure 0 "has only the links that were congested" fabric map --file "$released_status"
+	grep 'label="port 5: 900"' stdout
+	expect_failure 1 "from an older plugin" fabric diff --file "$released_status" "$example"
+	expect_failure 1 "from an older plugin" fabric apply --file "$released_status" "$example"
+}
+
+test_a_damaged_status_gives_no_diff() {
+	local snapshot
+
+	for snapshot in 3 '{"CACongestionSetting":["0"]}' '{"CACongestionSetting":["zz"]}' \
+		'{"CongestionKeyInfo":["",""]}' "{\"CongestionKeyInfo\":[\"$(printf %0400d 1)\"]}"; do
+		jq ".config = { path: \"config\" } | .snapshots = [$snapshot]" "$released_status" >status
+		ASAN_OPTIONS=detect_leaks=0 expect_failure 1 "the status is damaged: snapshot 0" \
+			fabric diff --file status
+	done
 }
 
 run_tests "$@"

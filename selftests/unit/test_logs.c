@@ -107,6 +107,50 @@ TEST(a_log_of_the_wrong_type_is_ignored)
 	assert_null(log.congestion);
 }
 
+TEST(a_flow_knows_how_many_entries_it_rests_on)
+{
+	union raw_log raw = switch_log(840, 5000, 100);
+	struct port_log log = {};
+
+	put(raw.bytes + 40 + 12, 2, 100);
+	raw.bytes[40 + 12 + 4] = 0;
+	log_take_events(&log, &a_switch, &raw.log, SECOND);
+	congestion_decay(log.congestion, 301 * SECOND);
+	assert_close(log.congestion->flows[0].weight, 56);
+	assert_close(log.congestion->flows[0].entries, 1);
+	assert_close(log.congestion->flows[1].entries, 0.5);
+	free(log.congestion);
+}
+
+TEST(a_cas_log_in_both_layouts_with_datagrams)
+{
+	const struct endport ca = { .node_type = IB_NODE_TYPE_CA, .lid = 8, .lmc = 1 };
+	/* The offsets of the SL and of the remote LID: two as in ib_types.h, two as in libibmad. */
+	const int entries[][3] = { { 7, 8, 20 }, { 7, 8, 0 }, { 3, 10, 21 }, { 3, 10, 0 } };
+	union raw_log raw = { { 2 } };
+	struct port_log log = {};
+
+	put(raw.bytes + 2, 2, 40);
+	put(raw.bytes + 8, 4, 100);
+	for (int i = 0; i < 4; i++) {
+		u8 *entry = raw.bytes + 12 + 16 * i;
+
+		put(entry + 8, 2, 9);
+		entry[entries[i][0]] = (i + 1) << 4;
+		put(entry + entries[i][1], 2, entries[i][2]);
+		put(entry + 12, 4, 99 - i);
+	}
+	log_take_events(&log, &ca, &raw.log, SECOND);
+
+	assert_int_equal(log.congestion->flow_count, 4);
+	for (int i = 0; i < 4; i++) {
+		assert_int_equal(log.congestion->flows[i].sl, i + 1);
+		assert_int_equal(log.congestion->flows[i].dlid, entries[i][2]);
+		assert_close(log.congestion->flows[i].weight, 10);
+	}
+	free(log.congestion);
+}
+
 static bool restarted(struct port_log *log, u32 clock, u64 now)
 {
 	return log_take_clock(log, &(ib_time_stamp_t){ cl_hton32(clock) }, now);
@@ -129,6 +173,8 @@ int main(int argc, char **argv)
 		CASE(old_entries_are_not_counted_again),
 		CASE(weights_halve_and_the_lightest_flow_goes),
 		CASE(a_log_of_the_wrong_type_is_ignored),
+		CASE(a_flow_knows_how_many_entries_it_rests_on),
+		CASE(a_cas_log_in_both_layouts_with_datagrams),
 		CASE(a_clock_that_wraps_has_not_restarted),
 	};
 

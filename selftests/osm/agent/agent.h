@@ -61,6 +61,7 @@ enum {
 
 enum {
 	STATUS_BUSY = 0x01,
+	STATUS_REDIRECT = 0x02,
 	STATUS_BAD_VERSION = 0x04,
 	STATUS_UNSUPPORTED = 0x0c,
 	STATUS_INVALID = 0x1c,
@@ -85,7 +86,12 @@ enum fault {
 struct traits {
 	unsigned int capacity; /* in blocks of 64 entries */
 	unsigned int port0; /* a switch's port 0 does congestion control */
-	unsigned int qib; /* as that driver: limits by block, and a setting needs a table */
+	unsigned int fixed_control; /* its port control is always 1 */
+	unsigned int no_starvation; /* a switch without credit starvation */
+	unsigned int forgets; /* a switch takes an element that is not valid */
+	unsigned int
+		redirect_lid; /* if not 0, it answers there, on the QP of its own LID's number */
+	u32 redirect_qkey;
 	unsigned int hides_key; /* a Get with a wrong key shows a protected key as 0 */
 	enum fault fault;
 	unsigned int fault_percent;
@@ -104,7 +110,6 @@ struct state {
 	u8 switch_setting[76];
 	u8 port_settings[256][4];
 	u8 ca_setting[132];
-	u8 ca_setting_in_force[132]; /* of qib */
 	unsigned int table_limit;
 	u8 (*table)[128];
 };
@@ -137,6 +142,7 @@ u64 now_ns(void);
 void agent_reset(struct agent *agent);
 bool agent_admits(struct agent *agent, const u8 *mad);
 unsigned int agent_answer(struct agent *agent, u8 *mad, bool carry_out);
+void agent_dump(const struct agent *agent, FILE *file);
 void agent_log_event(struct agent *agent, const u64 fields[4]);
 
 /* control.c */

@@ -142,8 +142,11 @@ static unsigned int switch_port_setting(struct agent *agent, u64 block, u8 *data
 	for (unsigned int i = 0; set && i < 32; i++) {
 		unsigned int port = block * 32 + i;
 
-		if (!(set[4 * i] & 0x80))
+		if (!(set[4 * i] & 0x80)) {
+			if (agent->traits.forgets)
+				memset(agent->state.port_settings[port], 0, 4);
 			continue;
+		}
 		if (port > agent->last_port || (!port && !agent->traits.port0))
 			return STATUS_INVALID;
 		memcpy(agent->state.port_settings[port], set + 4 * i, 4);
@@ -162,16 +165,9 @@ static void ca_setting(struct agent *agent, u8 *data, const u8 *set)
 	}
 	if (set)
 		memcpy(state->ca_setting, set, 4);
-	memcpy(data, agent->traits.qib ? state->ca_setting_in_force : state->ca_setting,
-	       sizeof(state->ca_setting));
-}
-
-/* qib takes blocks in order, each with a limit inside it, and gives back only whole ones. */
-static bool qib_accepts(const struct state *state, u64 block, const u8 *set)
-{
-	if (!set)
-		return !block || block < (state->table_limit + 1) / 64;
-	return get_be(set, 2) / 64 == block && (!block || state->table_limit == 64 * block - 1);
+	if (agent->traits.fixed_control)
+		put_be(state->ca_setting, 2, 1);
+	memcpy(data, state->ca_setting, sizeof(state->ca_setting));
 }
 
 static unsigned int control_table(struct agent *agent, u64 block, u8 *data, const u8 *set)
@@ -179,22 +175,42 @@ static unsigned int control_table(struct agent *agent, u64 block, u8 *data, cons
 	struct state *state = &agent->state;
 	unsigned int limit = set ? get_be(set, 2) : state->table_limit;
 
-	if (block >= agent->traits.capacity || limit >= 64 * agent->traits.capacity ||
-	    (agent->traits.qib && !qib_accepts(state, block, set)))
+	if (block >= agent->traits.capacity || limit >= 64 * agent->traits.capacity)
 		return STATUS_INVALID;
 
 	state->table = state->table ?: calloc(BLOCKS_MAX, sizeof(*state->table));
 	if (!state->table)
 		abort();
-	if (set) {
+	if (set)
 		memcpy(state->table[block], set + 4, sizeof(*state->table));
-		memcpy(state->ca_setting_in_force, state->ca_setting, sizeof(state->ca_setting));
-		put_be(state->ca_setting_in_force, 2, 1);
-	}
 	state->table_limit = limit;
-	put_be(data, 2, agent->traits.qib ? 64 * block + 63 : limit);
+	put_be(data, 2, limit);
 	memcpy(data + 4, state->table[block], sizeof(*state->table));
 	return 0;
+}
+
+static void dump_bytes(FILE *file, const struct agent *agent, const char *name, const void *bytes,
+		       size_t size)
+{
+	fprintf(file, "holds 0x%016llx %s ", agent->guid, name);
+	for (size_t i = 0; i < size; i++)
+		fprintf(file, "%02x", bytes ? ((const u8 *)bytes)[i] : 0);
+	fputc('\n', file);
+}
+
+/* Every byte that a Set can change, but for the count of key violations. */
+void agent_dump(const struct agent *agent, FILE *file)
+{
+	const struct state *state = &agent->state;
+
+	dump_bytes(file, agent, "trap", state->trap, sizeof(state->trap));
+	dump_bytes(file, agent, "key", state->key_info, 12);
+	dump_bytes(file, agent, "switch", state->switch_setting, sizeof(state->switch_setting));
+	dump_bytes(file, agent, "ports", state->port_settings, sizeof(state->port_settings));
+	dump_bytes(file, agent, "ca", state->ca_setting, sizeof(state->ca_setting));
+	dump_bytes(file, agent, "limit", &state->table_limit, sizeof(state->table_limit));
+	dump_bytes(file, agent, "table", state->table,
+		   agent->traits.capacity * sizeof(*state->table));
 }
 
 static bool supports(const struct agent *agent, unsigned int attribute, unsigned int method)
@@ -235,6 +251,7 @@ unsigned int agent_answer(struct agent *agent, u8 *mad, bool carry_out)
 		class_port_info(agent, data, set);
 		break;
 	case CONGESTION_INFO:
+		data[1] = agent->is_switch && !agent->traits.no_starvation;
 		data[2] = supports(agent, CONTROL_TABLE, METHOD_GET) ? agent->traits.capacity : 0;
 		break;
 	case KEY_INFO:
@@ -244,6 +261,8 @@ unsigned int agent_answer(struct agent *agent, u8 *mad, bool carry_out)
 		congestion_log(agent, mad + AT_LOG);
 		break;
 	case SWITCH_SETTING:
+		if (set && agent->traits.no_starvation && set[3] & 0x0a)
+			return STATUS_INVALID;
 		switch_setting(&agent->state, data, set);
 		break;
 	case SWITCH_PORT_SETTING:

@@ -2,7 +2,9 @@
 /*
  * The agents, by port GUID, and their commands. These are comments on ibsim's console:
  *
- *	#cc GUID|all capacity|port0|qib|hide_key N
+ *	#cc GUID|all capacity|port0|hide_key|fixed_control|no_starvation|forgets N
+ *	#cc GUID redirect LID QKEY
+ *	#cc GUID dump						writes its settings to the journal
  *	#cc GUID|all fault NAME [PERCENT [ATTRIBUTE [METHOD]]]
  *	#cc GUID|all reset
  *	#cc GUID event COUNT SLID DLID SL PORT			on a switch
@@ -80,8 +82,18 @@ static void apply(struct agent *agent, const struct command *command)
 		traits->capacity = (u8)numbers[0];
 	} else if (!strcmp(command->verb, "port0")) {
 		traits->port0 = numbers[0];
-	} else if (!strcmp(command->verb, "qib")) {
-		traits->qib = numbers[0];
+	} else if (!strcmp(command->verb, "fixed_control")) {
+		traits->fixed_control = numbers[0];
+	} else if (!strcmp(command->verb, "no_starvation")) {
+		traits->no_starvation = numbers[0];
+	} else if (!strcmp(command->verb, "forgets")) {
+		traits->forgets = numbers[0];
+	} else if (!strcmp(command->verb, "redirect")) {
+		traits->redirect_lid = numbers[0];
+		traits->redirect_qkey = numbers[1];
+	} else if (!strcmp(command->verb, "dump")) {
+		if (agent != &model)
+			agent_dump(agent, journal());
 	} else if (!strcmp(command->verb, "hide_key")) {
 		traits->hides_key = numbers[0];
 	} else if (!strcmp(command->verb, "fault")) {

@@ -26,6 +26,9 @@ static bool routing;
 /* Where the client at each LID listens, for notices. */
 static int client_fds[UINT16_MAX + 1];
 
+/* The agents that have redirected, by the QP that they named. */
+static struct agent *redirected[UINT16_MAX + 1];
+
 static void note(u64 guid, u16 slid, const u8 *mad, const char *outcome)
 {
 	const char *method = mad[AT_METHOD] == METHOD_SET ? "Set" : "Get";
@@ -93,6 +96,23 @@ static void answer(struct agent *agent, struct record *reply, enum fault fault)
 		reply->mad[i] = lrand48();
 }
 
+/* Whatever was asked for, the reply is a ClassPortInfo. */
+static void redirect(struct agent *agent, struct record *reply, u16 own_lid)
+{
+	u8 *data = reply->mad + AT_DATA;
+
+	redirected[own_lid] = agent;
+	memcpy(reply->mad, request.mad, MAD_BYTES);
+	memset(reply->mad + AT_ATTRIBUTE, 0, MAD_BYTES - AT_ATTRIBUTE);
+	reply->mad[AT_METHOD] = METHOD_RESPONSE;
+	put_be(reply->mad + AT_STATUS, 2, STATUS_REDIRECT);
+	put_be(reply->mad + AT_ATTRIBUTE, 2, CLASS_PORT_INFO);
+	put_be(data + 28, 2, agent->traits.redirect_lid);
+	put_be(data + 30, 2, 0xffff);
+	put_be(data + 32, 4, own_lid);
+	put_be(data + 36, 4, agent->traits.redirect_qkey);
+}
+
 static void time_out(struct record *reply)
 {
 	*reply = request;
@@ -103,7 +123,7 @@ static void time_out(struct record *reply)
 static bool handle(struct record *reply, int fd)
 {
 	const u8 *node_info = reply->mad + AT_DATA;
-	u16 client = ntohs(reply->dlid), own_lid = ntohs(reply->slid);
+	u16 client = ntohs(reply->dlid), own_lid = ntohs(reply->slid), qp = ntohl(request.dqp);
 	struct agent *agent;
 	enum fault fault;
 
@@ -119,6 +139,15 @@ static bool handle(struct record *reply, int fd)
 	agent = agent_of(get_be(node_info + 20, 8));
 	agent->is_switch = node_info[2] == NODE_SWITCH;
 	agent->last_port = node_info[3];
+	if (qp > 1) {
+		agent = redirected[qp];
+		if (!agent || agent->traits.redirect_lid != own_lid)
+			return false;
+	} else if (agent->traits.redirect_lid) {
+		note(agent->guid, client, request.mad, "redirect");
+		redirect(agent, reply, own_lid);
+		return true;
+	}
 	fault = draw_fault(&agent->traits);
 
 	if (fault != FAULT_LOST && fault != FAULT_SWALLOWED && !agent_admits(agent, request.mad)) {

@@ -10,6 +10,9 @@
 
 #define DEFAULT_TOP 10
 
+/* A flow's figure is an estimate if each log entry stands for more events than this. */
+#define EVENTS_PER_ENTRY_MAX 1.5
+
 static const struct usage usage = {
 	.name = "fabric hotspots",
 	.help = "[--top N] [--file FILE] [--json]\n"
@@ -72,6 +75,11 @@ static void add_to(json_t *row, const char *key, double amount)
 	json_object_set_new(row, key, json_real(number_at(row, key) + amount));
 }
 
+static bool is_estimated(const json_t *flow)
+{
+	return json_is_true(json_object_get(flow, "estimated"));
+}
+
 /* The switches on its path and its sender each log a flow. */
 static void add_flow(json_t *rows, const json_t *flow)
 {
@@ -93,6 +101,14 @@ static void add_flow(json_t *rows, const json_t *flow)
 
 	add_to(row, "recent_events", events);
 	add_to(row, qp ? "slowed" : "marked", events);
+	/* An older plugin does not count them. */
+	if (json_object_get(flow, "log_entries")) {
+		add_to(row, "log_entries", number_at(flow, "log_entries"));
+		json_object_set_new(row, "estimated",
+				    json_boolean(is_estimated(row) ||
+						 events > EVENTS_PER_ENTRY_MAX *
+								  number_at(flow, "log_entries")));
+	}
 	if (qp)
 		json_array_append(json_object_get(row, "qps"), qp);
 	if (age_s < number_at(row, "age_s"))
@@ -166,6 +182,41 @@ static struct message name_at(const json_t *row, const char *name_key, const cha
 	return name;
 }
 
+static struct message destination_of(const json_t *flow)
+{
+	json_int_t lid = integer_at(flow, "dlid");
+	struct message name = name_at(flow, "destination", "dlid");
+
+	if (!lid)
+		complain(&name, "any (datagrams)");
+	else if (lid >= IB_LID_MCAST_START_HO)
+		complain(&name, "multicast (LID 0x%llx)", lid);
+	return name;
+}
+
+static void print_flows(const json_t *flows)
+{
+	double events = 0, entries = 0;
+	json_t *row;
+	size_t i;
+
+	puts("\n  MARKED   SLOWED   SL  LAST SEEN  FLOW");
+	json_array_foreach(flows, i, row) {
+		printf("%8.1f %8.1f%c  %2lld  %7.0f s  %s -> %s\n", number_at(row, "marked"),
+		       number_at(row, "slowed"), is_estimated(row) ? '~' : ' ',
+		       integer_at(row, "sl"), number_at(row, "age_s"),
+		       name_at(row, "source", "slid").text, destination_of(row).text);
+		if (is_estimated(row)) {
+			events += number_at(row, "recent_events");
+			entries += number_at(row, "log_entries");
+		}
+	}
+	if (events > 0)
+		printf("\n~ These %.0f events are shared out by only %.0f log entries. A flow that is in none of\n"
+		       "  them is missing here, and its events count for the others.\n",
+		       events, entries);
+}
+
 static void print_hotspots(const json_t *hotspots)
 {
 	const json_t *links = json_object_get(hotspots, "ports");
@@ -184,13 +235,7 @@ static void print_hotspots(const json_t *hotspots)
 		       text_at(row, "switch").text, integer_at(row, "port"),
 		       name_at(row, "peer", "peer_lid").text);
 	}
-	puts("\n  MARKED   SLOWED  SL  LAST SEEN  FLOW");
-	json_array_foreach(flows, i, row) {
-		printf("%8.1f %8.1f  %2lld  %7.0f s  %s -> %s\n", number_at(row, "marked"),
-		       number_at(row, "slowed"), integer_at(row, "sl"), number_at(row, "age_s"),
-		       name_at(row, "source", "slid").text,
-		       name_at(row, "destination", "dlid").text);
-	}
+	print_flows(flows);
 }
 
 int fabric_hotspots_main(int argc, char **argv)

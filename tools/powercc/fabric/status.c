@@ -1,110 +1,111 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* powercc fabric status: each port's state, from the plugin's status file. */
-#include <ibcc/status_format.h>
+#include <err.h>
 
-#include "../commands.h"
+#include "port_list.h"
 #include "status_file.h"
-
-#define ROW "%-18s %5s %-6s %5s  %-11s  %-*s  %s\n"
 
 static const struct usage usage = {
 	.name = "fabric status",
-	.help = "[--file FILE] [--json]\n"
+	.help = "[OPTION...]\n"
 		"\n"
-		"Shows each switch and each CA's port as in sync, pending, unsupported, failing or\n"
-		"ignored, with the reason and its planned settings.\n"
-		"\n" STATUS_FILE_HELP "  --json        the whole status as JSON\n"
+		"Shows the switches and the CAs' ports as in sync, pending, unsupported, failing or\n"
+		"ignored, with the reason and the planned settings. Ports that are alike share a\n"
+		"line, unless an option asks for all or for some of them.\n"
+		"\n"
+		"  --all         a line for each port\n"
+		"  --state in-sync|pending|unsupported|failing|ignored\n"
+		"                only those in this state; it may be repeated\n"
+		"  --type ca|switch\n"
+		"                only those of this type\n"
+		"  --node PATTERN\n"
+		"                only those with this GUID, or whose description matches\n"
+		"  --dry-run     only those in a dry run\n" STATUS_FILE_HELP
+		"  --json        the whole status as JSON, with the chosen ports\n"
 		"\n"
 		"Example:\n"
-		"  powercc fabric status | grep -v '  in sync  '\n",
-	.options = (const struct option[]){ STATUS_FILE_OPTION, JSON_OPTION, HELP_OPTION, {} },
+		"  powercc fabric status --state failing --node 'rack1*'\n",
+	.options = (const struct option[]){ { "all", no_argument, NULL, 'a' },
+					    { "state", required_argument, NULL, 's' },
+					    { "type", required_argument, NULL, 't' },
+					    { "node", required_argument, NULL, 'n' },
+					    { "dry-run", no_argument, NULL, 'd' },
+					    STATUS_FILE_OPTION,
+					    JSON_OPTION,
+					    HELP_OPTION,
+					    {} },
 };
 
-#define append(detail, ...) add_item(detail, "", "; ", __VA_ARGS__)
+struct request {
+	const char *path;
+	unsigned int states; /* a bit for each; 0 for all */
+	const char *type;
+	const char *pattern;
+	bool dry_run;
+	bool each;
+	bool json;
+};
 
-static void append_plan(struct message *detail, const json_t *plan)
+static enum port_state parse_state(const char *text)
 {
-	json_int_t sls = integer_at(plan, "service_level_mask");
-
-	if (integer_at(plan, "threshold") || integer_at(plan, "marking_rate"))
-		append(detail, "threshold %lld, marking rate %lld", integer_at(plan, "threshold"),
-		       integer_at(plan, "marking_rate"));
-	if (sls)
-		append(detail, "%lld entries, increase %lld, timer %lld",
-		       integer_at(plan, "table_entries"), integer_at(plan, "ccti_increase"),
-		       integer_at(plan, "ccti_timer"));
-	if (sls && sls != UINT16_MAX)
-		append(detail, "SL mask 0x%04llx", sls);
-}
-
-static struct message detail_of(const json_t *port)
-{
-	json_int_t violations = integer_at(json_object_get(port, "key_violations"), "count");
-	struct message detail = text_at(port, "reason");
-
-	if (strcmp(text_at(port, "state").text, port_state_names[PORT_FAILING]) != 0)
-		append_plan(&detail, json_object_get(port, "plan"));
-	if (json_is_true(json_object_get(port, "keyed")))
-		append(&detail, "keyed");
-	if (violations)
-		append(&detail, "key violations: %lld", violations);
-	return detail;
-}
-
-static void print_ports(const json_t *ports)
-{
-	int width = (int)strlen("NODE");
-	json_t *port;
-	size_t i;
-
-	json_array_foreach(ports, i, port) {
-		int length = (int)strlen(text_at(port, "description").text);
-
-		width = length > width ? length : width;
-	}
-
-	printf(ROW, "PORT GUID", "LID", "TYPE", "SPEED", "STATE", width, "NODE", "DETAIL");
-	json_array_foreach(ports, i, port) {
-		printf(ROW, text_at(port, "guid").text,
-		       format_quantity(integer_at(port, "lid"), POWERCC_UNIT_NONE).text,
-		       text_at(port, "node_type").text,
-		       format_quantity(integer_at(port, "link_speed_bps"), POWERCC_UNIT_RATE).text,
-		       text_at(port, "state").text, width, text_at(port, "description").text,
-		       detail_of(port).text);
-	}
-	putchar('\n');
-}
-
-static void print_totals(const json_t *status)
-{
-	const json_t *summary = json_object_get(status, "summary");
-	const json_t *ports = json_object_get(status, "ports");
-	size_t rolled_back = 0, i;
-	json_t *port;
-
-	json_array_foreach(ports, i, port)
-		rolled_back += !strcmp(text_at(port, "reason").text, REASON_ROLLED_BACK);
-
-	printf("%zu ports", json_array_size(ports));
+	if (!strcasecmp(text, "in-sync"))
+		return PORT_IN_SYNC;
 	for (int state = 0; state < PORT_STATE_COUNT; state++) {
-		printf("%s %lld %s", state ? "," : ":",
-		       integer_at(summary, port_state_names[state]), port_state_names[state]);
-		if (state == PORT_IN_SYNC && rolled_back)
-			printf(" (%zu " REASON_ROLLED_BACK ")", rolled_back);
+		if (!strcasecmp(text, port_state_names[state]))
+			return state;
 	}
-	putchar('\n');
+	errx(EXIT_USAGE, "--state: '%s' is not in-sync, pending, unsupported, failing or ignored",
+	     shown(text).text);
 }
 
-static void print_status(const json_t *status)
+static void parse_options(struct request *request, int argc, char **argv)
 {
-	const json_t *ports = json_object_get(status, "ports");
+	int option;
+
+	while ((option = next_option(&usage, argc, argv, &request->json)) != -1) {
+		request->each |= option != 'f';
+		if (option == 'f')
+			request->path = optarg;
+		else if (option == 's')
+			request->states |= 1U << parse_state(optarg);
+		else if (option == 't')
+			request->type = optarg;
+		else if (option == 'n')
+			request->pattern = optarg;
+		else if (option == 'd')
+			request->dry_run = true;
+	}
+	if (request->type && strcasecmp(request->type, "ca") != 0 &&
+	    strcasecmp(request->type, "switch") != 0)
+		errx(EXIT_USAGE, "--type: '%s' is not ca or switch", shown(request->type).text);
+}
+
+static bool is_chosen(const struct request *request, const json_t *port)
+{
+	bool in_state = !request->states;
+
+	for (int state = 0; state < PORT_STATE_COUNT; state++)
+		in_state |= request->states >> state & 1 && port_is(port, state);
+	return in_state &&
+	       (!request->type || !strcasecmp(request->type, text_at(port, "node_type").text)) &&
+	       (!request->pattern || port_matches(port, request->pattern)) &&
+	       (!request->dry_run || json_is_true(json_object_get(port, "dry_run")));
+}
+
+static void print_status(const json_t *status, const json_t *chosen, bool each)
+{
 	struct message message = text_at(status, "message");
 	struct message error = text_at(status, "config_error");
 	json_t *note;
 	size_t i;
 
-	if (json_array_size(ports)) {
-		print_ports(ports);
+	if (json_array_size(json_object_get(status, "ports"))) {
+		if (!json_array_size(chosen))
+			puts("No port matches.\n");
+		else if (each)
+			print_each_port(chosen);
+		else
+			print_port_groups(chosen);
 		print_totals(status);
 	}
 	printf("Plugin: %s%s%s\n", text_at(status, "state").text, message.text[0] ? "; " : "",
@@ -119,18 +120,25 @@ static void print_status(const json_t *status)
 
 int fabric_status_main(int argc, char **argv)
 {
-	const char *path = NULL;
-	bool json = false;
-	json_t *status;
+	struct request request = {};
+	json_t *status, *chosen, *port;
+	size_t i;
 
-	while (next_option(&usage, argc, argv, &json) != -1)
-		path = optarg;
+	parse_options(&request, argc, argv);
+	status = status_file_load(request.path);
+	chosen = json_array();
+	json_array_foreach(json_object_get(status, "ports"), i, port) {
+		if (is_chosen(&request, port))
+			json_array_append(chosen, port);
+	}
 
-	status = status_file_load(path);
-	if (json)
+	if (request.json) {
+		json_object_set(status, "ports", chosen);
 		print_json(json_incref(status));
-	else
-		print_status(status);
+	} else {
+		print_status(status, chosen, request.each);
+	}
+	json_decref(chosen);
 	json_decref(status);
 	return EXIT_SUCCESS;
 }

@@ -44,7 +44,7 @@ static json_t *list_status_files(void)
 	return paths;
 }
 
-static const char *find_status_file(void)
+const char *status_file_find(void)
 {
 	json_t *paths = list_status_files();
 	size_t count = json_array_size(paths);
@@ -115,7 +115,7 @@ static json_t *read_status(const char *path)
 
 json_t *status_file_load(const char *path)
 {
-	json_t *status = read_status(path ?: find_status_file());
+	json_t *status = read_status(path ?: status_file_find());
 
 	if (!status)
 		exit(EXIT_FAILURE);

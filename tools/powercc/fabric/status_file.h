@@ -12,6 +12,9 @@
 #define STATUS_FILE_HELP \
 	"  --file FILE   the plugin's status file, if it is not in OpenSM's cache directory\n"
 
+/* The one status file in the usual place, in a static buffer. Exits if there is not just one. */
+const char *status_file_find(void);
+
 /*
  * Reads the plugin's status, from the usual place if @path is NULL, or exits. Adds "stale", and
  * warns if that is true.

@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* The subcommands of "powercc fabric" that commands.h does not declare. */
+#ifndef POWERCC_FABRIC_SUBCOMMANDS_H
+#define POWERCC_FABRIC_SUBCOMMANDS_H
+
+int fabric_diff_main(int argc, char **argv);
+int fabric_apply_main(int argc, char **argv);
+int fabric_map_main(int argc, char **argv);
+
+#endif
