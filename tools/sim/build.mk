@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# The simulator. Its command line and the law are C; the network is C++, as ns-3 is.
+# The simulator. Its command line, the law and fabric/ are C; the RoCE network is C++, as ns-3 is.
 
-SIM_PACKAGES := g++ libconfuse-dev libjansson-dev libns3-dev
+SIM_PACKAGES := g++ libconfuse-dev libjansson-dev libns3-dev libopensm-dev
 
 .PHONY: sim
 
@@ -11,5 +11,5 @@ sim:
 	@$(MAKE) -s -j$(JOBS) build/powercc-sim
 
 build/powercc-sim: $(call objects,plain,$(call files,tools/sim,*.c) $(call files,tools/sim,*.cc)) \
-		$(call libraries,plain,transport law settings util)
-	$(CXX) $(CXXFLAGS) $(LDFLAGS) -o $@ $^ -lconfuse -ljansson -lns3-core
+		$(call libraries,plain,ibcc transport law settings util)
+	$(CXX) $(CXXFLAGS) $(LDFLAGS) -o $@ $^ -lconfuse -ljansson -lns3-core -lm

@@ -2,6 +2,7 @@
 
 #include <util/command_line.h>
 
+#include "fabric/command.h"
 #include "options.h"
 
 static const struct command commands[] = {
@@ -10,6 +11,8 @@ static const struct command commands[] = {
 	{ "fairness", "flows with different RTTs that join and leave", fairness_main },
 	{ "link", "one bottleneck of any rate, RTT and buffer: goodput, loss, the queue",
 	  link_main },
+	{ "fabric", "InfiniBand's own congestion control, with the OpenSM plugin's plan",
+	  fabric_main },
 	{},
 };
 
