@@ -44,13 +44,12 @@ static u64 stagger(struct network *network)
 	return 1 + nrand48(network->random) % network->rtt_ticks;
 }
 
-static void post_to_hot_spot(struct network *network, unsigned int spot, u64 packets, u64 delay)
+static void post_to_hot_spot(struct network *network, unsigned int spot, u64 packets)
 {
 	unsigned int fan_in = network->options->fan_in;
 
 	for (unsigned int i = 0; i < fan_in; i++)
-		flow_post(network, &network->flows[spot * fan_in + i], packets,
-			  delay + stagger(network));
+		flow_post(network, &network->flows[spot * fan_in + i], packets, stagger(network));
 }
 
 /*
@@ -67,7 +66,7 @@ static void start_beside_victim(struct network *network, unsigned int spots)
 	reserve_flows(network, spots * fan_in + 1);
 	for (unsigned int spot = 0; spot < spots; spot++)
 		add_hot_spot(network, 1, 1 + fan_in + spot);
-	post_to_hot_spot(network, 0, ENDLESS, 0);
+	post_to_hot_spot(network, 0, ENDLESS);
 
 	victim = add_flow(network, 0, network->host_count - 1);
 	victim->victim = true;
@@ -92,7 +91,7 @@ static void move_hot_spot(struct network *network, struct event *event)
 	for (unsigned int i = 0; i < options->fan_in; i++)
 		flow_stop(&network->flows[moves->spot * options->fan_in + i]);
 	moves->spot = (moves->spot + 1) % MOVING_RECEIVERS;
-	post_to_hot_spot(network, moves->spot, ENDLESS, 0);
+	post_to_hot_spot(network, moves->spot, ENDLESS);
 	calendar_add(&network->calendar, event, to_ticks(options, options->dwell_ns));
 }
 
@@ -116,40 +115,50 @@ static void start_parking_lot(struct network *network)
 	build_row(network, hosts, PARKING_SWITCHES, 1);
 	reserve_flows(network, fan_in);
 	add_hot_spot(network, 0, fan_in);
-	post_to_hot_spot(network, 0, ENDLESS, 0);
+	post_to_hot_spot(network, 0, ENDLESS);
 }
 
-static void start_round(struct network *network, u64 delay)
+struct rounds {
+	struct event next;
+	u64 missing_packets;
+};
+
+static void start_round(struct network *network, struct event *event)
 {
+	struct rounds *rounds = container_of(event, struct rounds, next);
 	const struct options *options = network->options;
 	u64 packets = (options->size_bytes + options->mtu_bytes - 1) / options->mtu_bytes;
-	u64 *missing = network->traffic;
 
-	*missing = packets * options->fan_in;
-	post_to_hot_spot(network, 0, packets, delay);
-	network->paused_ticks += delay;
-	network->paused_until = network->calendar.now + delay;
+	rounds->missing_packets = packets * options->fan_in;
+	post_to_hot_spot(network, 0, packets);
 }
 
 static void count_down_round(struct network *network, struct flow *flow)
 {
-	u64 *missing = network->traffic;
+	struct rounds *rounds = network->traffic;
+	u64 gap;
 
 	(void)flow;
-	if (!--*missing)
-		start_round(network, to_ticks(network->options, network->options->gap_ns));
+	if (--rounds->missing_packets)
+		return;
+	gap = to_ticks(network->options, network->options->gap_ns);
+	network->paused_ticks += gap;
+	network->paused_until = network->calendar.now + gap;
+	calendar_add(&network->calendar, &rounds->next, gap);
 }
 
 static void start_incast(struct network *network)
 {
+	struct rounds *rounds = network_alloc(network, 1, sizeof(*rounds));
 	unsigned int fan_in = network->options->fan_in;
 
 	build_fat_tree(network, fan_in + 1);
 	reserve_flows(network, fan_in);
 	add_hot_spot(network, 1, 0);
-	network->traffic = network_alloc(network, 1, sizeof(u64));
+	network->traffic = rounds;
 	network->on_delivered = count_down_round;
-	start_round(network, 0);
+	rounds->next.fire = start_round;
+	start_round(network, &rounds->next);
 }
 
 static u64 uniform_message_packets(const struct network *network)
