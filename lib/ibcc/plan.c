@@ -4,33 +4,54 @@
  * comes back as a BECN and moves the flow down its table by the increase, and a timer moves it up
  * again by one entry. With
  *
- *	interval = (marking_rate + 1) * 4096 bytes / link rate
- *	cut      = 1 - gamma + gamma / ecn_floor	what the law does to a marked round
+ *	packet   = 4096 bytes / link rate
+ *	interval = (marking_rate + 1) * packet		between two marks on a full link
+ *	reaction = max(2 * rtt, 256 * packet)		in which those marks cut a rate to 1 / e
+ *	queue    = max(link rate * rtt / 7, 6 * 4096 bytes)
  *
  * the plan is
  *
+ *	min_rate  = link rate / (4 * fan_in)
  *	step      = (min_rate / link rate) ^ (1 / (entries - 1))
- *	increase  = log(cut) / log(step) / max(rtt / interval, 1)
- *	timer     = (rtt + fan_in * interval) / increase
- *	threshold = 16 - ceil(16 * (link rate * rtt / 7) / switch_buffer_bytes)
+ *	increase  = interval / reaction / -log(step)
+ *	timer     = (rtt + 1.75 * fan_in * interval) / increase
+ *	threshold = 16 - min(ceil(16 * queue / switch_buffer_bytes), 3)
  *
- * Documentation/opensm.rst gives the reasons.
+ * Documentation/opensm.rst gives the reasons. The constants come from powercc-sim fabric: see
+ * Documentation/fabric-simulator.rst.
  */
 #include <fnmatch.h>
 #include <math.h>
 
-#include <settings/settings.h>
-
 #include "plan.h"
 #include "wire.h"
 
-#define PACKET_BITS (4096ULL * 8)
+#define PACKET_BYTES 4096.0
 
-/* The default minimum rate lets this many senders share one link. */
-#define SENDERS_AT_MIN_RATE 1000
+/* The table lets this many times fan_in flows share a link. A longer range makes coarser steps. */
+#define TABLE_FAN_INS 4
+
+/*
+ * Marks go on until the BECNs have come back and the full buffers have drained. A reaction that is
+ * faster than either cuts too deep, and leaves the link idle.
+ */
+#define REACTION_RTTS 2
+#define REACTION_PACKETS 256
+
+/*
+ * With fan_in flows, the BECNs balance the timer when the queue is over the threshold for 1 / 1.75
+ * of the time. At a margin of 1 it would never be under it, and the congestion would spread.
+ */
+#define TIMER_MARGIN 1.75
 
 /* DCTCP's bound: marking at a seventh of the bandwidth-delay product keeps a link full. */
 #define BDP_PER_MARKING_QUEUE 7
+
+/* Paced flows that do not overload a link still meet by chance, and make a queue of a few. */
+#define MARKING_QUEUE_MIN_PACKETS 6
+
+/* The rest of the buffer takes the queue's swings. Once it is full, other flows wait too. */
+#define MARKING_SIXTEENTHS_MAX 3
 
 /* A flow is logged from its second BECN on: one alone is no congestion. */
 #define BECNS_TO_TRIGGER 2
@@ -91,20 +112,10 @@ static unsigned int round_into(double value, unsigned int low, unsigned int high
 	return (unsigned int)fmin(fmax(round(value), low), high);
 }
 
-static double law_cut(void)
-{
-	struct powercc_params law;
-	double gamma;
-
-	powercc_profile_defaults(&law, POWERCC_PROFILE_ADAPTIVE, POWERCC_RATE_MAX_BPS);
-	gamma = (double)law.gamma_permille / POWERCC_PERMILLE;
-	return 1 - gamma + gamma * POWERCC_PERMILLE / (double)law.ecn_floor_permille;
-}
-
 static int plan_table(struct table *table, const struct settings *settings, u64 rate_bps,
 		      unsigned int capacity, struct message *error)
 {
-	u64 min_rate = settings->min_rate ?: rate_bps / SENDERS_AT_MIN_RATE;
+	u64 min_rate = settings->min_rate ?: rate_bps / (TABLE_FAN_INS * settings->fan_in);
 
 	if (GIVEN(settings, table)) {
 		if (settings->table.count > capacity)
@@ -130,18 +141,18 @@ static ib_ca_cong_entry_t plan_sl(const struct settings *settings, const struct 
 				  u64 rate_bps, int sl)
 {
 	double rtt = (double)settings->rtt;
-	double interval = (double)((settings->marking_rate + 1) * PACKET_BITS * NSEC_PER_SEC) /
-			  (double)rate_bps;
-	double steps_per_cut = table->step < 1 ? log(law_cut()) / log(table->step) : 1;
+	double packet = PACKET_BYTES * 8 * NSEC_PER_SEC / (double)rate_bps;
+	double interval = (double)(settings->marking_rate + 1) * packet;
+	double reaction = fmax(REACTION_RTTS * rtt, REACTION_PACKETS * packet);
+	double steps_per_becn = table->step < 1 ? interval / reaction / -log(table->step) : 1;
+	double becn_lasts = rtt + TIMER_MARGIN * (double)settings->fan_in * interval;
 	unsigned int last = powercc_min(table->entries - 1, UINT8_MAX);
 	unsigned int lowest = given_or(&settings->ccti_min, sl, 0);
 	unsigned int increase, timer, trigger;
 
-	increase = round_into(steps_per_cut / fmax(rtt / interval, 1), 1, UINT8_MAX);
+	increase = round_into(steps_per_becn, 1, UINT8_MAX);
 	increase = given_or(&settings->ccti_increase, sl, increase);
-	timer = round_into((rtt + (double)settings->fan_in * interval) / (increase ?: 1) /
-				   CC_TICK_NS,
-			   1, UINT16_MAX);
+	timer = round_into(becn_lasts / (increase ?: 1) / CC_TICK_NS, 1, UINT16_MAX);
 	trigger = powercc_min(lowest + BECNS_TO_TRIGGER * increase, last);
 
 	return (ib_ca_cong_entry_t){
@@ -189,16 +200,17 @@ const ib_ca_cong_entry_t *plan_first_sl(const struct ca_plan *plan)
 static struct marking plan_marking(const struct settings *settings, u64 rate_bps)
 {
 	double bdp_bytes = (double)rate_bps / 8 * (double)settings->rtt / NSEC_PER_SEC;
-	double sixteenths = ceil(16 * bdp_bytes / BDP_PER_MARKING_QUEUE /
-				 (double)settings->switch_buffer_bytes);
+	double queue_bytes =
+		fmax(bdp_bytes / BDP_PER_MARKING_QUEUE, MARKING_QUEUE_MIN_PACKETS * PACKET_BYTES);
+	unsigned int sixteenths =
+		round_into(ceil(16 * queue_bytes / (double)settings->switch_buffer_bytes), 1,
+			   MARKING_SIXTEENTHS_MAX);
 
 	if (settings->rollback)
 		return (struct marking){};
 	return (struct marking){
 		.rate = settings->marking_rate,
-		.threshold = GIVEN(settings, threshold) ?
-				     settings->threshold :
-				     round_into(16 - sixteenths, 1, THRESHOLD_MAX),
+		.threshold = GIVEN(settings, threshold) ? settings->threshold : 16 - sixteenths,
 		.packet_size = settings->packet_size,
 	};
 }

@@ -5,7 +5,8 @@ BENCH_PACKAGES := $(VM_PACKAGES) fio gnuplot-nox iperf3 jq python3 tcpdump
 LOAD_PROGRAMS := $(addprefix build/,qpload queuemon spin udpload)
 NFS_DEBS := build/guest-debs/nfs-kernel-server/.fetched
 
-.PHONY: demo demo-host demo-fabric bench bench-host bench-fabric bench-sim bench-sweep
+.PHONY: demo demo-host demo-fabric bench bench-host bench-fabric bench-sim bench-sweep \
+	bench-fabric-sim
 
 ## demo *: demo-host, and then demo-fabric
 ## demo-host *: incasts in the VM, without and with the module
@@ -13,11 +14,13 @@ NFS_DEBS := build/guest-debs/nfs-kernel-server/.fetched
 ## bench *: all benchmarks, one after the other
 ## bench-host *: the module, in the VM; BENCH=--help lists the choices
 ## bench-fabric *: the plugin, on ibsim
+## bench-fabric-sim *: the plugin's plan under traffic, in the simulator; takes BENCH_FABRIC_SIM
 ## bench-sim *: the law and its baselines, in the simulator; takes BENCH_SIM
 ## bench-sweep *: the law beside no control, on random simulated links; takes BENCH_SWEEP
 demo bench:
 	@$(MAKE) $@-host
 	@$(MAKE) $@-fabric
+	@$(if $(filter bench,$@),$(MAKE) bench-fabric-sim)
 	@$(if $(filter bench,$@),$(MAKE) bench-sim)
 	@$(if $(filter bench,$@),$(MAKE) bench-sweep)
 
@@ -30,6 +33,10 @@ demo-host bench-host:
 
 demo-fabric bench-fabric: ibsim
 	@tools/bench/$@
+
+bench-fabric-sim: sim
+	@tools/dev/need python3
+	@/usr/bin/python3 -B tools/bench/fabric_sim.py $(BENCH_FABRIC_SIM)
 
 bench-sim: sim
 	@tools/dev/need python3

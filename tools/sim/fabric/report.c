@@ -89,12 +89,12 @@ static json_t *trial_json(const struct results *results, enum control control, i
 	const struct trial *trial = &results->trials[control][scenario];
 	const struct figures *figures = &trial->figures;
 	json_t *json = json_pack(
-		"{so, sI, so, so, so, so, so, sI, sI}", "settings",
+		"{so, sI, so, so, so, so, so, so, sI, sI}", "settings",
 		settings_json(&trial->programmed), "duration_ns", llround(trial->duration_ns),
-		"victim", figure_json(figures->victim), "utilization", figure_json(figures->use),
-		"jain", figure_json(figures->jain), "wait_ns", figure_json(figures->wait_ns),
-		"score", figure_json(figures->score), "becns", trial->becns, "victim_becns",
-		trial->victim_becns);
+		"settle_ns", figure_json(trial->settle_ns), "victim", figure_json(figures->victim),
+		"utilization", figure_json(figures->use), "jain", figure_json(figures->jain),
+		"wait_ns", figure_json(figures->wait_ns), "score", figure_json(figures->score),
+		"becns", trial->becns, "victim_becns", trial->victim_becns);
 
 	if (control == CONTROL_MELLANOX) {
 		json_object_set_new(json, "table", json_string(results->mellanox.table));

@@ -4,11 +4,14 @@
 #include "trial.h"
 
 /* A run's default length: the packets that the hot link can carry, or all hosts' links together. */
-#define HOT_LINK_PACKETS 200000
-#define ALL_LINKS_PACKETS 800000
+#define HOT_LINK_PACKETS 400000
+#define ALL_LINKS_PACKETS 1600000
 
 /* The victim alone runs this long before it is measured, and then as long again. */
 #define ALONE_PACKETS 2000
+
+/* A run has settled once a slice has this much of the final score. */
+#define SETTLED_SHARE 0.95
 
 /* The counters at one moment. */
 struct snapshot {
@@ -99,6 +102,15 @@ static u64 run_ticks(const struct network *network, const struct scenario *scena
 	return (u64)HOT_LINK_PACKETS * PACKET_TICKS;
 }
 
+static double settle_ns(const struct trial *trial)
+{
+	for (int i = 0; i < SLICES; i++) {
+		if (trial->scores[i] >= SETTLED_SHARE * trial->figures.score)
+			return trial->duration_ns * (i + 1) / SLICES;
+	}
+	return NAN;
+}
+
 struct trial run_trial(const struct options *options, const struct scenario *scenario,
 		       const struct config *config)
 {
@@ -123,6 +135,7 @@ struct trial run_trial(const struct options *options, const struct scenario *sce
 	trial.figures =
 		measure(network, scenario, &snapshots[SLICES / 2], &snapshots[SLICES], alone);
 	trial.duration_ns = (double)ticks * tick_ns(options);
+	trial.settle_ns = settle_ns(&trial);
 	trial.becns = network->becns;
 	trial.victim_becns = network->victim_becns;
 	network_free(network);

@@ -23,6 +23,7 @@ struct trial {
 	struct figures figures;
 	double scores[SLICES];
 	double duration_ns;
+	double settle_ns; /* until the end of the first slice with nearly the final score */
 	u64 becns;
 	u64 victim_becns;
 };
