@@ -68,20 +68,39 @@ TEST(a_table_ends_at_the_longest_delay)
 	assert_close(table.step, pow(16384, -1.0 / 63));
 }
 
-/* The law leaves 0.7 of a rate after a marked round. */
-TEST(a_marked_round_cuts_as_the_law_does)
+TEST(a_table_ends_at_four_times_the_fan_in)
 {
 	struct settings settings = default_settings;
+	struct ca_plan plan = planned(&settings, 100 * GBIT);
 
-	settings.table_entries = 2048;
-	for (u64 gbit = 10; gbit <= 200; gbit += 10) {
-		double becns = fmax(10e-6 * gbit * 1e9 / (11 * 4096 * 8), 1);
-		struct message error;
-		struct ca_plan plan;
+	assert_close(entry_share(table_at(&plan.table, 127)), 1.0 / 256);
+	settings.fan_in = 5;
+	plan = planned(&settings, 40 * GBIT);
+	assert_close(entry_share(table_at(&plan.table, 127)), 1.0 / 20);
+}
 
-		assert_int_equal(plan_ca(&plan, &settings, gbit * GBIT, 2048, &error), 0);
-		assert_between(pow(plan.table.step, becns * plan_first_sl(&plan)->ccti_increase),
-			       0.69, 0.71);
+/* What is left of a rate after the marks on @packets packets. */
+static double left_after(double packets, u64 rate_bps, u64 rtt, u64 marking_rate)
+{
+	struct settings settings = default_settings;
+	struct message error;
+	struct ca_plan plan;
+
+	settings.table_entries = 8192;
+	settings.rtt = rtt;
+	settings.marking_rate = marking_rate;
+	assert_int_equal(plan_ca(&plan, &settings, rate_bps, 8192, &error), 0);
+	return pow(plan.table.step,
+		   packets / (double)(marking_rate + 1) * plan_first_sl(&plan)->ccti_increase);
+}
+
+TEST(marks_cut_a_rate_in_256_packets_or_two_rtts)
+{
+	for (u64 marking_rate = 5; marking_rate <= 40; marking_rate *= 2) {
+		assert_between(left_after(256, 40 * GBIT, 10 * US, marking_rate), 0.35, 0.39);
+		assert_between(left_after(256, 400 * GBIT, 2 * US, marking_rate), 0.35, 0.39);
+		/* 80 us are 977 packets. */
+		assert_between(left_after(977, 400 * GBIT, 40 * US, marking_rate), 0.35, 0.39);
 	}
 }
 
@@ -91,14 +110,14 @@ TEST(the_timer_follows_speed_and_rtt)
 	struct ca_plan plan;
 
 	settings.ccti_increase = (struct per_sl){ .given = 1, .values = { 1 } };
-	/* (10 us + 64 * 3.604 us) / 1.024 us */
+	/* (10 us + 1.75 * 64 * 3.604 us) / 1.024 us */
 	plan = planned(&settings, 100 * GBIT);
-	assert_int_equal(cl_ntoh16(plan_first_sl(&plan)->ccti_timer), 235);
+	assert_int_equal(cl_ntoh16(plan_first_sl(&plan)->ccti_timer), 404);
 	plan = planned(&settings, 200 * GBIT);
-	assert_int_equal(cl_ntoh16(plan_first_sl(&plan)->ccti_timer), 122);
+	assert_int_equal(cl_ntoh16(plan_first_sl(&plan)->ccti_timer), 207);
 	settings.rtt = 1034 * US;
 	plan = planned(&settings, 100 * GBIT);
-	assert_int_equal(cl_ntoh16(plan_first_sl(&plan)->ccti_timer), 1235);
+	assert_int_equal(cl_ntoh16(plan_first_sl(&plan)->ccti_timer), 1404);
 }
 
 TEST(any_settings_give_a_plan_that_recovers)
@@ -121,9 +140,13 @@ TEST(any_settings_give_a_plan_that_recovers)
 	}
 }
 
-static unsigned int threshold_at(u64 rate_bps, u64 rtt)
+static unsigned int threshold_at(u64 rate_bps, u64 rtt, u64 buffer_bytes)
 {
-	struct config config = { .top = { .given = SETTING_BIT(rtt), .rtt = rtt } };
+	struct config config = {
+		.top.given = SETTING_BIT(rtt) | SETTING_BIT(switch_buffer_bytes),
+		.top.rtt = rtt,
+		.top.switch_buffer_bytes = buffer_bytes,
+	};
 	struct link links[2] = { [1].rate_bps = rate_bps };
 	struct endport port = { .rate_bps = rate_bps, .links = links, .last_port = 1 };
 	struct switch_plan plan;
@@ -135,12 +158,22 @@ static unsigned int threshold_at(u64 rate_bps, u64 rtt)
 
 TEST(the_threshold_follows_speed_and_rtt)
 {
-	assert_int_equal(threshold_at(10 * GBIT, 1 * US), 15);
-	assert_int_equal(threshold_at(56 * GBIT, 10 * US), 14);
-	assert_int_equal(threshold_at(100 * GBIT, 10 * US), 13);
-	assert_int_equal(threshold_at(100 * GBIT, 40 * US), 7);
-	/* 0 would never mark. */
-	assert_int_equal(threshold_at(600 * GBIT, 1000 * MS), 1);
+	/* A sixteenth is 65,536 bytes. A seventh of the path is 17,857, 71,429 and 142,857. */
+	assert_int_equal(threshold_at(100 * GBIT, 10 * US, 1 << 20), 15);
+	assert_int_equal(threshold_at(400 * GBIT, 10 * US, 1 << 20), 14);
+	assert_int_equal(threshold_at(400 * GBIT, 20 * US, 1 << 20), 13);
+}
+
+TEST(the_threshold_allows_a_queue_of_six_packets)
+{
+	assert_int_equal(threshold_at(10 * GBIT, 1 * US, 128 << 10), 13);
+	assert_int_equal(threshold_at(10 * GBIT, 1 * US, 256 << 10), 14);
+}
+
+TEST(the_threshold_leaves_most_of_the_buffer_free)
+{
+	assert_int_equal(threshold_at(600 * GBIT, 1000 * MS, 128 << 10), 13);
+	assert_int_equal(threshold_at(10 * GBIT, 1 * US, 4096), 13);
 }
 
 int main(int argc, char **argv)
@@ -150,10 +183,13 @@ int main(int argc, char **argv)
 		CASE(no_entry_is_nearer_to_the_constant_factor),
 		CASE(a_table_starts_at_the_link_and_never_rises),
 		CASE(a_table_ends_at_the_longest_delay),
-		CASE(a_marked_round_cuts_as_the_law_does),
+		CASE(a_table_ends_at_four_times_the_fan_in),
+		CASE(marks_cut_a_rate_in_256_packets_or_two_rtts),
 		CASE(the_timer_follows_speed_and_rtt),
 		CASE(any_settings_give_a_plan_that_recovers),
 		CASE(the_threshold_follows_speed_and_rtt),
+		CASE(the_threshold_allows_a_queue_of_six_packets),
+		CASE(the_threshold_leaves_most_of_the_buffer_free),
 	};
 
 	choose_tests(argc, argv);

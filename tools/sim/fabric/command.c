@@ -11,15 +11,14 @@ static void run_control(const struct options *options, enum control control,
 {
 	struct trial *trials = results->trials[control];
 
-	if (control == CONTROL_MELLANOX) {
+	if (control == CONTROL_MELLANOX)
 		results->mellanox = run_mellanox(options, trials);
-		return;
-	}
 	for (int i = 0; i < SCENARIO_COUNT; i++) {
 		if (!chosen(options->scenarios, i))
 			continue;
-		trials[i] = run_trial(options, &scenarios[i],
-				      control == CONTROL_PLAN ? options->config : NULL);
+		if (control != CONTROL_MELLANOX)
+			trials[i] = run_trial(options, &scenarios[i],
+					      control == CONTROL_PLAN ? options->config : NULL);
 		if (isnan(trials[i].figures.score))
 			warnx("%s, %s: no packet arrived in the run's second half; try a longer --duration",
 			      scenarios[i].name, fabric_controls[control]);
