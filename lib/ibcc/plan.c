@@ -253,7 +253,6 @@ void plan_switch(struct switch_plan *plan, const struct config *config,
 			continue;
 		link = link_settings(config, inherited, port, rate_bps);
 		plan->ports[number] = plan_marking(&link, rate_bps);
-		plan->dry_run |= link.dry_run;
 	}
 
 	if (!GIVEN(&settings, victim_mask))

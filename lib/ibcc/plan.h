@@ -20,7 +20,6 @@ struct switch_plan {
 	struct marking ports[UINT8_MAX + 1];
 	u8 first_port;
 	u8 last_port;
-	bool dry_run; /* for one of its links */
 };
 
 /* The table borrows from the settings that it was planned with. */

@@ -5,6 +5,9 @@
 # shellcheck source=selftests/osm/lib.sh
 source "$(dirname "$0")/lib.sh"
 
+# On a terminal, "apply" would ask.
+exec </dev/null
+
 # No test here depends on what the plugin derives.
 readonly before=("table_entries = 128" "ccti_timer = 75" "ccti_increase = 2" "trigger_threshold = 4"
 	"threshold = 9" "packet_size = 8" "marking_rate = 10")

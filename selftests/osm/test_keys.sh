@@ -191,7 +191,8 @@ test_a_wrong_key_delays_no_other_port() {
 test_rollback() {
 	local zero=0x0000000000000000
 
-	keyed_fabric "ccti_min = 3" "credit_mask = 0x6" "credit_starvation_threshold = 2" "port_control = sl"
+	keyed_fabric "ccti_min = 3" "credit_mask = 0x6" "credit_starvation_threshold = 2" "port_control = sl" \
+		"override { link_speed = QDR threshold = 15 }"
 	reload "${fast[@]}" "key = $old" "rollback = true"
 	await '[.ports[] | select(.state == "in sync" and .reason == "rolled back")] | length == 10'
 	expect_key $zero

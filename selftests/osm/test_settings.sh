@@ -20,15 +20,15 @@ test_one_line_programs_the_fabric() {
 		expect "$host's table" "$(table_of "$host")" "$(powercc fabric table --json \
 			--link-speed "$speed" | jq -r '[.entries[] | "\(.shift):\(.multiplier)"] | join(",")')"
 	done <<-'EOF'
-		host1 HDR 122 1
-		host2 EDR 118 2
-		host3 QDR 95 6
+		host1 HDR 207 1
+		host2 EDR 404 1
+		host3 QDR 995 1
 	EOF
 
 	expect "a leaf's victim mask" "$(query leaf1 SS Victim_Mask)" "$(printf %064x 0x38)"
 	expect "a spine's victim mask" "$(query spine1 SS Victim_Mask)" "$(printf %064x 0)"
-	expect "a leaf's threshold" "$(query leaf1 SS Threshold)" 0x0b
-	expect "its ports' thresholds" "$(query leaf1 SP Threshold)" "0x00 0x0b 0x0b 0x0b 0x0d 0x0f"
+	expect "a leaf's threshold" "$(query leaf1 SS Threshold)" 0x0d
+	expect "its ports' own thresholds" "$(query leaf1 SP Threshold)" "$(repeat 6 0x00)"
 	expect "its marking rate" "$(query leaf1 SS Marking_Rate)" 10
 	expect "its key" "$(query leaf1 CK CC_Key)" 0x0000000000000000
 }
@@ -92,7 +92,7 @@ test_the_file_wins_over_cc_options() {
 	configure "threshold = default" "min_rate = 1G" "ccti_timer = 2:77"
 	start_plugin "$(site_options)"
 	await_sync
-	expect "the threshold" "$(query spine1 SS Threshold)" 0x0b
+	expect "the threshold" "$(query spine1 SS Threshold)" 0x0d
 	expect "the marking rate" "$(query spine1 SS Marking_Rate)" 4660
 	expect "the timers" "$(query host2 CS CCTI_Timer)" "300 0 77 $(repeat 12 0) 315"
 	expect "the last entry" "$(table_of host2 | sed 's/.*,//')" 3:792
@@ -140,7 +140,7 @@ test_tables_fit_the_capacity() {
 	expect "the states" "$(status '[.ports[4:][].state] | join(",")')" \
 		"in sync,in sync,unsupported,failing,in sync,failing"
 	expect "the limit in one block" "$(query host1 CT CCTI_Limit)" 63
-	expect "the last entry in one block" "$(table_of host1 | sed 's/.*,//')" 3:7992
+	expect "the last entry in one block" "$(table_of host1 | sed 's/.*,//')" 3:2040
 	expect "the largest limit" "$(last_set host2 0x17 254 | cut -c 1-4)" 3fbf
 	await_port host4 failing "the table has 129 entries, and the port holds 128"
 	await_port host6 failing "ccti_min is 128, and the table ends at 127"
@@ -156,18 +156,20 @@ test_port_boundaries() {
 	# hostN is on port N + 1.
 	start_sim 253 253 1
 	agent leaf1 port0 1
-	configure "${fast[@]}" "override { link_speed = EDR marking_rate = 0x1ff }"
+	# With this RTT and buffer, each speed has its own threshold.
+	configure "${fast[@]}" "rtt = 40us" "switch_buffer_bytes = 1048576" \
+		"override { link_speed = EDR marking_rate = 0x1ff }"
 	start_plugin
 	await_sync
 
 	expect "the victim mask" "$(query leaf1 SS Victim_Mask)" "7$(repeat 62 f | tr -d ' ')d"
 	expect "port 31, by ibccquery" "$(query leaf1 SP Threshold 31)" 0x0f
-	expect "port 0" "$(element leaf1 0)" 8b08000a
+	expect "port 0" "$(element leaf1 0)" 8d08000a
 	expect "port 31" "$(element leaf1 31)" 8f08000a
-	expect "port 32" "$(element leaf1 32)" 8b08000a
-	expect "port 33" "$(element leaf1 33)" 8d0801ff
+	expect "port 32" "$(element leaf1 32)" 8d08000a
+	expect "port 33" "$(element leaf1 33)" 8e0801ff
 	expect "port 253" "$(element leaf1 253)" 8f08000a
-	expect "port 254" "$(element leaf1 254)" 8b08000a
+	expect "port 254" "$(element leaf1 254)" 8d08000a
 	expect "port 255" "$(element leaf1 255)" 00000000
 	expect "an enhanced port 0's table" "$(query leaf1 CT CCTI_Limit)" 127
 	expect "the Sets of a base port 0" "$(sets spine1)" 0x14/0
@@ -179,6 +181,7 @@ test_port_boundaries() {
 
 test_a_last_port_that_starts_a_block() {
 	start_sim 30 30 2
+	configure "rtt = 40us" "switch_buffer_bytes = 1048576"
 	start_plugin
 	await_sync
 	expect "the victim mask" "$(query leaf1 SS Victim_Mask)" "$(printf %064x 0x1fffffff8)"
@@ -198,9 +201,9 @@ test_overrides() {
 	start_plugin
 	await '.summary."in sync" == 9'
 	expect "the timers" "$(for host in 1 2 3 5 6; do query host$host CS CCTI_Timer; done |
-		cut -d ' ' -f 2,3 | paste -sd ,)" "122 122,40 40,40 40,56 56,56 6"
+		cut -d ' ' -f 2,3 | paste -sd ,)" "207 207,40 40,40 40,56 56,56 6"
 	expect "the service levels" "$(query host1 CS Control_Map)" 0x0006
-	expect "a switch by its GUID" "$(query spine2 SS Threshold) $(query spine1 SS Threshold)" "0x01 0x0b"
+	expect "a switch by its GUID" "$(query spine2 SS Threshold) $(query spine1 SS Threshold)" "0x01 0x0d"
 	expect "the marking rate" "$(query leaf1 SS Marking_Rate)" 3
 	await_port host4 ignored
 	expect "the MADs to a port ignored by its node's GUID" "$(count_matches "$(guid host4)" journal)" 0
@@ -214,7 +217,7 @@ test_dry_run() {
 	expect "the Sets" "$(sets)" ""
 	await_port host2 pending \
 		"dry run: would set ClassPortInfo, CongestionKeyInfo, CACongestionSetting, CongestionControlTable"
-	expect "the planned timer" "$(status 'port("host2").plan.ccti_timer')" 118
+	expect "the planned timer" "$(status 'port("host2").plan.ccti_timer')" 404
 
 	reload "${fast[@]}" "dry_run = true" "override { description = host2 dry_run = false }"
 	await_port host2 "in sync"
@@ -237,7 +240,7 @@ test_a_dropped_service_level_is_cleared() {
 	await_sync
 	reload "${fast[@]}" "service_levels = 0"
 	await_sync
-	expect "the increases" "$(query host2 CS CCTI_Increase)" "2 $(repeat 15 0)"
+	expect "the increases" "$(query host2 CS CCTI_Increase)" "1 $(repeat 15 0)"
 }
 
 run_tests "$@"

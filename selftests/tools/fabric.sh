@@ -15,7 +15,7 @@ test_table() {
 	fabric table --link-speed 100G --entries 4 --min-rate 12.5G | diff - <(
 		cat <<-'EOF'
 			A 100G link: each entry has about 0.5000 of the previous one's rate.
-			A BECN adds 1 to the index; a timer of 235 (241 us) takes 1 off.
+			A BECN adds 1 to the index; a timer of 404 (414 us) takes 1 off.
 
 			INDEX  ENTRY         Mbit/s  OF THE LINK
 			    0  0:0        100000.00     100.000%
@@ -25,7 +25,7 @@ test_table() {
 		EOF
 	)
 	expect "the default" "$(fabric table --link-speed hdr --json |
-		jq -c '[(.entries | length), .entries[-1].rate_bps]')" "[128,200000000]"
+		jq -c '[(.entries | length), .entries[-1].rate_bps]')" "[128,781250000]"
 
 	echo 'override { link_speed = QDR table = "0:0, 1:2" }' >config
 	expect "a literal table" "$(fabric table --link-speed 40G --config config --json |
@@ -301,8 +301,7 @@ test_a_damaged_status_gives_no_diff() {
 	for snapshot in 3 '{"CACongestionSetting":["0"]}' '{"CACongestionSetting":["zz"]}' \
 		'{"CongestionKeyInfo":["",""]}' "{\"CongestionKeyInfo\":[\"$(printf %0400d 1)\"]}"; do
 		jq ".config = { path: \"config\" } | .snapshots = [$snapshot]" "$released_status" >status
-		ASAN_OPTIONS=detect_leaks=0 expect_failure 1 "the status is damaged: snapshot 0" \
-			fabric diff --file status
+		expect_failure 1 "the status is damaged: snapshot 0" fabric diff --file status
 	done
 }
 

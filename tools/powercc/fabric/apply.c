@@ -241,8 +241,6 @@ int fabric_apply_main(int argc, char **argv)
 	require_plugin(inventory.status);
 	installation_begin(&installation, inventory.config_path);
 	config = candidate_load(&inventory, request.path, request.patterns);
-	/* The installed copy gets a mode of its own. */
-	config->key_exposed = false;
 
 	report = preview_make(&inventory, config);
 	json_object_update_new(report, json_pack("{sb, sn}", "installed", false, "result"));

@@ -27,7 +27,7 @@ static const struct usage usage = {
 		"\n"
 		"  --link-speed SPEED  such as 100G or EDR\n"
 		"  --entries N         128 by default; a port that holds fewer gets fewer\n"
-		"  --min-rate RATE     the last entry's; a thousandth of the link by default\n"
+		"  --min-rate RATE     the last entry's; 1/256 of the link by default\n"
 		"  --rtt TIME          the fabric's round-trip time; 10us by default\n"
 		"  --config FILE       start from this config, and its overrides by type and speed\n"
 		"  --json              the same as JSON\n"

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include <ibcc/target.h>
 #include <ibcc/wire.h>
 
 #include "program.h"
@@ -14,9 +15,13 @@
 /* There is no opensm.conf whose cc_* options the plan could inherit. */
 static const struct settings inherited;
 
-static bool left_alone(const struct settings *settings)
+/* A simulated port starts without congestion control, so that is what a restore returns to. */
+static bool left_alone(const struct config *config, const struct endport *facts)
 {
-	return settings->ignore || settings->dry_run;
+	const struct policy policy = { .config = config, .inherited = &inherited };
+	enum goal goal = goal_of(&policy, facts);
+
+	return goal == GOAL_IGNORE || goal == GOAL_RESTORE || is_dry_run(&policy, facts);
 }
 
 static u32 *table_periods(struct network *network, const struct table *table)
@@ -42,7 +47,7 @@ static void program_host(struct network *network, struct node *host, const struc
 
 	snprintf(facts.name, sizeof(facts.name), "host%u", host->number);
 	settings = plan_port_settings(config, &inherited, &facts);
-	if (left_alone(&settings))
+	if (left_alone(config, &facts))
 		return;
 	if (plan_ca(&plan, &settings, facts.rate_bps, POWERCC_TABLE_ENTRIES_MAX, &problem))
 		errx(EXIT_FAILURE, "%s: %s", facts.name, problem.text);
@@ -87,7 +92,6 @@ static void program_switch(struct network *network, struct node *node, const str
 		.last_port = node->port_count,
 	};
 	struct switch_plan plan;
-	struct settings settings;
 
 	snprintf(facts.name, sizeof(facts.name), "switch%u", node->number);
 	for (unsigned int i = 0; i < node->port_count; i++) {
@@ -97,11 +101,10 @@ static void program_switch(struct network *network, struct node *node, const str
 		links[port->number].to_switch = node_is_switch(port->peer->node);
 		facts.rate_bps = powercc_max(facts.rate_bps, links[port->number].rate_bps);
 	}
-	settings = plan_port_settings(config, &inherited, &facts);
-	plan_switch(&plan, config, &inherited, &facts, false);
-	if (left_alone(&settings) || plan.dry_run)
+	if (left_alone(config, &facts))
 		return;
 
+	plan_switch(&plan, config, &inherited, &facts, false);
 	for (unsigned int i = 0; i < node->port_count; i++) {
 		struct port *port = &node->ports[i];
 
