@@ -26,16 +26,21 @@ static void compare(struct search *search, const char *field, int index, u64 old
 		report(search, field, index, old, new);
 }
 
-static void compare_key(struct search *search, const union block *old, const union block *new)
+static bool is_protected(const union cc_block *block)
+{
+	return block->key.protect_bit & KEY_PROTECTED;
+}
+
+static void compare_key(struct search *search, const union cc_block *old, const union cc_block *new)
 {
 	compare(search, "key", NO_INDEX, cl_ntoh64(old->key.cc_key), cl_ntoh64(new->key.cc_key));
-	compare(search, "key_protect", NO_INDEX, !!(old->key.protect_bit & KEY_PROTECTED),
-		!!(new->key.protect_bit &KEY_PROTECTED));
+	compare(search, "key_protect", NO_INDEX, is_protected(old), is_protected(new));
 	compare(search, "key_lease", NO_INDEX, cl_ntoh16(old->key.lease_period),
 		cl_ntoh16(new->key.lease_period));
 }
 
-static void compare_trap(struct search *search, const union block *old, const union block *new)
+static void compare_trap(struct search *search, const union cc_block *old,
+			 const union cc_block *new)
 {
 	compare(search, "trap_lid", NO_INDEX, cl_ntoh16(old->trap.trap_lid),
 		cl_ntoh16(new->trap.trap_lid));
@@ -49,7 +54,8 @@ static void compare_mask(struct search *search, const char *field, const u8 *old
 }
 
 /* A control map only says which fields a Set is about, so none is compared. */
-static void compare_switch(struct search *search, const union block *old, const union block *new)
+static void compare_switch(struct search *search, const union cc_block *old,
+			   const union cc_block *new)
 {
 	struct marking before = snapshot_switch_marking(search->held);
 	struct marking after = snapshot_switch_marking(search->wanted);
@@ -86,8 +92,8 @@ static u64 port_value(const struct snapshot *snapshot, int port, size_t field)
 	return values[field];
 }
 
-static void compare_ports(struct search *search, const union block *old __attribute__((unused)),
-			  const union block *new __attribute__((unused)))
+static void compare_ports(struct search *search, const union cc_block *old __attribute__((unused)),
+			  const union cc_block *new __attribute__((unused)))
 {
 	for (size_t field = 0; field < ARRAY_SIZE(port_fields); field++) {
 		u64 of_switch = port_value(search->wanted, NO_INDEX, field);
@@ -107,7 +113,7 @@ static void compare_ports(struct search *search, const union block *old __attrib
 static const char *const sl_fields[] = { "ccti_timer", "ccti_increase", "trigger_threshold",
 					 "ccti_min" };
 
-static u64 sl_value(const union block *block, int sl, size_t field)
+static u64 sl_value(const union cc_block *block, int sl, size_t field)
 {
 	const ib_ca_cong_entry_t *entry = &block->ca.entry_list[sl];
 	const u64 values[ARRAY_SIZE(sl_fields)] = { cl_ntoh16(entry->ccti_timer),
@@ -117,7 +123,7 @@ static u64 sl_value(const union block *block, int sl, size_t field)
 	return values[field];
 }
 
-static void compare_ca(struct search *search, const union block *old, const union block *new)
+static void compare_ca(struct search *search, const union cc_block *old, const union cc_block *new)
 {
 	if (search->target->goal != GOAL_ROLLBACK && !search->target->abilities.fixed_control)
 		compare(search, "port_control", NO_INDEX, cl_ntoh16(old->ca.port_control) & 1,
@@ -129,7 +135,8 @@ static void compare_ca(struct search *search, const union block *old, const unio
 	}
 }
 
-static void compare_table(struct search *search, const union block *old, const union block *new)
+static void compare_table(struct search *search, const union cc_block *old,
+			  const union cc_block *new)
 {
 	unsigned int before = snapshot_table_length(search->held);
 	unsigned int after = snapshot_table_length(search->wanted);
@@ -154,8 +161,8 @@ unsigned int find_changes(const struct snapshot *held, const struct target *targ
 	struct search search = { held, &target->wanted, target, handler, context, 0, 0 };
 
 	for (; search.part < PART_COUNT; search.part++) {
-		const union block *old = snapshot_block(held, search.part, 0);
-		const union block *new = snapshot_block(&target->wanted, search.part, 0);
+		const union cc_block *old = snapshot_block(held, search.part, 0);
+		const union cc_block *new = snapshot_block(&target->wanted, search.part, 0);
 
 		if (old && new)
 			comparers[search.part](&search, old, new);

@@ -24,7 +24,7 @@ const struct part_kind part_kinds[PART_COUNT] = {
 
 int snapshot_put(struct snapshot *snapshot, enum part part, unsigned int number, const void *data)
 {
-	union block *blocks = snapshot->blocks[part];
+	union cc_block *blocks = snapshot->blocks[part];
 
 	if (number >= snapshot->counts[part]) {
 		number = snapshot->counts[part];
@@ -77,14 +77,14 @@ int snapshot_compare(const struct snapshot *left, const struct snapshot *right)
 
 u64 snapshot_key(const struct snapshot *snapshot)
 {
-	const union block *block = snapshot_block(snapshot, PART_KEY, 0);
+	const union cc_block *block = snapshot_block(snapshot, PART_KEY, 0);
 
 	return block ? cl_ntoh64(block->key.cc_key) : 0;
 }
 
 unsigned int snapshot_table_length(const struct snapshot *snapshot)
 {
-	const union block *first = snapshot_block(snapshot, PART_TABLE, 0);
+	const union cc_block *first = snapshot_block(snapshot, PART_TABLE, 0);
 
 	if (!first)
 		return 0;
@@ -101,7 +101,7 @@ u16 snapshot_table_entry(const struct snapshot *snapshot, unsigned int index)
 
 struct marking snapshot_switch_marking(const struct snapshot *snapshot)
 {
-	const union block *block = snapshot_block(snapshot, PART_SWITCH, 0);
+	const union cc_block *block = snapshot_block(snapshot, PART_SWITCH, 0);
 
 	if (!block)
 		return (struct marking){};
@@ -115,7 +115,7 @@ struct marking snapshot_switch_marking(const struct snapshot *snapshot)
 const ib_sw_port_cong_setting_element_t *snapshot_element(const struct snapshot *snapshot,
 							  unsigned int port)
 {
-	const union block *block = snapshot_block(snapshot, PART_PORTS, port / PORTS_PER_BLOCK);
+	const union cc_block *block = snapshot_block(snapshot, PART_PORTS, port / PORTS_PER_BLOCK);
 	const ib_sw_port_cong_setting_element_t *element =
 		block ? &block->ports.block[port % PORTS_PER_BLOCK] : NULL;
 
@@ -149,7 +149,7 @@ bool snapshot_marks(const struct snapshot *snapshot, const struct endport *port)
 
 bool snapshot_reacts(const struct snapshot *snapshot)
 {
-	const union block *block = snapshot_block(snapshot, PART_CA, 0);
+	const union cc_block *block = snapshot_block(snapshot, PART_CA, 0);
 	unsigned int length = snapshot_table_length(snapshot);
 	bool increases = false, delays = false;
 

@@ -36,7 +36,7 @@ struct part_kind {
 extern const struct part_kind part_kinds[PART_COUNT];
 
 /* What one MAD carries. The bytes beyond its attribute are 0. */
-union block {
+union cc_block {
 	u8 bytes[sizeof(ib_cc_tbl_t)];
 	ib_cong_key_info_t key;
 	ib_class_port_info_t trap;
@@ -48,7 +48,7 @@ union block {
 
 /* Owns its blocks, which are by attribute modifier. A zeroed snapshot is empty. */
 struct snapshot {
-	union block *blocks[PART_COUNT];
+	union cc_block *blocks[PART_COUNT];
 	u16 counts[PART_COUNT];
 };
 
@@ -65,8 +65,8 @@ void snapshot_free(struct snapshot *snapshot);
 int snapshot_compare(const struct snapshot *left, const struct snapshot *right);
 
 /* NULL if it has no such block. */
-static inline const union block *snapshot_block(const struct snapshot *snapshot, enum part part,
-						unsigned int number)
+static inline const union cc_block *snapshot_block(const struct snapshot *snapshot, enum part part,
+						   unsigned int number)
 {
 	return number < snapshot->counts[part] ? &snapshot->blocks[part][number] : NULL;
 }

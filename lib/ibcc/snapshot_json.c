@@ -23,7 +23,7 @@ static u64 number_of_key(const struct config *config, u64 key)
 	return KEY_NUMBER_UNKNOWN;
 }
 
-static json_t *block_to_json(const union block *block)
+static json_t *block_to_json(const union cc_block *block)
 {
 	size_t size = sizeof(block->bytes);
 	char text[2 * sizeof(block->bytes)];
@@ -46,7 +46,7 @@ json_t *snapshot_to_json(const struct snapshot *snapshot, const struct config *c
 		json_t *blocks = snapshot->counts[part] ? json_array() : NULL;
 
 		for (unsigned int number = 0; number < snapshot->counts[part]; number++) {
-			union block block = snapshot->blocks[part][number];
+			union cc_block block = snapshot->blocks[part][number];
 
 			if (part == PART_KEY && config)
 				block.key.cc_key =
@@ -65,7 +65,7 @@ json_t *snapshot_to_json(const struct snapshot *snapshot, const struct config *c
 static int add_block(struct snapshot *snapshot, enum part part, const char *text)
 {
 	size_t length = text ? strlen(text) : 1;
-	union block block = {};
+	union cc_block block = {};
 
 	if (length % 2 || length / 2 > part_kinds[part].size || text[strspn(text, HEX_DIGITS)] ||
 	    snapshot->counts[part] == part_kinds[part].blocks_max)

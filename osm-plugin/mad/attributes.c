@@ -5,13 +5,13 @@
 #include "attributes.h"
 
 /* Only the trap's fields can be set. */
-static void build_trap(union block *block, const union block *held)
+static void build_trap(union cc_block *block, const union cc_block *held)
 {
 	if (held)
 		memcpy(block, held, offsetof(ib_class_port_info_t, trap_gid));
 }
 
-static void build_switch(union block *block, const struct target *target)
+static void build_switch(union cc_block *block, const struct target *target)
 {
 	u32 map = SWITCH_CONTROLS_ALL;
 
@@ -21,7 +21,7 @@ static void build_switch(union block *block, const struct target *target)
 }
 
 /* A switch may skip an element that is not valid, so such a port gets the switch's values. */
-static void build_ports(union block *block, const struct target *target, unsigned int number)
+static void build_ports(union cc_block *block, const struct target *target, unsigned int number)
 {
 	struct marking marking = snapshot_switch_marking(&target->wanted);
 
@@ -38,7 +38,7 @@ static void build_ports(union block *block, const struct target *target, unsigne
 }
 
 /* A Set changes only the service levels in its control map, so all that differ must be in it. */
-static void build_ca(union block *block, const union block *held)
+static void build_ca(union cc_block *block, const union cc_block *held)
 {
 	for (int sl = 0; held && sl < SL_COUNT; sl++) {
 		if (memcmp(&block->ca.entry_list[sl], &held->ca.entry_list[sl],
@@ -48,17 +48,17 @@ static void build_ca(union block *block, const union block *held)
 }
 
 /* As ibccconfig does it. The limit then never covers entries that are not written yet. */
-static void build_table(union block *block, const struct target *target, unsigned int number)
+static void build_table(union cc_block *block, const struct target *target, unsigned int number)
 {
 	block->table.ccti_limit = cl_hton16(powercc_min(snapshot_table_length(&target->wanted),
 							(number + 1ULL) * TABLE_BLOCK_ENTRIES) -
 					    1);
 }
 
-union block attribute_build(const struct snapshot *held, const struct target *target,
-			    enum part part, unsigned int number)
+union cc_block attribute_build(const struct snapshot *held, const struct target *target,
+			       enum part part, unsigned int number)
 {
-	union block block = target->wanted.blocks[part][number];
+	union cc_block block = target->wanted.blocks[part][number];
 
 	if (part == PART_TRAP)
 		build_trap(&block, snapshot_block(held, part, 0));

@@ -6,8 +6,8 @@
 #include <ibcc/changes.h>
 
 /* The data that makes a port which holds @held take one block of its target. */
-union block attribute_build(const struct snapshot *held, const struct target *target,
-			    enum part part, unsigned int number);
+union cc_block attribute_build(const struct snapshot *held, const struct target *target,
+			       enum part part, unsigned int number);
 
 static inline u32 attribute_bit(ib_net16_t id)
 {

@@ -221,7 +221,8 @@ static void collect(struct reconciler *reconciler, unsigned int slot)
 
 static void visit_next_port(struct reconciler *reconciler, unsigned int slot, u64 now)
 {
-	struct port *port = &reconciler->ports[reconciler->cursor++ % port_count(reconciler)];
+	struct port *port =
+		&reconciler->ports[reconciler->cursor++ % reconciler->fabric->port_count];
 	struct round *round = &reconciler->round;
 	bool check = round->everyone || (port->check_at ? now >= port->check_at : round->pass);
 	bool poll = round->poll && !round->second_lap;

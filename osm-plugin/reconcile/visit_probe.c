@@ -116,7 +116,7 @@ static void take_key(struct visit *visit, enum mad_outcome outcome, const ib_cc_
 
 static struct plan_summary summarize(const struct snapshot *wanted)
 {
-	const union block *ca = snapshot_block(wanted, PART_CA, 0);
+	const union cc_block *ca = snapshot_block(wanted, PART_CA, 0);
 	u16 sls = ca ? cl_ntoh16(ca->ca.control_map) : 0;
 
 	return (struct plan_summary){

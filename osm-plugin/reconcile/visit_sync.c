@@ -92,7 +92,7 @@ static unsigned int blocks_to_read(const struct visit *visit, enum part part)
 {
 	const struct abilities *abilities = &visit->port->abilities;
 	const struct endport *facts = visit->port->facts;
-	const union block *first = snapshot_block(&visit->held, PART_TABLE, 0);
+	const union cc_block *first = snapshot_block(&visit->held, PART_TABLE, 0);
 	unsigned int limit = first ? cl_ntoh16(first->table.ccti_limit) : 0;
 	bool as_ca = abilities->table_capacity && (!is_switch(facts) || abilities->port0);
 
@@ -114,7 +114,7 @@ static unsigned int blocks_to_read(const struct visit *visit, enum part part)
 	}
 }
 
-static void write_block(struct visit *visit, const union block *block)
+static void write_block(struct visit *visit, const union cc_block *block)
 {
 	const struct part_kind *kind = &part_kinds[visit->part];
 
@@ -130,7 +130,7 @@ static bool seek(struct visit *visit, enum visit_stage stage, unsigned int parts
 {
 	for (; visit->part < PART_COUNT; visit->part++, visit->block = 0) {
 		enum part part = visit->part;
-		union block block;
+		union cc_block block;
 
 		if (!(parts >> part & 1) || visit->port->lacks & bit_of(part))
 			continue;
@@ -252,7 +252,8 @@ void sync_start(struct visit *visit, u64 now)
  */
 static bool write_verbatim(struct visit *visit)
 {
-	const union block *saved = snapshot_block(&visit->target.wanted, visit->part, visit->block);
+	const union cc_block *saved =
+		snapshot_block(&visit->target.wanted, visit->part, visit->block);
 
 	if (visit->target.goal != GOAL_RESTORE || visit->verbatim ||
 	    !(1U << visit->part & (MARKING_PARTS | PART_BIT(CA))) ||

@@ -92,9 +92,3 @@ repeat() {
 literal_table() {
 	seq 0 $(($1 - 1)) | awk '{ print $1 % 4 ":" $1 }' | paste -sd ,
 }
-
-# usage: table_of NODE
-table_of() {
-	paste -d : <(query "$1" CT CCT_Shift | tr ' ' '\n') \
-		<(query "$1" CT CCT_Multiplier | tr ' ' '\n') | paste -sd ,
-}

@@ -28,49 +28,41 @@ candidate() {
 	printf '%s\n' "${@:2}" >>new
 }
 
-# usage: numbered GUID FIELD VALUE...
-numbered() {
-	local index=0 value
-
-	for value in "${@:3}"; do
-		echo "$1 $2 $((index++)) $((value))"
-	done
+# usage: read_attribute NODE OPERATION
+# Prints GUID, field, index and value as stock ibccquery reads them, in the terms of the diff.
+read_attribute() {
+	as_client ibccquery "$2" "$(lid "$1")" | awk -F ':[.]*' -v guid="$(guid "$1")" -v operation="$2" '
+		function number(text, value, i) {
+			if (text !~ /^0x/)
+				return text + 0
+			for (i = 3; i <= length(text); i++)
+				value = 16 * value + index("123456789abcdef", substr(text, i, 1))
+			return value
+		}
+		{ field = tolower($1); sub(/^cong_parm_/, "", field); sub(/^cs_/, "credit_starvation_", field) }
+		field == "port_control" { print guid, field, "-", number($2) ? "sl" : "qp" }
+		field == "cct_shift" { table = table (table == "" ? "" : ",") $2 }
+		field == "cct_multiplier" { table = table ":" $2 }
+		field ~ /^(ccti_(timer|increase|min)|(.*_)?threshold|packet_size|marking_rate)$/ {
+			print guid, field, operation == "SS" ? "-" : seen[field]++, number($2)
+		}
+		field ~ /_mask$/ {
+			for (port = 0; port <= 5; port++)
+				print guid, field, port, int(number("0x" substr($2, 63)) / 2 ^ port) % 2
+		}
+		END { if (table != "") print guid, "table", "-", table }'
 }
 
-# usage: mask_bits NODE FIELD
-mask_bits() {
-	local mask port
-
-	mask=$(query "$1" SS "$2")
-	for port in {0..5}; do
-		echo $((0x${mask: -2} >> port & 1))
-	done
-}
-
-# Prints GUID, field, index and value, as stock ibccquery reads them.
-# shellcheck disable=SC2046
 read_fabric() {
-	local node guid field
+	local node
 
 	for node in host{1..6}; do
-		guid=$(guid "$node")
-		for field in CCTI_Timer CCTI_Increase Trigger_Threshold CCTI_Min; do
-			numbered "$guid" ${field,,} $(query "$node" CS $field)
-		done
-		echo "$guid port_control - $(query "$node" CS Port_Control | sed 's/0x0000/qp/; s/0x0001/sl/')"
-		echo "$guid table - $(table_of "$node")"
+		read_attribute "$node" CS
+		read_attribute "$node" CT
 	done
 	for node in {spine,leaf}{1,2}; do
-		guid=$(guid "$node")
-		for field in Threshold Packet_Size Marking_Rate; do
-			echo "$guid ${field,,} - $(($(query "$node" SS $field)))"
-		done
-		echo "$guid credit_starvation_threshold - $(($(query "$node" SS CS_Threshold)))"
-		numbered "$guid" victim_mask $(mask_bits "$node" Victim_Mask)
-		numbered "$guid" credit_mask $(mask_bits "$node" Credit_Mask)
-		numbered "$guid" threshold $(query "$node" SP Threshold)
-		numbered "$guid" packet_size $(query "$node" SP Packet_Size)
-		numbered "$guid" marking_rate $(query "$node" SP Cong_Parm_Marking_Rate)
+		read_attribute "$node" SS
+		read_attribute "$node" SP
 	done
 }
 
@@ -316,7 +308,7 @@ test_no_port_changes_before_it_is_saved() {
 	await_port host2 failing "cannot be saved first: $PWD/$saved:1: not a port's saved settings"
 	reload "restore = true" "${fast[@]}"
 	await_port host2 failing "it cannot be restored"
-	expect "the Sets" "$(sets)" ""
+	expect "the Sets to it" "$(sets host2)" ""
 
 	# A write that a crash has cut short.
 	printf '{"guid":"0x' >new

@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 # Ports, and an OpenSM, that are not as the plugin would like them.
+# shellcheck disable=SC2119
 
 # shellcheck source=selftests/osm/lib.sh
 source "$(dirname "$0")/lib.sh"

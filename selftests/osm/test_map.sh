@@ -13,20 +13,26 @@ for text in tree.parse(sys.argv[1]).iterfind(".//{*}text"): print(text.text)' "$
 }
 
 test_a_thousand_hosts_stay_readable() {
-	start_sim 1000 32 4
+	local hosts=1000 leaves ports
+
+	# The sanitizer needs the same code to run, but not for as long.
+	[[ ${BUILD:-} != asan ]] || hosts=104
+	leaves=$((hosts / 32 + 1))
+	ports=$((hosts + leaves + 4))
+	start_sim $hosts 32 4
 	agent host70 fault stuck
 	configure "period = 1000s" "log_period = 1000s"
 	start_plugin
-	await '.passes > 0 and .summary."in sync" == 1035'
+	await ".passes > 0 and .summary.\"in sync\" == $ports - 1"
 	agent leaf1 event 900 "$(lid host99)" "$(lid host3)" 0 7
 	agent leaf4 event 300 "$(lid host99)" "$(lid host3)" 0 2
 	agent spine1 event 5 "$(lid host98)" "$(lid host40)" 0 2
 	sweep
 
 	powercc fabric map --json >graph
-	expect "the boxes" "$(jq '.nodes | length' graph)" $((4 + 32 + 32 + 2))
-	expect "the ports in them" "$(jq '[.nodes[].ports[]] | unique | length' graph)" 1036
-	expect "the cables" "$(jq '[.links[].cables] | add' graph)" $((1000 + 4 * 32))
+	expect "the boxes" "$(jq '.nodes | length' graph)" $((4 + 2 * leaves + 2))
+	expect "the ports in them" "$(jq '[.nodes[].ports[]] | unique | length' graph)" $ports
+	expect "the cables" "$(jq '[.links[].cables] | add' graph)" $((hosts + 4 * leaves))
 	expect "the hot links" "$(jq -c '.nodes as $nodes | [.links[] | select(.hot != []) |
 		[$nodes[.from, .to, .hot[0].node].label, .hot[0].port]] | sort' graph)" \
 		'[["leaf1","host3","leaf1",7],["spine2","leaf4","leaf4",2]]'
@@ -34,9 +40,9 @@ test_a_thousand_hosts_stay_readable() {
 	powercc fabric map --output map.svg
 	texts map.svg >shown
 	expect "the failing host" "$(grep -x -B 1 failing shown | xargs)" "host70 failing"
-	expect "the folded hosts" "$(grep -c '^3[12] hosts$' shown)" 31
+	expect "the folded hosts" "$(grep -c '^3[12] hosts$' shown)" $((leaves - 1))
 	expect "the labels of hot links" "$(grep -c '^port [27]: ' shown)" 2
-	expect "the unfolded boxes" "$(powercc fabric map --all --json | jq '.nodes | length')" 1036
+	expect "the unfolded boxes" "$(powercc fabric map --all --json | jq '.nodes | length')" $ports
 }
 
 # shellcheck disable=SC2016,SC1003

@@ -5,6 +5,12 @@
 # shellcheck source=selftests/osm/lib.sh
 source "$(dirname "$0")/lib.sh"
 
+# usage: table_of NODE
+table_of() {
+	paste -d : <(query "$1" CT CCT_Shift | tr ' ' '\n') \
+		<(query "$1" CT CCT_Multiplier | tr ' ' '\n') | paste -sd ,
+}
+
 test_one_line_programs_the_fabric() {
 	local host speed timer increase
 

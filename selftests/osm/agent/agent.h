@@ -89,8 +89,7 @@ struct traits {
 	unsigned int fixed_control; /* its port control is always 1 */
 	unsigned int no_starvation; /* a switch without credit starvation */
 	unsigned int forgets; /* a switch takes an element that is not valid */
-	unsigned int
-		redirect_lid; /* if not 0, it answers there, on the QP of its own LID's number */
+	u16 redirect_lid; /* if not 0, it answers there, on a QP numbered like its own LID */
 	u32 redirect_qkey;
 	unsigned int hides_key; /* a Get with a wrong key shows a protected key as 0 */
 	enum fault fault;

@@ -139,8 +139,8 @@ struct file_stamp installation_commit(struct installation *installation, const c
 
 	require_unchanged(source, config->stamp);
 	require_unchanged(installation->path, installation->old_stamp);
-	if ((top->key || top->other_keys.count) && mode & S_IROTH)
-		mode &= S_IRWXU;
+	if ((top->key || top->other_keys.count) && mode & 0004)
+		mode &= 0700;
 
 	keep_previous(installation, &new);
 	prepare(&output, installation, installation->path, &new, mode);
