@@ -11,13 +11,16 @@ struct status_head {
 	const char *state;
 	const char *message;
 	const char *config_error;
+	const char *config_path; /* any bytes; NULL if the options are bad */
+	const char *config_read; /* the stamp of the file that was last read */
+	const struct config *config; /* the one in force, or NULL */
 	const struct notes *notes;
 	u64 sm_port_guid;
 	u64 sweeps;
 	bool sweep_pending; /* the pass that follows the last one has not ended */
 };
 
-/* Replaces the file in one step, or leaves it as it was. */
+/* Replaces the file in one step, or leaves it as it was. It replaces only a status file. */
 int status_write(const char *path, const struct status_head *head, struct reconciler *reconciler,
 		 struct message *error);
 

@@ -15,7 +15,7 @@ test_table() {
 	fabric table --link-speed 100G --entries 4 --min-rate 12.5G | diff - <(
 		cat <<-'EOF'
 			A 100G link: each entry has about 0.5000 of the previous one's rate.
-			A BECN adds 1 to the index; a timer of 235 (241 us) takes 1 off.
+			A BECN adds 1 to the index; a timer of 404 (414 us) takes 1 off.
 
 			INDEX  ENTRY         Mbit/s  OF THE LINK
 			    0  0:0        100000.00     100.000%
@@ -25,7 +25,7 @@ test_table() {
 		EOF
 	)
 	expect "the default" "$(fabric table --link-speed hdr --json |
-		jq -c '[(.entries | length), .entries[-1].rate_bps]')" "[128,200000000]"
+		jq -c '[(.entries | length), .entries[-1].rate_bps]')" "[128,781250000]"
 
 	echo 'override { link_speed = QDR table = "0:0, 1:2" }' >config
 	expect "a literal table" "$(fabric table --link-speed 40G --config config --json |
@@ -41,6 +41,11 @@ test_bad_command_lines() {
 	expect_failure 1 "min_rate is not below the link's 10G" fabric table --link-speed SDR --min-rate 10G
 	expect_failure 2 "takes one FILE" fabric check
 	expect_failure 2 "takes only options" fabric status x
+	expect_failure 2 "--state: 'bad' is not in-sync, pending" fabric status --state bad
+	expect_failure 2 "--type: 'host' is not ca or switch" fabric status --type host
+	expect_failure 2 "takes at most one FILE" fabric diff a b
+	expect_failure 2 "takes one FILE" fabric apply
+	expect_failure 2 "ends in .svg, .png or .pdf" fabric map --output map.jpg
 	expect_failure 2 "--top: 'all' is not a whole number" fabric hotspots --top all
 }
 
@@ -82,6 +87,7 @@ test_config_errors_name_line_and_key() {
 		table = 0:0\ntable = 0:1|4: table: already set in line 3
 		table = 0:0\nmin_rate = 1G|3: table: min_rate and table_entries are for a generated table
 		victim_mask = 12|3: victim_mask: '12' is not 0x and up to 64 hex digits
+		rollback = true\nrestore = true|4: restore: it cannot be true together with rollback
 		guid = 0x1|3: guid: it belongs in an override
 		override { threshold = 1 }|3: override: it needs node_type
 		override { guid = {} node_type = ca }|3: guid: an empty list
@@ -96,6 +102,54 @@ test_config_errors_name_line_and_key() {
 		threshold = "\033[2J"|3: threshold: '?[2J' is not
 		\0| not ASCII or UTF-8 text
 	EOF
+}
+
+test_check_refuses_what_fits_no_ca() {
+	local text message
+
+	while IFS='|' read -r text message; do
+		printf 'table_entries = 128\n%b\n' "$text" >config
+		expect_failure 1 "config:$message" fabric check config
+	done <<-'EOF'
+		ccti_min = 200|2: ccti_min is 200, and the table ends at 127
+		ccti_min = 3:128|2: ccti_min is 128
+		ccti_min = 200\noverride { guid = 0x1 ignore = true }|2: ccti_min is 200
+		ccti_min = 200\noverride { link_speed = QDR min_rate = 1G }|2: ccti_min is 200
+		ccti_min = 200\noverride { node_type = switch ccti_min = 0 }|2: ccti_min is 200
+		ccti_min = 2\noverride { guid = 0x1 table = "0:0 0:1" }|3: ccti_min is 2, and the table ends at 1
+		override { link_speed = {SDR, QDR} min_rate = 40G }|2: min_rate is not below the link's 40G
+	EOF
+
+	while read -r text; do
+		printf 'table_entries = 128\n%b\n' "$text" >config
+		fabric check config
+	done <<-'EOF'
+		ccti_min = 127
+		ccti_min = 3:200 service_levels = 0
+		ccti_min = 200 rollback = true
+		ccti_min = 200\noverride { node_type = ca table_entries = 256 }
+		override { node_type = ca table_entries = 256 }\noverride { guid = 0x1 ccti_min = 200 }
+	EOF
+}
+
+test_check_warns_of_unlikely_values() {
+	local text message
+
+	while IFS='|' read -r text message; do
+		printf 'table_entries = 128\n%b\n' "$text" >config
+		expect_failure 0 "config: line $message" fabric check config
+		expect "the JSON" "powercc: config: $(fabric check --json config | jq -r '.warnings[]')" "$(<stderr)"
+	done <<-'EOF'
+		rtt = 10ms|2: rtt = 10ms is far from any real fabric's; expect 1us to 500us
+		override { guid = 0x1\nccti_timer = {1, 3:60000} }|3: ccti_timer = 60000 is far
+		switch_buffer_bytes = 4096|2: switch_buffer_bytes = 4096 is far
+		threshold = 0|2: with threshold = 0, a switch never marks
+		packet_size = 128|2: packet_size counts 64 bytes, and no packet is that large
+		ccti_increase = 0|2: with ccti_increase = 0, a CA never slows down
+		ccti_min = 120|2: ccti_min keeps flows below half of their link
+		ccti_min = 200\noverride { guid = 0x1 ccti_min = 0 }|2: ccti_min is 200, and the table ends at 127, unless
+	EOF
+	expect "the example's warnings" "$(fabric check --json "$example" | jq -c .warnings)" "[]"
 }
 
 test_no_error_shows_a_key() {
@@ -205,6 +259,50 @@ test_finding_the_status() {
 	echo '{"version": 2, "ports": []}' >powercc-0x2.json
 	expect_failure 1 "2 status files in ., such as powercc-0x1.json; choose one" fabric status
 	expect_failure 1 "not a status file of version 1" fabric status --file powercc-0x2.json
+}
+
+readonly released_status=$top/selftests/released/0.1.0/status.json
+
+# usage: chosen OPTION...
+chosen() {
+	fabric status --file "$released_status" --json "$@" | jq -r '[.ports[].description] | join(" ")'
+}
+
+test_status_groups_and_filters() {
+	jq '.written = now | .ports |= [.[4] as $port | range(1000) | . as $n | $port | .description = "n\($n)"] +
+		[.[3]]' "$released_status" >status
+	fabric status --file status | sed -n 1,4p | diff - <(
+		cat <<-'EOF'
+			PORTS TYPE   SPEED  STATE        NODES                    DETAIL
+			 1000 ca      200G  in sync      n0, n1, n2 and 997 more  100 entries, increase 3, timer 150; SL mask 0x8007; keyed
+			    1 switch  200G  failing      leaf2                    CongestionKeyInfo does not read back as it was set; keyed
+
+		EOF
+	)
+	expect "all lines" "$(fabric status --file status --all | grep -c '^0x')" 1001
+	expect "a filter's lines" "$(fabric status --file status --node 'n1?' | grep -c '^0x')" 10
+
+	expect "two states" "$(chosen --state failing --state ignored)" "leaf2 host6"
+	expect "a type" "$(chosen --type switch --state in-sync)" "spine1 spine2 leaf1"
+	expect "a pattern" "$(chosen --node 'HOST[12]')" "host1 host2"
+	expect "a node's GUID" "$(chosen --node 0002:c903:0000:12d0)" host1
+}
+
+test_a_released_status_gives_a_map_but_no_diff() {
+	expect_failure 0 "has only the links that were congested" fabric map --file "$released_status"
+	grep 'label="port 5: 900"' stdout
+	expect_failure 1 "from an older plugin" fabric diff --file "$released_status" "$example"
+	expect_failure 1 "from an older plugin" fabric apply --file "$released_status" "$example"
+}
+
+test_a_damaged_status_gives_no_diff() {
+	local snapshot
+
+	for snapshot in 3 '{"CACongestionSetting":["0"]}' '{"CACongestionSetting":["zz"]}' \
+		'{"CongestionKeyInfo":["",""]}' "{\"CongestionKeyInfo\":[\"$(printf %0400d 1)\"]}"; do
+		jq ".config = { path: \"config\" } | .snapshots = [$snapshot]" "$released_status" >status
+		expect_failure 1 "the status is damaged: snapshot 0" fabric diff --file status
+	done
 }
 
 run_tests "$@"
