@@ -18,5 +18,5 @@ man_pages: list[tuple[str, str, str, list[str], int]] = [
     ("config", "powercc.conf", "settings of the devices that powercc paces", [], 5),
     ("opensm", "osmpowercc", "OpenSM plugin for InfiniBand congestion control", [], 8),
     ("opensm-config", "osmpowercc.conf", "config file of the osmpowercc plugin", [], 5),
-    ("fabric", "powercc-fabric", "show what the osmpowercc plugin has found", [], 8),
+    ("fabric", "powercc-fabric", "show and change what the osmpowercc plugin does", [], 8),
 ]

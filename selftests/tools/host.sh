@@ -155,7 +155,7 @@ test_doctor_explains_unsupported_devices() {
 		mlx5_0: unsupported: a hardware NIC whose driver (mlx5_core) reports no ACKs
 		    what to do: start each program with 'powercc run -- PROGRAM'; see powercc-run(1)
 		mlx5_1: unsupported: an InfiniBand port, whose hardware does the reacting
-		    what to do: enable the plugin where OpenSM runs; see osmpowercc(8)
+		    what to do: enable the plugin where OpenSM runs. Current NVIDIA fabrics are managed by vendor attributes, and it is unknown whether they act on the plugin's; 'Which hardware' in osmpowercc(8) has a one-minute test
 		x\x1b": unsupported: an iWARP device, which runs over TCP
 		    what to do: nothing: TCP's own congestion control applies
 	EOF

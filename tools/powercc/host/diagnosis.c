@@ -135,8 +135,9 @@ static struct diagnosis diagnose_unsupported(const char *name)
 		return verdict(UNSUPPORTED, "an iWARP device, which runs over TCP",
 			       "nothing: TCP's own congestion control applies");
 	if (file_says(name, "ports/1/link_layer", "InfiniBand") || !has_file(name, "ports/1"))
-		return verdict(UNSUPPORTED, "an InfiniBand port, whose hardware does the reacting",
-			       "enable the plugin where OpenSM runs; see osmpowercc(8)");
+		return verdict(
+			UNSUPPORTED, "an InfiniBand port, whose hardware does the reacting",
+			"enable the plugin where OpenSM runs. Current NVIDIA fabrics are managed by vendor attributes, and it is unknown whether they act on the plugin's; 'Which hardware' in osmpowercc(8) has a one-minute test");
 
 	complain(&reason, "a hardware NIC whose driver%s reports no ACKs", driver_of(name).text);
 	return verdict(UNSUPPORTED, reason.text,
