@@ -87,20 +87,17 @@ static int flush_at_once(struct bell *bell, struct context *context)
 }
 
 /* This is slow, but every device flushes a receive as its QP enters the error state. */
-static int flush_new_qp(struct bell *bell, struct context *context, struct ibv_cq *cq)
+static int flush_new_qp(struct bell *bell, struct ibv_cq *cq)
 {
 	if (bell->qp)
 		real()->ibv_destroy_qp(bell->qp);
-	/* That has taken its completions out of a hardware CQ. */
-	if (!context->device->software)
-		bell->rung = 0;
 	return create_qp(bell, cq) ?: post_receive(bell) ?: fail_qp(bell->qp);
 }
 
 void bell_ring(struct bell *bell, struct context *context, struct ibv_cq *cq)
 {
-	if (!flush_at_once(bell, context) || !flush_new_qp(bell, context, cq))
-		bell->rung++;
+	if (!flush_at_once(bell, context) || !flush_new_qp(bell, cq))
+		bell->rung = true;
 }
 
 int bell_hide(struct bell *bell, struct ibv_wc *wcs, int count)
@@ -109,7 +106,7 @@ int bell_hide(struct bell *bell, struct ibv_wc *wcs, int count)
 
 	for (int i = 0; i < count; i++) {
 		if (wcs[i].status && wcs[i].wr_id == (uintptr_t)bell)
-			bell->rung--;
+			bell->rung = false;
 		else
 			wcs[kept++] = wcs[i];
 	}

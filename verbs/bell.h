@@ -17,7 +17,7 @@ struct bell {
 	struct ibv_pd *pd;
 	struct ibv_qp *qp;
 	u32 depth;
-	u32 rung; /* completions that are yet to be hidden */
+	bool rung; /* and its completion has not been seen since */
 };
 
 /* Does nothing if it is open. Returns 0 or an errno. */

@@ -57,11 +57,11 @@ static __attribute__((constructor)) void watch_forks(void)
 	pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
 }
 
-static struct device *find_device(struct ibv_device *verbs)
+static struct device *find_device(struct ibv_context *verbs)
 {
 	struct device **link = &devices;
 
-	while (*link && strcmp((*link)->sums.name, verbs->name) != 0)
+	while (*link && strcmp((*link)->sums.name, verbs->device->name) != 0)
 		link = &(*link)->next;
 	if (!*link)
 		*link = device_create(verbs);
@@ -102,7 +102,7 @@ static bool is_set_to_one(const char *variable)
 static struct context *context_create(struct ibv_context *verbs)
 {
 	const struct verbs_context *extended = verbs_get_ctx(verbs);
-	struct device *device = find_device(verbs->device);
+	struct device *device = find_device(verbs);
 	struct context *context = device && extended ? calloc_pages(sizeof(*context)) : NULL;
 
 	if (!context)

@@ -274,7 +274,7 @@ static int take_all(struct cq *cq, provider_poll_fn *poll, int most, struct ibv_
 
 		if (found < 0)
 			return count ?: found;
-		count += cq->bell.rung ? bell_hide(&cq->bell, wcs + count, found) : found;
+		count += cq->bell.depth ? bell_hide(&cq->bell, wcs + count, found) : found;
 		if (found < wanted) {
 			cq->streak = 0;
 			break;

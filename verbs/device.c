@@ -11,6 +11,9 @@
 #include "device.h"
 #include "pages.h"
 
+#define RXE_VENDOR_ID 0xffffff
+#define SIW_VENDOR_ID 0x626d74
+
 /* In one line of the settings: more than there are of them. */
 #define WORDS_MAX 32
 
@@ -63,17 +66,18 @@ static int take_settings(struct device *device, char *text, struct message *prob
 	return 0;
 }
 
-/* Only software devices have a parent netdev. */
-static bool is_software(const struct ibv_device *verbs)
+static bool is_software(struct ibv_context *context)
 {
-	char path[sizeof(verbs->ibdev_path) + sizeof("/parent")];
+	struct ibv_device_attr_ex attr;
 
-	snprintf(path, sizeof(path), "%s/parent", verbs->ibdev_path);
-	return !access(path, F_OK);
+	return !ibv_query_device_ex(context, NULL, &attr) &&
+	       (attr.orig_attr.vendor_id == RXE_VENDOR_ID ||
+		attr.orig_attr.vendor_id == SIW_VENDOR_ID);
 }
 
-struct device *device_create(struct ibv_device *verbs)
+struct device *device_create(struct ibv_context *context)
 {
+	const struct ibv_device *verbs = context->device;
 	char *text = strdup(getenv(POWERCC_ENV_SETTINGS) ?: "");
 	struct device *device = text ? calloc_pages(sizeof(*device)) : NULL;
 	struct powercc_params params;
@@ -85,7 +89,7 @@ struct device *device_create(struct ibv_device *verbs)
 	}
 
 	snprintf(device->sums.name, sizeof(device->sums.name), "%s", verbs->name);
-	device->software = is_software(verbs);
+	device->software = is_software(context);
 	device->iwarp = verbs->transport_type == IBV_TRANSPORT_IWARP;
 	device->cuts_immediate = getenv(POWERCC_ENV_CUT_IMMEDIATE);
 	if (take_settings(device, text, &problem)) {

@@ -24,7 +24,7 @@ struct device {
 };
 
 /* Returns NULL if there is no memory. The caller frees it. */
-struct device *device_create(struct ibv_device *verbs);
+struct device *device_create(struct ibv_context *context);
 
 /* Those of a new QP that sends to @address. */
 struct powercc_qp_choices device_qp_choices(const struct device *device, const u8 *address,

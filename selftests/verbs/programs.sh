@@ -9,7 +9,7 @@ read -ra run < <(launcher asan)
 
 # usage: perftest PROGRAM FLAG...
 perftest() {
-	perftest_start 1 log timeout 120 "${run[@]}" "${settings[@]}" -- "$@"
+	perftest_start 1 log timeout 60 "${run[@]}" "${settings[@]}" -- "$@"
 	wait "$client_pid" || fail "$* failed: $(<log)"
 	wait "$server_pid" || fail "its server failed: $(<log.server)"
 	expect_paced log
@@ -48,13 +48,13 @@ listens_by_cm() {
 
 # usage: serve COMMAND...
 serve() {
-	timeout 120 "${run[@]}" -- "$@" >server 2>&1 &
+	timeout 60 "${run[@]}" -- "$@" >server 2>&1 &
 	server_pid=$!
 }
 
 # usage: client COMMAND...
 client() {
-	timeout 120 "${run[@]}" -- "$@" >log 2>&1 || fail "$* failed: $(<log)"
+	timeout 60 "${run[@]}" -- "$@" >log 2>&1 || fail "$* failed: $(<log)"
 	wait "$server_pid" || fail "its server failed: $(<server)"
 }
 
