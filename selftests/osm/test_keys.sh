@@ -177,7 +177,7 @@ test_a_wrong_key_delays_no_other_port() {
 	sim '#'
 	configure "${fast[@]}"
 	start_plugin "cc_key $new"
-	await_port host2 unsupported "has another CC_Key"
+	await_port host2 failing "has another CC_Key"
 	await_port host4 failing "it has a CC_Key that the config does not name"
 	expect "the ports in sync" "$(status '.summary."in sync"')" 8
 	expect "the Sets to those two" "$(sets host2)$(sets host4)" ""
