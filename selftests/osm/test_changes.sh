@@ -142,6 +142,18 @@ test_a_staged_change_touches_no_other_port() {
 	expect "the timers after the undo" "$(query host2 CS CCTI_Timer)" "$(repeat 16 75)"
 }
 
+test_a_stage_that_was_removed_by_hand_is_over() {
+	fabric_with
+	candidate 's/= 75/= 20/'
+	powercc fabric apply --only host2 new
+	candidate '/^stage/,/}/d'
+	powercc fabric apply new
+	cp new second
+	candidate 's/= 20/= 30/'
+	powercc fabric apply new
+	cmp second host1/osmpowercc.conf.previous
+}
+
 test_apply_installs_nothing_that_is_known_to_be_bad() {
 	local edit message
 

@@ -12,6 +12,7 @@
 
 #define STAGE_COMMENT \
 	"# Added by \"powercc fabric apply --only\". All other ports are in a dry run."
+#define STAGE_START STAGE_COMMENT "\nstage = {"
 
 /* A file that does not exist reads as empty. */
 static struct bytes read_bytes(const char *path, const struct list *stage)
@@ -31,7 +32,7 @@ static struct bytes read_bytes(const char *path, const struct list *stage)
 		err(EXIT_FAILURE, "%s", shown(path).text);
 
 	if (stage) {
-		fputs("\n" STAGE_COMMENT "\nstage = {", out);
+		fputs("\n" STAGE_START, out);
 		for (size_t i = 0; i < stage->count; i++)
 			fprintf(out, "%s\n\t0x%016llx", i ? "," : "", stage->items[i]);
 		fputs("\n}\n", out);
@@ -113,7 +114,7 @@ static void keep_previous(struct installation *installation, const struct bytes 
 {
 	const struct bytes *old = &installation->old;
 	bool same = old->length == new->length && !memcmp(old->data, new->data, old->length);
-	bool staged = memmem(old->data, old->length, STAGE_COMMENT, strlen(STAGE_COMMENT));
+	bool staged = memmem(old->data, old->length, STAGE_START, strlen(STAGE_START));
 
 	if ((!same && !staged) || access(installation->previous_path, F_OK))
 		write_old(installation, installation->previous_path);
