@@ -189,11 +189,13 @@ test_apply_takes_back_what_the_plugin_refuses() {
 	# Only the plugin knows now which key the ports have.
 	echo "# edited" >>host1/osmpowercc.conf
 	cp host1/osmpowercc.conf first
+	(umask 077 && echo "key = 0x76" >host1/osmpowercc.conf.previous)
 	candidate 's/0x77/0x78/'
 	expect_failure 1 "the plugin refused the file, and the old one is back" powercc fabric apply new
 	grep "whether the key changes is unknown" stderr
 	cmp first host1/osmpowercc.conf
 	status_has '.config_error == null'
+	expect "the way back" "$(cat host1/*.previous) $(stat -c %a host1/*.previous)" "key = 0x76 600"
 }
 
 test_apply_reports_failures_and_keeps_keys_secret() {

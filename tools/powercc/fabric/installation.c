@@ -66,6 +66,7 @@ void installation_begin(struct installation *installation, const char *path)
 void installation_end(struct installation *installation)
 {
 	free(installation->old.data);
+	free(installation->displaced.data);
 	close(installation->lock);
 }
 
@@ -115,9 +116,15 @@ static void keep_previous(struct installation *installation, const struct bytes 
 	const struct bytes *old = &installation->old;
 	bool same = old->length == new->length && !memcmp(old->data, new->data, old->length);
 	bool staged = memmem(old->data, old->length, STAGE_START, strlen(STAGE_START));
+	struct stat previous;
 
-	if ((!same && !staged) || access(installation->previous_path, F_OK))
-		write_old(installation, installation->previous_path);
+	if (!stat(installation->previous_path, &previous) && S_ISREG(previous.st_mode)) {
+		if (same || staged)
+			return;
+		installation->displaced = read_bytes(installation->previous_path, NULL);
+		installation->displaced_mode = previous.st_mode;
+	}
+	write_old(installation, installation->previous_path);
 }
 
 static void require_unchanged(const char *path, struct file_stamp stamp)
@@ -160,5 +167,13 @@ struct file_stamp installation_commit(struct installation *installation, const c
 
 struct file_stamp installation_undo(struct installation *installation)
 {
-	return write_old(installation, installation->path);
+	struct file_stamp stamp = write_old(installation, installation->path);
+	struct output output;
+
+	if (installation->displaced.data) {
+		prepare(&output, installation, installation->previous_path,
+			&installation->displaced, installation->displaced_mode);
+		commit(&output);
+	}
+	return stamp;
 }

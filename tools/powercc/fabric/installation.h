@@ -21,6 +21,8 @@ struct installation {
 	struct file_stamp old_stamp;
 	struct bytes old;
 	struct stat old_status; /* the new files get its owner and its mode */
+	struct bytes displaced; /* the previous file, once the old one has replaced it */
+	mode_t displaced_mode;
 };
 
 /* Locks the directory, and reads the old file. */
@@ -34,7 +36,7 @@ void installation_end(struct installation *installation);
 struct file_stamp installation_commit(struct installation *installation, const char *source,
 				      const struct config *config);
 
-/* Returns the stamp of the old file's copy. */
+/* Puts back the old and the previous file. Returns the stamp of the old file's copy. */
 struct file_stamp installation_undo(struct installation *installation);
 
 #endif
