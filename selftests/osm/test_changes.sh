@@ -154,6 +154,22 @@ test_a_stage_that_was_removed_by_hand_is_over() {
 	cmp second host1/osmpowercc.conf.previous
 }
 
+test_apply_offers_only_an_undo_that_works() {
+	small_fabric
+	configure "dry_run = true"
+	start_plugin
+	await '.passes > 0'
+	printf '%s\n' "${before[@]}" >new
+	powercc fabric apply new >result
+	grep "^Applying .*previous would not undo it: that file is a dry run" result
+	candidate 's/= 75/= 20/'
+	powercc fabric apply new >result
+	grep "^To undo it, apply .*previous" result
+	candidate '' "key = 0x77"
+	powercc fabric apply new >result
+	grep "^Applying .*previous would not undo it: that file lacks the new key" result
+}
+
 test_apply_installs_nothing_that_is_known_to_be_bad() {
 	local edit message
 

@@ -178,7 +178,37 @@ static json_t *ports_newly_failing(const json_t *before, const json_t *after)
 	return ports;
 }
 
-static void print_result(const json_t *status, const struct installation *installation)
+/* Why @previous would not take back what @config has set, or NULL. */
+static const char *undo_obstacle(const struct config *previous, const struct config *config)
+{
+	if (!previous)
+		return "has an error";
+	if (config->top.dry_run)
+		return NULL;
+	if (previous->top.dry_run)
+		return "is a dry run";
+	if (config->top.key && !names_key(previous, config->top.key))
+		return "lacks the new key";
+	return NULL;
+}
+
+static void print_undo(const char *previous_path, const struct config *config)
+{
+	struct message problem;
+	struct config *previous = config_load(previous_path, &problem);
+	const char *obstacle = undo_obstacle(previous, config);
+
+	if (obstacle)
+		printf("Applying %s would not undo it: that file %s.\n"
+		       "With 'restore = true', ports get back what they held before the plugin.\n",
+		       shown(previous_path).text, obstacle);
+	else
+		printf("To undo it, apply %s.\n", shown(previous_path).text);
+	config_free(previous);
+}
+
+static void print_result(const json_t *status, const struct installation *installation,
+			 const struct config *config)
 {
 	printf("Installed as %s.\n", shown(installation->path).text);
 	if (is_in_state(status, "standby")) {
@@ -188,7 +218,7 @@ static void print_result(const json_t *status, const struct installation *instal
 		print_port_groups(json_object_get(status, "ports"));
 		print_totals(status);
 	}
-	printf("To undo it, apply %s.\n", shown(installation->previous_path).text);
+	print_undo(installation->previous_path, config);
 	fflush(stdout);
 }
 
@@ -217,7 +247,7 @@ static bool install(const struct request *request, const json_t *before,
 
 	json_object_set(report, "result", json_object_get(after, "summary"));
 	if (!request->json)
-		print_result(after, installation);
+		print_result(after, installation, config);
 	failing = ports_newly_failing(before, after);
 	failures = json_array_size(failing);
 	if (failures)

@@ -15,6 +15,15 @@ bool is_unresolved_key(u64 key)
 	return (key & ~0xffULL) == UNRESOLVED_KEY;
 }
 
+bool names_key(const struct config *config, u64 key)
+{
+	for (u64 number = 1; number < 2 + POWERCC_OTHER_KEYS_MAX; number++) {
+		if (key_of_number(config, number) == key)
+			return true;
+	}
+	return false;
+}
+
 static void *allocate(size_t count, size_t size)
 {
 	void *memory = calloc(count + 1, size);

@@ -35,4 +35,7 @@ void inventory_free(struct inventory *inventory);
 /* A status has only the numbers of keys. One that the config in force does not resolve is this. */
 bool is_unresolved_key(u64 key);
 
+/* As its key, or in other_keys. */
+bool names_key(const struct config *config, u64 key);
+
 #endif

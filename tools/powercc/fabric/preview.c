@@ -2,7 +2,6 @@
 #include <err.h>
 
 #include <ibcc/readiness.h>
-#include <ibcc/snapshot_json.h>
 
 #include "../commands.h"
 #include "change_text.h"
@@ -134,15 +133,6 @@ static void add_changes(struct previewer *previewer, const struct known_port *po
 		previewer->counts[when] += whens_seen >> when & 1;
 	if (whens_seen >> WHEN_NOW & 1 && port->state == PORT_FAILING)
 		remark(previewer->warnings, "a port that is failing may not take the change", port);
-}
-
-static bool names_key(const struct config *config, u64 key)
-{
-	for (u64 number = 1; number < 2 + POWERCC_OTHER_KEYS_MAX; number++) {
-		if (key_of_number(config, number) == key)
-			return true;
-	}
-	return false;
 }
 
 /* The plugin would refuse the file. */
