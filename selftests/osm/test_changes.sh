@@ -170,6 +170,18 @@ test_apply_offers_only_an_undo_that_works() {
 	grep "^Applying .*previous would not undo it: that file lacks the new key" result
 }
 
+test_a_restore_warns_of_a_key_that_the_file_lacks() {
+	fabric_with "key = 0x77"
+	rm host1/*.saved
+	reload "key = 0x78" "other_keys = 0x77"
+	await_sync
+	candidate '' "restore = true"
+	powercc fabric diff new 2>warnings
+	expect_no_match "a restore sets a key" warnings
+	candidate '/other_keys/d' "restore = true"
+	expect_failure 0 "a restore sets a key that neither a standby nor this file may know" powercc fabric diff new
+}
+
 test_apply_installs_nothing_that_is_known_to_be_bad() {
 	local edit message
 

@@ -145,6 +145,17 @@ static void check_key(struct previewer *previewer, const struct known_port *port
 		       "a key that is in use is gone from the file; keep it in other_keys", port);
 }
 
+/* Only this OpenSM's saved file would then tell how to reach the port. */
+static void check_restored_key(struct previewer *previewer, const struct known_port *port)
+{
+	u64 key = snapshot_key(port->saved);
+
+	if (key && key != snapshot_key(port->held) && !names_key(previewer->policy.config, key))
+		remark(previewer->warnings,
+		       "a restore sets a key that neither a standby nor this file may know; keep it in other_keys",
+		       port);
+}
+
 /* What the port will hold of @part and those that go with it. */
 static const struct snapshot *outcome(const struct known_port *port, const struct target *target,
 				      enum part part)
@@ -169,6 +180,8 @@ static void preview_known_port(struct previewer *previewer, const struct known_p
 		       misfit.text, port);
 	if (target.goal == GOAL_RESTORE && !port->saved)
 		remark(previewer->warnings, "nothing is saved, so nothing is restored", port);
+	else if (target.goal == GOAL_RESTORE)
+		check_restored_key(previewer, port);
 	check_key(previewer, port);
 
 	if (is_switch(facts)) {
