@@ -30,7 +30,7 @@ static const struct usage usage = {
 		"  --json        the changes and the result as JSON; it does not ask\n"
 		"\n"
 		"Example:\n"
-		"  powercc fabric apply --only 'rack1*' new.conf\n",
+		"  powercc fabric apply --only 'rack1-*' new.conf\n",
 	.options = (const struct option[]){ ONLY_OPTION,
 					    { "yes", no_argument, NULL, 'y' },
 					    { "timeout", required_argument, NULL, 't' },
