@@ -242,6 +242,7 @@ test_apply_reports_failures_and_keeps_keys_secret() {
 		.old, .new)]' stdout)" '[true,1,"none","set","none","set"]'
 	expect "the link and the mode" "$(stat -c %F host1/osmpowercc.conf) $(stat -c %a site.conf)" \
 		"symbolic link 600"
+	expect "the previous file's mode" "$(stat -c %a site.conf.previous)" 600
 
 	candidate 's/key = /key = 0xbeef5678 other_keys = /'
 	powercc fabric diff new >text

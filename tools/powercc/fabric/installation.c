@@ -102,16 +102,16 @@ static struct file_stamp commit(struct output *output)
 	return stamp;
 }
 
-static struct file_stamp write_old(struct installation *installation, const char *path)
+static struct file_stamp write_old(struct installation *installation, const char *path, mode_t mode)
 {
 	struct output output;
 
-	prepare(&output, installation, path, &installation->old, installation->old_status.st_mode);
+	prepare(&output, installation, path, &installation->old, mode);
 	return commit(&output);
 }
 
 /* The steps of one roll-out, or the same file again, must not push out the config before them. */
-static void keep_previous(struct installation *installation, const struct bytes *new)
+static void keep_previous(struct installation *installation, const struct bytes *new, mode_t mode)
 {
 	const struct bytes *old = &installation->old;
 	bool same = old->length == new->length && !memcmp(old->data, new->data, old->length);
@@ -124,7 +124,7 @@ static void keep_previous(struct installation *installation, const struct bytes 
 		installation->displaced = read_bytes(installation->previous_path, NULL);
 		installation->displaced_mode = previous.st_mode;
 	}
-	write_old(installation, installation->previous_path);
+	write_old(installation, installation->previous_path, mode);
 }
 
 static void require_unchanged(const char *path, struct file_stamp stamp)
@@ -150,7 +150,7 @@ struct file_stamp installation_commit(struct installation *installation, const c
 	if ((top->key || top->other_keys.count) && mode & 0004)
 		mode &= 0700;
 
-	keep_previous(installation, &new);
+	keep_previous(installation, &new, mode);
 	prepare(&output, installation, installation->path, &new, mode);
 	free(new.data);
 
@@ -167,7 +167,8 @@ struct file_stamp installation_commit(struct installation *installation, const c
 
 struct file_stamp installation_undo(struct installation *installation)
 {
-	struct file_stamp stamp = write_old(installation, installation->path);
+	struct file_stamp stamp =
+		write_old(installation, installation->path, installation->old_status.st_mode);
 	struct output output;
 
 	if (installation->displaced.data) {
