@@ -142,6 +142,46 @@ test_a_staged_change_touches_no_other_port() {
 	expect "the timers after the undo" "$(query host2 CS CCTI_Timer)" "$(repeat 16 75)"
 }
 
+test_a_stage_that_was_removed_by_hand_is_over() {
+	fabric_with
+	candidate 's/= 75/= 20/'
+	powercc fabric apply --only host2 new
+	candidate '/^stage/,/}/d'
+	powercc fabric apply new
+	cp new second
+	candidate 's/= 20/= 30/'
+	powercc fabric apply new
+	cmp second host1/osmpowercc.conf.previous
+}
+
+test_apply_offers_only_an_undo_that_works() {
+	small_fabric
+	configure "dry_run = true"
+	start_plugin
+	await '.passes > 0'
+	printf '%s\n' "${before[@]}" >new
+	powercc fabric apply new >result
+	grep "^Applying .*previous would not undo it: that file is a dry run" result
+	candidate 's/= 75/= 20/'
+	powercc fabric apply new >result
+	grep "^To undo it, apply .*previous" result
+	candidate '' "key = 0x77"
+	powercc fabric apply new >result
+	grep "^Applying .*previous would not undo it: that file lacks the new key" result
+}
+
+test_a_restore_warns_of_a_key_that_the_file_lacks() {
+	fabric_with "key = 0x77"
+	rm host1/*.saved
+	reload "key = 0x78" "other_keys = 0x77"
+	await_sync
+	candidate '' "restore = true"
+	powercc fabric diff new 2>warnings
+	expect_no_match "a restore sets a key" warnings
+	candidate '/other_keys/d' "restore = true"
+	expect_failure 0 "a restore sets a key that neither a standby nor this file may know" powercc fabric diff new
+}
+
 test_apply_installs_nothing_that_is_known_to_be_bad() {
 	local edit message
 
@@ -177,11 +217,13 @@ test_apply_takes_back_what_the_plugin_refuses() {
 	# Only the plugin knows now which key the ports have.
 	echo "# edited" >>host1/osmpowercc.conf
 	cp host1/osmpowercc.conf first
+	(umask 077 && echo "key = 0x76" >host1/osmpowercc.conf.previous)
 	candidate 's/0x77/0x78/'
 	expect_failure 1 "the plugin refused the file, and the old one is back" powercc fabric apply new
 	grep "whether the key changes is unknown" stderr
 	cmp first host1/osmpowercc.conf
 	status_has '.config_error == null'
+	expect "the way back" "$(cat host1/*.previous) $(stat -c %a host1/*.previous)" "key = 0x76 600"
 }
 
 test_apply_reports_failures_and_keeps_keys_secret() {
@@ -200,6 +242,7 @@ test_apply_reports_failures_and_keeps_keys_secret() {
 		.old, .new)]' stdout)" '[true,1,"none","set","none","set"]'
 	expect "the link and the mode" "$(stat -c %F host1/osmpowercc.conf) $(stat -c %a site.conf)" \
 		"symbolic link 600"
+	expect "the previous file's mode" "$(stat -c %a site.conf.previous)" 600
 
 	candidate 's/key = /key = 0xbeef5678 other_keys = /'
 	powercc fabric diff new >text

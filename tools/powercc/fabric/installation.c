@@ -12,6 +12,7 @@
 
 #define STAGE_COMMENT \
 	"# Added by \"powercc fabric apply --only\". All other ports are in a dry run."
+#define STAGE_START STAGE_COMMENT "\nstage = {"
 
 /* A file that does not exist reads as empty. */
 static struct bytes read_bytes(const char *path, const struct list *stage)
@@ -31,7 +32,7 @@ static struct bytes read_bytes(const char *path, const struct list *stage)
 		err(EXIT_FAILURE, "%s", shown(path).text);
 
 	if (stage) {
-		fputs("\n" STAGE_COMMENT "\nstage = {", out);
+		fputs("\n" STAGE_START, out);
 		for (size_t i = 0; i < stage->count; i++)
 			fprintf(out, "%s\n\t0x%016llx", i ? "," : "", stage->items[i]);
 		fputs("\n}\n", out);
@@ -65,6 +66,7 @@ void installation_begin(struct installation *installation, const char *path)
 void installation_end(struct installation *installation)
 {
 	free(installation->old.data);
+	free(installation->displaced.data);
 	close(installation->lock);
 }
 
@@ -100,23 +102,29 @@ static struct file_stamp commit(struct output *output)
 	return stamp;
 }
 
-static struct file_stamp write_old(struct installation *installation, const char *path)
+static struct file_stamp write_old(struct installation *installation, const char *path, mode_t mode)
 {
 	struct output output;
 
-	prepare(&output, installation, path, &installation->old, installation->old_status.st_mode);
+	prepare(&output, installation, path, &installation->old, mode);
 	return commit(&output);
 }
 
 /* The steps of one roll-out, or the same file again, must not push out the config before them. */
-static void keep_previous(struct installation *installation, const struct bytes *new)
+static void keep_previous(struct installation *installation, const struct bytes *new, mode_t mode)
 {
 	const struct bytes *old = &installation->old;
 	bool same = old->length == new->length && !memcmp(old->data, new->data, old->length);
-	bool staged = memmem(old->data, old->length, STAGE_COMMENT, strlen(STAGE_COMMENT));
+	bool staged = memmem(old->data, old->length, STAGE_START, strlen(STAGE_START));
+	struct stat previous;
 
-	if ((!same && !staged) || access(installation->previous_path, F_OK))
-		write_old(installation, installation->previous_path);
+	if (!stat(installation->previous_path, &previous) && S_ISREG(previous.st_mode)) {
+		if (same || staged)
+			return;
+		installation->displaced = read_bytes(installation->previous_path, NULL);
+		installation->displaced_mode = previous.st_mode;
+	}
+	write_old(installation, installation->previous_path, mode);
 }
 
 static void require_unchanged(const char *path, struct file_stamp stamp)
@@ -142,7 +150,7 @@ struct file_stamp installation_commit(struct installation *installation, const c
 	if ((top->key || top->other_keys.count) && mode & 0004)
 		mode &= 0700;
 
-	keep_previous(installation, &new);
+	keep_previous(installation, &new, mode);
 	prepare(&output, installation, installation->path, &new, mode);
 	free(new.data);
 
@@ -159,5 +167,14 @@ struct file_stamp installation_commit(struct installation *installation, const c
 
 struct file_stamp installation_undo(struct installation *installation)
 {
-	return write_old(installation, installation->path);
+	struct file_stamp stamp =
+		write_old(installation, installation->path, installation->old_status.st_mode);
+	struct output output;
+
+	if (installation->displaced.data) {
+		prepare(&output, installation, installation->previous_path,
+			&installation->displaced, installation->displaced_mode);
+		commit(&output);
+	}
+	return stamp;
 }

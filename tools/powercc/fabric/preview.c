@@ -2,7 +2,6 @@
 #include <err.h>
 
 #include <ibcc/readiness.h>
-#include <ibcc/snapshot_json.h>
 
 #include "../commands.h"
 #include "change_text.h"
@@ -136,15 +135,6 @@ static void add_changes(struct previewer *previewer, const struct known_port *po
 		remark(previewer->warnings, "a port that is failing may not take the change", port);
 }
 
-static bool names_key(const struct config *config, u64 key)
-{
-	for (u64 number = 1; number < 2 + POWERCC_OTHER_KEYS_MAX; number++) {
-		if (key_of_number(config, number) == key)
-			return true;
-	}
-	return false;
-}
-
 /* The plugin would refuse the file. */
 static void check_key(struct previewer *previewer, const struct known_port *port)
 {
@@ -153,6 +143,17 @@ static void check_key(struct previewer *previewer, const struct known_port *port
 	if (key && !is_unresolved_key(key) && !names_key(previewer->policy.config, key))
 		remark(previewer->errors,
 		       "a key that is in use is gone from the file; keep it in other_keys", port);
+}
+
+/* Only this OpenSM's saved file would then tell how to reach the port. */
+static void check_restored_key(struct previewer *previewer, const struct known_port *port)
+{
+	u64 key = snapshot_key(port->saved);
+
+	if (key && key != snapshot_key(port->held) && !names_key(previewer->policy.config, key))
+		remark(previewer->warnings,
+		       "a restore sets a key that neither a standby nor this file may know; keep it in other_keys",
+		       port);
 }
 
 /* What the port will hold of @part and those that go with it. */
@@ -179,6 +180,8 @@ static void preview_known_port(struct previewer *previewer, const struct known_p
 		       misfit.text, port);
 	if (target.goal == GOAL_RESTORE && !port->saved)
 		remark(previewer->warnings, "nothing is saved, so nothing is restored", port);
+	else if (target.goal == GOAL_RESTORE)
+		check_restored_key(previewer, port);
 	check_key(previewer, port);
 
 	if (is_switch(facts)) {
