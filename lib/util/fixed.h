@@ -52,10 +52,10 @@ static inline u64 powercc_mul_div(u64 a, u64 b, u64 c)
 #else
 	__uint128_t product = (__uint128_t)a * b;
 
-	if (product >> 64 >= c)
-		return U64_MAX;
-	/* The long division is a call into libgcc. */
-	return product >> 64 ? (u64)(product / c) : (u64)product / c;
+	/* This saves a call into libgcc. */
+	if (c && product <= U64_MAX)
+		return (u64)product / c;
+	return product >> 64 >= c ? U64_MAX : (u64)(product / c);
 #endif
 }
 
