@@ -21,10 +21,9 @@ MAKEFLAGS += --no-print-directory --no-builtin-rules
 .DELETE_ON_ERROR:
 
 # A source is compiled once for each variant that needs it, into build/obj/VARIANT/.
-VARIANTS := plain lto asan tsan fuzz
+VARIANTS := plain asan tsan fuzz
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all
 COMPILE.plain = $(CC) $(CFLAGS)
-COMPILE.lto = $(CC) $(CFLAGS) -flto=auto
 COMPILE.asan = $(CC) $(CFLAGS) $(SANITIZE)
 COMPILE.tsan = $(CC) $(CFLAGS) -fsanitize=thread
 COMPILE.fuzz = clang $(CFLAGS) $(SANITIZE) -fsanitize=fuzzer-no-link -Wno-unused-parameter

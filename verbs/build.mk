@@ -17,6 +17,5 @@ build/obj/plain/verbs/dlopen.o: override CFLAGS += -O2 -foptimize-sibling-calls
 try-verbs: $(call if_headers,$(VERBS_NEEDS),build/libpowercc-verbs.so)
 	$(call say_if_skipped,build/libpowercc-verbs.so)
 
-# Each post and each poll passes through several files.
-build/libpowercc-verbs.so: $(call verbs_inputs,lto)
-	$(call link,lto,$(VERBS_FLAGS))
+build/libpowercc-verbs.so: $(call verbs_inputs,plain)
+	$(call link,plain,$(VERBS_FLAGS))

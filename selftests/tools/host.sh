@@ -20,7 +20,7 @@ test_every_command_has_help_with_an_example() {
 		expect_failure 2 "--help" powercc "$command" --nonsense
 		count=$((count + 1))
 	done
-	expect "the commands" $count 13
+	expect "the commands" $count 14
 	version=$(powercc --version)
 	[[ $version =~ ^powercc\ [0-9]+\.[0-9]+\.[0-9]+$ ]]
 }
