@@ -102,8 +102,8 @@ test_deb_puts_the_plugin_on_the_loaders_path() {
 }
 
 test_deb_runs_a_program_with_the_library() {
-	unprivileged powercc run --summary -- printenv LD_PRELOAD >preloaded 2>summary
-	grep -x '.*/lib/x86_64-linux-gnu/libpowercc-verbs.so' preloaded
+	unprivileged powercc run --summary -- bash -c 'declare -p LD_PRELOAD' >preloaded 2>summary
+	grep '/lib/x86_64-linux-gnu/libpowercc-verbs.so"$' preloaded
 	grep "nothing paced" summary
 }
 
