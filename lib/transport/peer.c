@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "peer.h"
+#include "sampling.h"
 
 /* RTT samples asked for in one base RTT: enough to see past jitter within a round. */
 #define SAMPLES_PER_RTT 4
@@ -10,9 +11,6 @@
 
 /* The fewest packets in a quantum that are worth a burst. Slower peers are paced one by one. */
 #define BURST_PACKETS_MIN 3
-
-/* The wait for a probe until there is an RTT. */
-#define FIRST_PROBE_NS (100 * NSEC_PER_MSEC)
 
 void powercc_peer_init(struct powercc_peer *peer, const struct powercc_params *params,
 		       u32 lateness_ns)
@@ -62,16 +60,6 @@ u64 powercc_peer_rate_due_ns(const struct powercc_peer *peer)
 	return peer->burst_bytes ? 0 : schedule_ns(peer);
 }
 
-static u64 probe_due_ns(const struct powercc_peer *peer)
-{
-	const struct powercc_law *law = &peer->law;
-
-	if (!law->last_rtt_ns)
-		return peer->active_ns + FIRST_PROBE_NS;
-	return peer->active_ns +
-	       POWERCC_PROBE_RTTS * powercc_max(law->last_rtt_ns, powercc_law_usual_rtt_ns(law));
-}
-
 /* Each QP gets its turn within its gap. Otherwise they would all reach their deadlines together. */
 static u64 latest_ns(const struct powercc_peer *peer)
 {
@@ -85,7 +73,7 @@ u64 powercc_peer_due_ns(const struct powercc_peer *peer)
 	u64 due_ns = powercc_peer_rate_due_ns(peer);
 
 	if (!powercc_peer_window_open(peer))
-		return powercc_max(due_ns, probe_due_ns(peer));
+		return powercc_max(due_ns, peer->active_ns + powercc_probe_wait_ns(&peer->law));
 	return powercc_min(due_ns, latest_ns(peer));
 }
 
@@ -125,10 +113,10 @@ static u64 bytes_between_samples(const struct powercc_peer *peer)
 				law->rate_bps);
 }
 
-/* An RTT includes the packet's own transmission, so a short one would give too low a base RTT. */
 static bool is_full_size(const struct powercc_peer *peer, u64 packet_bytes)
 {
-	return 4 * packet_bytes >= 3ULL * peer->full_bytes || !powercc_is_adaptive(&peer->params);
+	return powercc_is_full_size(packet_bytes, peer->full_bytes) ||
+	       !powercc_is_adaptive(&peer->params);
 }
 
 static u64 bytes_since_sample(const struct powercc_peer *peer, u64 bytes)

@@ -18,9 +18,6 @@
 /* Soft-RoCE's rtt_floor_ns. rxe works in batches of dozens of packets, which is not congestion. */
 #define POWERCC_SOFT_RTT_FLOOR_NS (1ULL * NSEC_PER_MSEC)
 
-/* With a full window, a probe is sent after this many RTTs, to detect a tail loss. */
-#define POWERCC_PROBE_RTTS 4
-
 struct powercc_sender;
 
 /**
@@ -39,6 +36,7 @@ struct powercc_sender;
  * @paced_bytes: The size of the last packet.
  * @burst_bytes: How much more may leave ahead of its time.
  * @full_bytes: The size of the longest recent packet.
+ * @peak_rtt_ns: The longest recent RTT. Unlike the law's jitter, it has no upper bound.
  * @turn_bytes: What @first has sent in this turn.
  * @gap_ns: The longest pause that the QP of the last packet can stand.
  * @busy_qps: How many QPs have a packet that waits or is unacknowledged.
@@ -66,6 +64,7 @@ struct powercc_peer {
 	u32 paced_bytes;
 	u32 burst_bytes;
 	u32 full_bytes;
+	u32 peak_rtt_ns;
 	u32 turn_bytes;
 	u32 gap_ns;
 	u32 busy_qps;

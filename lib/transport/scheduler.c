@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "scheduler.h"
-#include "peer.h"
+#include "sampling.h"
 
 /* Segments, and so RTT samples, in one base RTT. */
 #define SEGMENTS_PER_RTT 4
@@ -20,9 +20,6 @@
 /* The time between polls is averaged over about this many. */
 #define POLLS_AVERAGED 8
 
-/* Over about this many short packets, the scheduler forgets that it has sent longer ones. */
-#define FULL_SIZE_PACKETS 16
-
 /* A packet that was sent twice takes two RTTs, less what the queue has shrunk meanwhile. */
 #define LOSS_RTT_PERMILLE 1750
 
@@ -31,9 +28,6 @@
 
 /* What stays overtaken for so many samples in a row is stuck. */
 #define STILL_SAMPLES 8
-
-/* The wait for a probe until there is an RTT. */
-#define FIRST_PROBE_NS (100 * NSEC_PER_MSEC)
 
 static u64 mtu_bytes(const struct powercc_scheduler *scheduler)
 {
@@ -94,18 +88,12 @@ static u64 rate_due_ns(const struct powercc_scheduler *scheduler)
 /* With a full window, a segment still leaves now and then: the QP that fills it may be stuck. */
 u64 powercc_scheduler_due_ns(const struct powercc_scheduler *scheduler)
 {
-	const struct powercc_law *law = &scheduler->law;
-	u64 probe_ns = FIRST_PROBE_NS;
-
 	if (scheduler->params.observe_only)
 		return 0;
 	if (powercc_scheduler_window_open(scheduler))
 		return rate_due_ns(scheduler);
-
-	if (law->last_rtt_ns)
-		probe_ns = POWERCC_PROBE_RTTS *
-			   powercc_max(law->last_rtt_ns, powercc_law_usual_rtt_ns(law));
-	return powercc_max(rate_due_ns(scheduler), scheduler->active_ns + probe_ns);
+	return powercc_max(rate_due_ns(scheduler),
+			   scheduler->active_ns + powercc_probe_wait_ns(&scheduler->law));
 }
 
 bool powercc_scheduler_offer(struct powercc_scheduler *scheduler, u64 now_ns)
@@ -199,7 +187,7 @@ struct powercc_segment powercc_scheduler_sent(struct powercc_scheduler *schedule
 	u64 packet_bytes = powercc_min(bytes, mtu_bytes(scheduler) + POWERCC_HEADER_BYTES);
 	/* A short packet gives too low a base RTT, but that is better than none. */
 	bool timed = wants_sample(scheduler) &&
-		     (4 * packet_bytes >= 3ULL * scheduler->full_bytes ||
+		     (powercc_is_full_size(packet_bytes, scheduler->full_bytes) ||
 		      !scheduler->law.last_rtt_ns || !powercc_scheduler_window_open(scheduler));
 
 	scheduler->paced_ns = powercc_clamp(rate_due_ns(scheduler),
@@ -209,8 +197,7 @@ struct powercc_segment powercc_scheduler_sent(struct powercc_scheduler *schedule
 	scheduler->active_ns = now_ns;
 	scheduler->extra_bytes =
 		powercc_max(bytes, scheduler->segment_bytes) - mtu_bytes(scheduler);
-	scheduler->full_bytes = powercc_max(
-		packet_bytes, scheduler->full_bytes - scheduler->full_bytes / FULL_SIZE_PACKETS);
+	scheduler->full_bytes = powercc_recent_peak(scheduler->full_bytes, packet_bytes);
 	scheduler->sent_bytes += bytes;
 	if (timed)
 		scheduler->timed_bytes = scheduler->sent_bytes;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "sender.h"
+#include "sampling.h"
 
 /*
  * The longest gap between two packets, as a share of the QP's timeout. The rest allows for a rising
@@ -13,9 +14,6 @@
 
 /* A QP asks for an ACK at least this often within that gap, since only an ACK resets its timer. */
 #define ACKS_PER_GAP 4
-
-/* Over about this many short packets, the peer forgets that it has sent longer ones. */
-#define FULL_SIZE_PACKETS 16
 
 /* No QP that works goes this long without sending. */
 #define IDLE_NS NSEC_PER_SEC
@@ -47,6 +45,7 @@ void powercc_sender_set_timeout(struct powercc_sender *sender, u64 timeout_ns, b
 				      fatal ? GAP_FATAL_TIMEOUT_PERMILLE : GAP_TIMEOUT_PERMILLE);
 
 	sender->gap_ns = powercc_min(gap_ns ?: U64_MAX, POWERCC_GAP_MAX_NS);
+	sender->fatal = fatal;
 }
 
 /* A QP that sends seldom goes first, so that its small messages do not wait for bulk QPs. */
@@ -150,16 +149,32 @@ static u64 patience_ns(const struct powercc_sender *sender)
 
 	if (!law->last_rtt_ns)
 		return powercc_min((u64)LOSS_GAPS * sender->gap_ns, PACKET_LIFETIME_NS);
-	return LOSS_RTTS * powercc_max(law->last_rtt_ns, powercc_law_usual_rtt_ns(law));
+	return LOSS_RTTS * powercc_expected_rtt_ns(law);
+}
+
+static u64 ask_ns(const struct powercc_sender *sender)
+{
+	return sender->gap_ns / ACKS_PER_GAP;
 }
 
 /*
- * The QP's retransmit timer runs while its packets are held, and jitter takes from the margin. Once
- * the timer has fired all the same, the gaps grow, as hurried copies would only add to the queue.
+ * The QP's retransmit timer runs while its packets are held, and then while the ACK is on its way.
+ * A QP with retries can afford a late ACK now and then, so it allows only for the jitter.
  */
+static u64 margin_ns(const struct powercc_sender *sender)
+{
+	const struct powercc_peer *peer = sender->peer;
+
+	if (!sender->fatal)
+		return powercc_min(peer->law.jitter_ns, sender->gap_ns / 2);
+	/* The packet that ends a gap has to ask for an ACK, or the next would follow at once. */
+	return powercc_min(peer->peak_rtt_ns, sender->gap_ns - ask_ns(sender));
+}
+
+/* Once the timer has fired all the same, the gaps grow, as hurried copies would only add to the queue. */
 static u64 longest_gap_ns(const struct powercc_sender *sender)
 {
-	u64 gap_ns = sender->gap_ns - powercc_min(sender->peer->law.jitter_ns, sender->gap_ns / 2);
+	u64 gap_ns = sender->gap_ns - margin_ns(sender);
 	u64 silent_ns = powercc_excess(sender->asked_ns, sender->progress_ns);
 
 	if (!sender->timed_out)
@@ -204,7 +219,7 @@ static bool wants_ack(const struct powercc_sender *sender, const struct powercc_
 {
 	/* The first packet after going back shows whether anything gets through. */
 	return (request->seq == sender->snd_una && request->seq < sender->snd_max) ||
-	       powercc_excess(now_ns, sender->asked_ns) * ACKS_PER_GAP >= sender->gap_ns ||
+	       powercc_excess(now_ns, sender->asked_ns) >= ask_ns(sender) ||
 	       powercc_peer_wants_ack(sender->peer, request->bytes);
 }
 
@@ -284,8 +299,7 @@ static void put_in_flight(struct powercc_sender *sender, const struct powercc_re
 		peer->asked_bytes = peer->sent_bytes + request->bytes;
 	}
 
-	peer->full_bytes = powercc_max(packet_bytes(request),
-				       peer->full_bytes - peer->full_bytes / FULL_SIZE_PACKETS);
+	peer->full_bytes = powercc_recent_peak(peer->full_bytes, packet_bytes(request));
 	peer->sent_bytes += request->bytes;
 	sender->nxt_bytes = peer->sent_bytes;
 	sender->inflight_bytes += request->bytes;
@@ -410,6 +424,7 @@ bool powercc_sender_ack(struct powercc_sender *sender, u64 ack_seq, u64 arrived_
 			ack->step_ns =
 				powercc_send_time_ns(sender->paced_bytes, peer->law.committed_bps);
 		peer->sampled_bytes = peer->acked_bytes;
+		peer->peak_rtt_ns = powercc_recent_peak(peer->peak_rtt_ns, ack->rtt_ns);
 		new_rate = powercc_law_ack(&peer->law, &peer->params, *ack);
 		if (peer->law.round_end != round_end)
 			peer->backlogged = peer->first;

@@ -59,6 +59,7 @@ struct powercc_timed_packet {
  * @timed_head: Its start.
  * @timed_tail: Its end.
  * @busy: It counts in the peer's @busy_qps.
+ * @fatal: It has no retries, and fails at its first timeout.
  * @reads: The last request was answered by more than one packet.
  * @timed_out: Its timer has fired with a packet unanswered, and no ACK has come since.
  * @silent: That was taken for a loss. It sends one packet at a time, and is not busy.
@@ -90,6 +91,7 @@ struct powercc_sender {
 	u8 timed_head;
 	u8 timed_tail;
 	bool busy;
+	bool fatal;
 	bool reads;
 	bool refused;
 	bool timed_out;

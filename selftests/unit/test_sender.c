@@ -384,6 +384,29 @@ TEST(a_qp_sends_before_its_timeout_whatever_the_rate)
 	assert_int_equal(offer(sender, NSEC_PER_SEC + 3 * MS), POWERCC_SEND_WITH_ACKREQ);
 }
 
+/* The law counts no more than two base RTTs as jitter, so its estimate would not do. */
+TEST(a_qp_with_no_retries_leaves_time_for_the_longest_recent_rtt)
+{
+	static const struct {
+		u64 peak_ns, gap_ns;
+	} cases[] = { { 4 * MS, 28 * MS }, { 20 * MS, 12 * MS }, { 50 * MS, 8 * MS } };
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		u64 due_ns = 60 * MS + cases[i].gap_ns;
+
+		measure_path();
+		powercc_sender_set_timeout(sender, 64 * MS, true);
+		send_next(2 * MS, true);
+		ack(FIRST_SEQ + 2, 2 * MS + cases[i].peak_ns);
+
+		sender->line_rate_bps = POWERCC_RATE_MIN_BPS;
+		send_next(60 * MS, true);
+		assert_int_equal(offer(sender, due_ns - 1), POWERCC_WAIT);
+		assert_int_equal(offer(sender, due_ns), POWERCC_SEND_WITH_ACKREQ);
+		assert_int_equal(offer(sender, due_ns), POWERCC_WAIT);
+	}
+}
+
 TEST(only_a_fast_peer_with_a_floor_gathers_bursts)
 {
 	start(10 * US);
@@ -431,6 +454,7 @@ int main(int argc, char **argv)
 		CASE(a_wait_for_another_qps_turn_counts_as_backlog),
 		CASE(a_capped_qp_does_not_hold_up_the_others),
 		CASE(a_qp_sends_before_its_timeout_whatever_the_rate),
+		CASE(a_qp_with_no_retries_leaves_time_for_the_longest_recent_rtt),
 		CASE(only_a_fast_peer_with_a_floor_gathers_bursts),
 		CASE(stray_acks_are_not_expected),
 	};
