@@ -18,7 +18,10 @@
 /* Jitter blurs the differences between targets, so it widens the span by this many times itself. */
 #define SPAN_JITTERS 4
 
-/* A host with scheduling delays has no line rate to go by. Its span is up to this many floors. */
+/*
+ * A host with scheduling delays has no line rate to go by, so its span is up to this many floors. It
+ * may have as much jitter, as those delays are no shorter on a short path.
+ */
 #define SPAN_FLOORS 10
 
 /* A higher floor would hide any queue. */
@@ -78,6 +81,8 @@ struct powercc_scale powercc_path_scale(const struct powercc_law *law,
 			powercc_max(law->base_rtt_ns, step_ns + step_ns / 2) + law->jitter_ns / 2,
 		.life_ns = powercc_max(LIFE_WINDOWS * powercc_max(window_ns, floor_ns),
 				       LIFE_RTTS_MIN * law->base_rtt_ns),
+		.most_jitter_ns = powercc_clamp(JITTER_MAX_RTTS * law->base_rtt_ns,
+						SPAN_FLOORS * floor_ns, POWERCC_RTT_MAX_NS),
 	};
 
 	scale.target_ns = powercc_permille(
@@ -104,7 +109,8 @@ static u64 acked_bytes(const struct powercc_ack *ack)
 }
 
 /* It fades with time and not by the sample, as a slow flow would keep an incast's start for long. */
-static void learn_jitter(struct powercc_law *law, const struct powercc_ack *ack)
+static void learn_jitter(struct powercc_law *law, const struct powercc_scale *scale,
+			 const struct powercc_ack *ack)
 {
 	u64 rise_ns = powercc_excess(ack->rtt_ns, law->sample_ns);
 	u64 fall_ns = powercc_excess(law->sample_ns, ack->rtt_ns);
@@ -115,9 +121,7 @@ static void learn_jitter(struct powercc_law *law, const struct powercc_ack *ack)
 	u64 faded_ns = powercc_mul_div(law->jitter_ns, memory_ns,
 				       memory_ns + powercc_min(gap_ns, POWERCC_RTT_MAX_NS));
 
-	law->jitter_ns =
-		powercc_min(powercc_max(faded_ns, peak_ns),
-			    powercc_min(JITTER_MAX_RTTS * law->base_rtt_ns, POWERCC_RTT_MAX_NS));
+	law->jitter_ns = powercc_min(powercc_max(faded_ns, peak_ns), scale->most_jitter_ns);
 	law->jump_ns = powercc_excess(rise_ns, law->rise_ns);
 	law->rise_ns = rise_ns;
 	law->sample_ns = ack->rtt_ns;
@@ -130,7 +134,7 @@ void powercc_path_learn(struct powercc_law *law, const struct powercc_scale *sca
 
 	if (!law->sample_ns)
 		law->sample_ns = ack->rtt_ns;
-	learn_jitter(law, ack);
+	learn_jitter(law, scale, ack);
 	law->loss_debt_bytes = powercc_excess(law->loss_debt_bytes, acked_bytes(ack));
 
 	/* A base RTT that falls markedly held a queue, and more of that may be left. */

@@ -13,6 +13,7 @@ struct powercc_scale {
 	u64 slack_ns;
 	u64 horizon_ns;
 	u64 life_ns; /* how long the base RTT may stay away before it is in doubt */
+	u64 most_jitter_ns; /* any more counts as a queue */
 };
 
 /* rtt_floor_ns, as far as adaptive uses it. */

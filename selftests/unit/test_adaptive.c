@@ -124,6 +124,24 @@ TEST(jitter_is_learned_and_a_growing_queue_is_not)
 	assert_int_equal(law.jitter_ns, 0);
 }
 
+static void ack_with_jitter(u64 jitter_ns)
+{
+	for (int i = 0; i <= 200; i++)
+		ack_after(BASE_NS / 4, BASE_NS + (i % 2) * jitter_ns, i % 4 == 3);
+}
+
+TEST(jitter_counts_up_to_two_base_rtts_or_ten_floors)
+{
+	settle();
+	ack_with_jitter(20 * MS);
+	assert_close(law.jitter_ns, 10 * MS);
+
+	settle();
+	params.rtt_floor_ns = 0;
+	ack_with_jitter(20 * MS);
+	assert_close(law.jitter_ns, 2 * BASE_NS);
+}
+
 TEST(a_mark_cuts_at_once_in_every_state_and_once_a_round)
 {
 	for (int from = POWERCC_STATE_START; from <= POWERCC_STATE_RECOVERY; from++) {
@@ -306,6 +324,7 @@ int main(int argc, char **argv)
 		CASE(a_queue_lowers_the_rate_and_its_absence_raises_it_ever_faster),
 		CASE(a_slower_flow_gains_in_the_same_queue),
 		CASE(jitter_is_learned_and_a_growing_queue_is_not),
+		CASE(jitter_counts_up_to_two_base_rtts_or_ten_floors),
 		CASE(a_mark_cuts_at_once_in_every_state_and_once_a_round),
 		CASE(marks_slow_even_the_slowest_flow),
 		CASE(a_loss_cuts_by_the_queue_that_was_in_sight),

@@ -384,7 +384,7 @@ TEST(a_qp_sends_before_its_timeout_whatever_the_rate)
 	assert_int_equal(offer(sender, NSEC_PER_SEC + 3 * MS), POWERCC_SEND_WITH_ACKREQ);
 }
 
-/* The law counts no more than two base RTTs as jitter, so its estimate would not do. */
+/* The law's estimate of the jitter has an upper bound, and so would not do. */
 TEST(a_qp_with_no_retries_leaves_time_for_the_longest_recent_rtt)
 {
 	static const struct {
