@@ -83,6 +83,7 @@ test_provider_shares_the_link_with_slow_firmware() {
 }
 
 # usage: expect_rate_under KNOB EVERY LOWEST HIGHEST
+# Of all that the QP sends, as losses lower what arrives at any rate.
 expect_rate_under() {
 	steady_clock
 	plug 1
@@ -92,7 +93,7 @@ expect_rate_under() {
 	echo "$2" >"$knobs/$1"
 	sleep 0.1
 	measure 0.1
-	expect_between "the rate" "$(result total_bps)" "$3" "$4"
+	expect_between "the rate" "$(result sent_bps)" "$3" "$4"
 }
 
 test_provider_slows_down_for_marks() {

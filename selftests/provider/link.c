@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
  * The hardware and its network, packet by packet: rate limiters that feed one drop-tail queue.
- * They have no window, so only the rates keep the queue short.
+ * They have no window, so only the rates keep the queue short. As with go-back-N, what follows a
+ * lost packet is discarded, and gets no answer, until the sender has learnt of the loss.
  */
 #include <linux/kfifo.h>
 #include <linux/moduleparam.h>
+#include <linux/prandom.h>
 
 #include <util/fixed.h>
 
@@ -33,7 +35,7 @@ MODULE_PARM_DESC(poll_us, "how long reports are gathered; 0 hands over each by i
 
 static unsigned int lose_every;
 module_param(lose_every, uint, 0644);
-MODULE_PARM_DESC(lose_every, "lose one in so many packets");
+MODULE_PARM_DESC(lose_every, "lose one in so many packets, at random");
 
 static unsigned int mark_every;
 module_param(mark_every, uint, 0644);
@@ -44,6 +46,7 @@ struct sender {
 	u64 rate_bps;
 	u64 interval_ns;
 	u64 sent_ns;
+	u64 discarded_until_ns;
 	unsigned int gathered;
 	struct powercc_report batch[BATCH_MAX];
 };
@@ -59,10 +62,12 @@ static struct sender all_senders[LINK_SENDERS_MAX];
 static DEFINE_KFIFO(answers, struct answer, ANSWERS_MAX);
 static u64 clock_ns, busy_until_ns, polled_ns;
 static unsigned int packets;
+static struct rnd_state dice;
 
 static struct {
 	u64 since_ns;
 	u64 delivered[LINK_SENDERS_MAX];
+	u64 sent;
 	u64 dropped;
 	u64 queued_ns;
 	u64 reports;
@@ -76,25 +81,39 @@ static bool is_nth_packet(unsigned int every)
 	return every && !(packets % every);
 }
 
+/* A fixed period could fall into step with the retransmissions. */
+static bool is_lost(unsigned int every)
+{
+	return every && !(prandom_u32_state(&dice) % every);
+}
+
 static void send_packet(struct sender *sender)
 {
 	u64 queue_ns = powercc_excess(busy_until_ns, clock_ns);
 	struct answer answer = { .sender = sender };
 
 	packets++;
+	results.sent++;
 	sender->sent_ns = clock_ns;
 	busy_until_ns = clock_ns + queue_ns;
-	if (queue_ns > BUFFER_NS || is_nth_packet(READ_ONCE(lose_every))) {
+	if (queue_ns > BUFFER_NS || is_lost(READ_ONCE(lose_every))) {
 		answer.report.lost = true;
 		results.dropped++;
 	} else {
 		busy_until_ns += powercc_send_time_ns(PACKET_BYTES, LINK_BPS);
-		answer.report.rtt_ns = busy_until_ns + PATH_NS - clock_ns;
+	}
+	if (clock_ns < sender->discarded_until_ns)
+		return;
+
+	answer.report.time_ns = busy_until_ns + PATH_NS;
+	if (answer.report.lost) {
+		sender->discarded_until_ns = answer.report.time_ns;
+	} else {
+		answer.report.rtt_ns = answer.report.time_ns - clock_ns;
 		answer.report.marked = is_nth_packet(READ_ONCE(mark_every));
 		results.delivered[sender - all_senders]++;
 		results.queued_ns += queue_ns;
 	}
-	answer.report.time_ns = busy_until_ns + PATH_NS;
 	kfifo_put(&answers, answer);
 }
 
@@ -213,6 +232,8 @@ void link_show_results(struct seq_file *file)
 	}
 	seq_printf(file, "\ntotal_bps %llu\n",
 		   powercc_rate_bps(delivered * PACKET_BYTES, elapsed_ns));
+	seq_printf(file, "sent_bps %llu\n",
+		   powercc_rate_bps(results.sent * PACKET_BYTES, elapsed_ns));
 	seq_printf(file, "mean_queue_ns %llu\n", div64_u64(results.queued_ns, delivered ?: 1));
 	seq_printf(file, "elapsed_ns %llu\ndropped %llu\nreports %llu\nbatches %llu\n", elapsed_ns,
 		   results.dropped, results.reports, results.batches);
@@ -221,6 +242,7 @@ void link_show_results(struct seq_file *file)
 
 void link_start(void)
 {
+	prandom_seed_state(&dice, 1);
 	link_clear_results();
 	hrtimer_setup(&timer, tick, CLOCK_MONOTONIC, HRTIMER_MODE_REL_SOFT);
 	hrtimer_start(&timer, TICK_NS, HRTIMER_MODE_REL_SOFT);
