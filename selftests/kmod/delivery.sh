@@ -82,11 +82,19 @@ test_reads_stay_in_order_with_other_requests() {
 	expect_counter rewinds 0 0
 }
 
+# usage: refuse TIMES XFER_ARGUMENT...
+# How many messages that takes depends on the rate.
+refuse() {
+	xfer -l -u stop -r 6 "${@:2}" &
+	wait_until 60 counts rnr_naks "$1"
+	touch stop
+	wait $!
+}
+
 test_receiver_not_ready_is_no_congestion() {
 	load line_rate_bps=50M
 	trace_start
-	xfer -l -n 32 -r 6 16384
-	expect_counter rnr_naks 4
+	refuse 8 16384
 	expect "the number of losses" "$(losses_traced)" 0
 }
 
@@ -95,8 +103,7 @@ test_late_nak_for_a_refused_packet_is_no_congestion() {
 	net jitter ordered 500 8000
 	load
 	trace_start
-	xfer -l -n 96 -r 6 -t 17 4096
-	expect_counter rnr_naks 8
+	refuse 8 -t 17 4096
 	expect "the number of losses" "$(losses_traced)" 0
 }
 

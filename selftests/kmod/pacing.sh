@@ -31,10 +31,10 @@ test_fixed_rate_is_kept() {
 
 test_window_limits_the_rate() {
 	# 40 Mbit/s for 1 ms is five packets, of which the last may not ask for an ACK.
-	# So four or five go each 10 ms.
+	# So four or five go each 10 ms. Three would give 2.6 Mbit/s, and six 5.2.
 	net link 50mbit 10ms 64kb
 	load profile=original line_rate_bps=40M min_rate_bps=40M base_rtt_ns=1ms
-	expect_between "the rate" "$(wire_rate -n 4 65536)" 3400000 4400000
+	expect_between "the rate" "$(wire_rate -n 4 65536)" 3100000 4400000
 }
 
 test_few_acks_are_asked_for() {
