@@ -123,9 +123,8 @@ void device_resolve(const struct device *device, const struct powercc_qp_choices
 		    u64 link_bps, struct powercc_params *params)
 {
 	powercc_qp_resolve(params, &device->choices, choices, link_bps);
-	if (device->software && powercc_is_adaptive(params) &&
-	    !device->choices.given[POWERCC_SETTING_rtt_floor_ns])
-		params->rtt_floor_ns = POWERCC_SOFT_RTT_FLOOR_NS;
+	if (device->software)
+		powercc_default_floor(params, &device->choices, POWERCC_SOFT_RTT_FLOOR_NS);
 }
 
 /* The first character of one of the module's settings, or 0 if the module lacks the device. */

@@ -19,20 +19,12 @@ bool powercc_config_differs(const struct powercc_config *a, const struct powercc
 	       memcmp(a->rules, b->rules, a->rule_count * sizeof(*a->rules));
 }
 
-/* Gives resolved settings the default that depends on the kind of device. */
-static void fit_to_device(const struct powercc_config *config, struct powercc_params *params)
-{
-	if (params->profile == POWERCC_PROFILE_ADAPTIVE &&
-	    !config->choices.given[POWERCC_SETTING_rtt_floor_ns])
-		params->rtt_floor_ns = config->rtt_floor_ns;
-}
-
 /* The device's settings with a QP's @choices laid over them. */
 void powercc_config_for_qp(const struct powercc_config *config,
 			   const struct powercc_qp_choices *choices, struct powercc_params *params)
 {
 	powercc_qp_resolve(params, &config->choices, choices, config->link_bps);
-	fit_to_device(config, params);
+	powercc_default_floor(params, &config->choices, config->rtt_floor_ns);
 }
 
 /* Returns -ERANGE if the edit since @old has put the minimum rate above the line rate. */
@@ -41,7 +33,7 @@ int powercc_config_resolve(struct powercc_config *config, const struct powercc_c
 	const struct powercc_params *is = &config->choices.values, *was = &old->choices.values;
 	bool in_order = powercc_resolve(&config->params, &config->choices, config->link_bps);
 
-	fit_to_device(config, &config->params);
+	powercc_default_floor(&config->params, &config->choices, config->rtt_floor_ns);
 	if (in_order)
 		return 0;
 

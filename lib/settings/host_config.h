@@ -28,6 +28,9 @@ void host_config_free(struct host_config *config);
 
 bool section_has_match(const struct section *section, const struct powercc_match *match);
 
+/* False if it sets a minimum rate above the line rate that it sets. */
+bool section_rates_are_in_order(const struct section *section);
+
 /* The section for a device, or NULL. */
 const struct section *host_config_find(const struct host_config *config, const char *device);
 

@@ -11,6 +11,14 @@ bool section_has_match(const struct section *section, const struct powercc_match
 	return false;
 }
 
+bool section_rates_are_in_order(const struct section *section)
+{
+	const u64 *values = section->edits.values;
+
+	return !section->edits.given[POWERCC_SETTING_line_rate_bps] ||
+	       values[POWERCC_SETTING_min_rate_bps] <= values[POWERCC_SETTING_line_rate_bps];
+}
+
 const struct section *host_config_find(const struct host_config *config, const char *device)
 {
 	for (size_t i = 0; i < config->device_count; i++) {
@@ -25,7 +33,6 @@ int host_config_merge(const struct host_config *config, const struct section *se
 {
 	static const struct section no_section;
 	const struct section *top = &config->top;
-	const u64 *values = merged->edits.values;
 	size_t rule_count;
 
 	section = section ?: &no_section;
@@ -39,8 +46,7 @@ int host_config_merge(const struct host_config *config, const struct section *se
 
 	merged->edits = top->edits;
 	edits_overlay(&merged->edits, &section->edits);
-	if (merged->edits.given[POWERCC_SETTING_line_rate_bps] &&
-	    values[POWERCC_SETTING_min_rate_bps] > values[POWERCC_SETTING_line_rate_bps])
+	if (!section_rates_are_in_order(merged))
 		return complain(problem, "%s%smin_rate_bps must be at most line_rate_bps",
 				shown(section->device).text, section->device[0] ? ": " : "");
 

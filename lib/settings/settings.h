@@ -105,4 +105,12 @@ void powercc_profile_defaults(struct powercc_params *params, u64 profile, u64 li
 bool powercc_resolve(struct powercc_params *params, const struct powercc_choices *choices,
 		     u64 link_bps);
 
+/* Gives resolved @params the default that depends on the kind of device. */
+static inline void powercc_default_floor(struct powercc_params *params,
+					 const struct powercc_choices *choices, u64 rtt_floor_ns)
+{
+	if (powercc_is_adaptive(params) && !choices->given[POWERCC_SETTING_rtt_floor_ns])
+		params->rtt_floor_ns = rtt_floor_ns;
+}
+
 #endif

@@ -98,14 +98,12 @@ static void write_section(FILE *out, const char *path, const struct host_config 
 {
 	struct powercc_rule rules[POWERCC_RULES_MAX];
 	struct section merged = { .rules = rules };
-	const u64 *values = merged.edits.values;
 	struct message problem;
 
 	if (host_config_merge(config, section, &merged, &problem))
 		errx(EXIT_FAILURE, "%s: %s", path, problem.text);
 	edits_overlay(&merged.edits, &overrides->device);
-	if (merged.edits.given[POWERCC_SETTING_line_rate_bps] &&
-	    values[POWERCC_SETTING_min_rate_bps] > values[POWERCC_SETTING_line_rate_bps])
+	if (!section_rates_are_in_order(&merged))
 		errx(EXIT_USAGE, "min_rate_bps must be at most line_rate_bps");
 
 	/* The kernel gives no device such a name. */
@@ -114,7 +112,7 @@ static void write_section(FILE *out, const char *path, const struct host_config 
 	if (section)
 		fprintf(out, "device %s\n", section->device);
 	fputs("set", out);
-	write_choices(out, &device_table, values, merged.edits.given);
+	write_choices(out, &device_table, merged.edits.values, merged.edits.given);
 	fputs("\nqp", out);
 	write_choices(out, &qp_table, overrides->qp.values, overrides->qp.given);
 	for (size_t i = 0; i < merged.rule_count; i++) {
