@@ -30,6 +30,7 @@ void powercc_peer_configure(struct powercc_peer *peer, const struct powercc_para
 		peer->paced_ns = 0;
 		peer->paced_bytes = 0;
 		peer->burst_bytes = 0;
+		peer->peak_rtt_ns = 0;
 	}
 	powercc_law_bound(&peer->law, params, peer->busy_qps);
 }

@@ -44,7 +44,7 @@ void powercc_sender_set_timeout(struct powercc_sender *sender, u64 timeout_ns, b
 	u64 gap_ns = powercc_permille(timeout_ns,
 				      fatal ? GAP_FATAL_TIMEOUT_PERMILLE : GAP_TIMEOUT_PERMILLE);
 
-	sender->gap_ns = powercc_min(gap_ns ?: U64_MAX, POWERCC_GAP_MAX_NS);
+	sender->gap_ns = powercc_min(gap_ns ?: U64_MAX, U32_MAX);
 	sender->fatal = fatal;
 }
 
@@ -154,7 +154,7 @@ static u64 patience_ns(const struct powercc_sender *sender)
 
 static u64 ask_ns(const struct powercc_sender *sender)
 {
-	return sender->gap_ns / ACKS_PER_GAP;
+	return powercc_min(sender->gap_ns, POWERCC_GAP_MAX_NS) / ACKS_PER_GAP;
 }
 
 /*
@@ -174,7 +174,7 @@ static u64 margin_ns(const struct powercc_sender *sender)
 /* Once the timer has fired all the same, the gaps grow, as hurried copies would only add to the queue. */
 static u64 longest_gap_ns(const struct powercc_sender *sender)
 {
-	u64 gap_ns = sender->gap_ns - margin_ns(sender);
+	u64 gap_ns = powercc_min(sender->gap_ns - margin_ns(sender), POWERCC_GAP_MAX_NS);
 	u64 silent_ns = powercc_excess(sender->asked_ns, sender->progress_ns);
 
 	if (!sender->timed_out)

@@ -30,6 +30,7 @@ typedef unsigned long long u64;
 typedef int32_t s32;
 typedef long long s64;
 
+#define U32_MAX (~0U)
 #define U64_MAX (~0ULL)
 #define NSEC_PER_USEC 1000ULL
 #define NSEC_PER_MSEC 1000000ULL

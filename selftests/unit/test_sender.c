@@ -384,27 +384,65 @@ TEST(a_qp_sends_before_its_timeout_whatever_the_rate)
 	assert_int_equal(offer(sender, NSEC_PER_SEC + 3 * MS), POWERCC_SEND_WITH_ACKREQ);
 }
 
+/* Gives a QP with no retries one RTT sample, by 500 ms. */
+static void start_without_retries(u64 timeout_ns, u64 rtt_ns)
+{
+	measure_path();
+	powercc_sender_set_timeout(sender, timeout_ns, true);
+	send_next(2 * MS, true);
+	assert_int_equal(ack(sender->snd_nxt, 2 * MS + rtt_ns), rtt_ns);
+}
+
+/* How long the QP waits at the lowest rate, to within a millisecond. Call it once, last. */
+static u64 longest_gap_ms(void)
+{
+	u64 gap_ms = 0;
+
+	sender->line_rate_bps = POWERCC_RATE_MIN_BPS;
+	send_bytes(sender, 4096, 900 * MS, true);
+	while (offer(sender, (900 + gap_ms) * MS) == POWERCC_WAIT)
+		gap_ms++;
+	assert_int_equal(offer(sender, (900 + gap_ms) * MS), POWERCC_WAIT);
+	return gap_ms;
+}
+
 /* The law's estimate of the jitter has an upper bound, and so would not do. */
-TEST(a_qp_with_no_retries_leaves_time_for_the_longest_recent_rtt)
+TEST(a_qp_with_no_retries_leaves_time_for_the_rtt)
 {
 	static const struct {
-		u64 peak_ns, gap_ns;
-	} cases[] = { { 4 * MS, 28 * MS }, { 20 * MS, 12 * MS }, { 50 * MS, 8 * MS } };
+		u64 timeout_ms, rtt_ms, gap_ms;
+	} cases[] = {
+		{ 64, 4, 28 },	 { 64, 20, 12 },    { 64, 50, 8 },
+		{ 256, 80, 48 }, { 1024, 80, 100 }, { 0, 80, 100 },
+	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		u64 due_ns = 60 * MS + cases[i].gap_ns;
-
-		measure_path();
-		powercc_sender_set_timeout(sender, 64 * MS, true);
-		send_next(2 * MS, true);
-		ack(FIRST_SEQ + 2, 2 * MS + cases[i].peak_ns);
-
-		sender->line_rate_bps = POWERCC_RATE_MIN_BPS;
-		send_next(60 * MS, true);
-		assert_int_equal(offer(sender, due_ns - 1), POWERCC_WAIT);
-		assert_int_equal(offer(sender, due_ns), POWERCC_SEND_WITH_ACKREQ);
-		assert_int_equal(offer(sender, due_ns), POWERCC_WAIT);
+		start_without_retries(cases[i].timeout_ms * MS, cases[i].rtt_ms * MS);
+		assert_int_equal(longest_gap_ms(), cases[i].gap_ms);
 	}
+}
+
+TEST(a_long_rtt_shortens_the_gap_until_it_has_faded)
+{
+	static const struct {
+		u64 short_rtts, gap_ms;
+	} cases[] = { { 1, 14 }, { 16, 25 }, { 64, 31 } };
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		start_without_retries(64 * MS, 20 * MS);
+		for (u64 sent_ms = 30; sent_ms < 30 + 2 * cases[i].short_rtts; sent_ms += 2) {
+			send_next(sent_ms * MS, true);
+			assert_int_equal(ack(sender->snd_nxt, (sent_ms + 1) * MS), MS);
+		}
+		assert_int_equal(longest_gap_ms(), cases[i].gap_ms);
+	}
+}
+
+TEST(a_restart_forgets_a_long_rtt)
+{
+	start_without_retries(64 * MS, 400 * MS);
+	powercc_peer_configure(&peer, &peer.params, true);
+	assert_int_equal(longest_gap_ms(), 32);
 }
 
 TEST(only_a_fast_peer_with_a_floor_gathers_bursts)
@@ -454,7 +492,9 @@ int main(int argc, char **argv)
 		CASE(a_wait_for_another_qps_turn_counts_as_backlog),
 		CASE(a_capped_qp_does_not_hold_up_the_others),
 		CASE(a_qp_sends_before_its_timeout_whatever_the_rate),
-		CASE(a_qp_with_no_retries_leaves_time_for_the_longest_recent_rtt),
+		CASE(a_qp_with_no_retries_leaves_time_for_the_rtt),
+		CASE(a_long_rtt_shortens_the_gap_until_it_has_faded),
+		CASE(a_restart_forgets_a_long_rtt),
 		CASE(only_a_fast_peer_with_a_floor_gathers_bursts),
 		CASE(stray_acks_are_not_expected),
 	};
