@@ -19,8 +19,8 @@
 #define SPAN_JITTERS 4
 
 /*
- * A host with scheduling delays has no line rate to go by, so its span is up to this many floors. It
- * may have as much jitter, as those delays are no shorter on a short path.
+ * A host with scheduling delays has no line rate to go by, so its span is up to this many floors.
+ * Those delays are no shorter on a short path, so the jitter may always reach this many floors too.
  */
 #define SPAN_FLOORS 10
 
@@ -34,7 +34,7 @@
 #define JITTER_JUMP_PERMILLE 1700
 #define JITTER_RTTS 11
 
-/* Bounds the queue that jitter can cost, in base RTTs, and that of target_permille, in spans. */
+/* Bounds the jitter on a long path, in base RTTs, and the queue of target_permille, in spans. */
 #define JITTER_MAX_RTTS 2
 
 /* Other flows' packets make the RTT jump too. This much of the target is put down to them. */

@@ -11,7 +11,7 @@
 /* The wait for a probe until there is an RTT. */
 #define POWERCC_FIRST_PROBE_NS (100 * NSEC_PER_MSEC)
 
-/* A peak is forgotten over about this many lower values. */
+/* A peak fades to about a third over this many lower values. */
 #define POWERCC_PEAK_VALUES 16
 
 /* The highest of the recent values, once @value has been seen too. */

@@ -83,7 +83,7 @@ test_provider_shares_the_link_with_slow_firmware() {
 }
 
 # usage: expect_rate_under KNOB EVERY LOWEST HIGHEST
-# Of all that the QP sends, as losses lower what arrives at any rate.
+# Checks the rate at which the QP sends. Losses lower the goodput whatever the law does.
 expect_rate_under() {
 	steady_clock
 	plug 1
