@@ -23,13 +23,13 @@ reaches() {
 on_most_seeds() {
 	local seed passes=0
 
-	for seed in 1 2 3; do
+	for seed in {1..15}; do
 		reference "${@:2}" --seed $seed
 		if (unset failure_log && $1); then
 			passes=$((passes + 1))
 		fi
 	done
-	expect_between "the seeds that pass" $passes 2 3
+	expect_between "the seeds that pass" $passes 8 15
 }
 
 test_sim_one_flow_fills_the_link_within_thirty_rtts() {
