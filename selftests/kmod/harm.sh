@@ -55,7 +55,7 @@ test_reordered_acks_cost_little() {
 	jitter="unordered 1000 2000" expect_little_cost "$slow" -s 16384
 }
 
-# Eight times the base RTT, which is beyond the target's range.
+# The jitter is up to eight times the base RTT.
 test_long_jitter_on_a_short_path_costs_little() {
 	jitter="batched 1000 8000" expect_little_cost "$deep"
 }
