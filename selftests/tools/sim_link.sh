@@ -24,7 +24,7 @@ on_most_seeds() {
 	local seed passes=0
 
 	for seed in {1..15}; do
-		reference "${@:2}" --seed $seed
+		reference "${@:2}" --seed "$seed"
 		if (unset failure_log && $1); then
 			passes=$((passes + 1))
 		fi
