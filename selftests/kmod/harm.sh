@@ -40,7 +40,7 @@ expect_at_most() {
 # The target is 90%, but single runs go as low as 87%. This guards against a collapse.
 expect_little_cost() {
 	measure_both "$1" alone -c -d 2 -m 2000 "${@:2}"
-	expect_at_least "the goodput" "$bps" 80
+	expect_at_least "the goodput" "$bps" "${goodput:-80}"
 }
 
 test_batched_acks_cost_little() {
@@ -57,8 +57,7 @@ test_reordered_acks_cost_little() {
 
 # The target is 90%, but runs give 78 to 99%. Jitter that is taken for a queue leaves far less.
 test_long_jitter_on_a_short_path_causes_no_collapse() {
-	jitter="batched 1000 8000" measure_both "$deep" alone -c -d 2 -m 2000
-	expect_at_least "the goodput" "$bps" 60
+	jitter="batched 1000 8000" goodput=60 expect_little_cost "$deep"
 }
 
 test_qps_with_no_retries_live_through_jitter() {

@@ -53,6 +53,10 @@ bottleneck() {
 	tc -n router -s -json qdisc show dev port0 root | grep -oP "\"$1\":\\K[0-9]+" | sed -n 1p
 }
 
+expect_few_drops() {
+	expect_between "the bottleneck's drops" "$(bottleneck drops)" 0 "$(bottleneck packets) / 100"
+}
+
 trace_start() {
 	: >$tracing/trace
 	echo 1 >$tracing/events/powercc/powercc_rate/enable

@@ -51,7 +51,7 @@ test_incast_on_a_busy_host_loses_little() {
 	load line_rate_bps=50M
 	incast_start 10
 	wait_until 30 counts packets_paced 16000
-	expect_between "the bottleneck's drops" "$(bottleneck drops)" 0 "$(bottleneck packets) / 100"
+	expect_few_drops
 }
 
 test_flow_follows_a_longer_route() {

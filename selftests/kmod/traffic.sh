@@ -225,7 +225,7 @@ congestion_ends() {
 	touch stop
 	wait "$competing_pid"
 	expect_between "the packets that had to queue" "$(bottleneck overlimits)" 100 "1 << 62"
-	expect_between "the bottleneck's drops" "$(bottleneck drops)" 0 "$(bottleneck packets) / 100"
+	expect_few_drops
 }
 
 # usage: perftest_through_congestion DEVICE PACKETS PROGRAM FLAG...
