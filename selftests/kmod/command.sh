@@ -192,6 +192,12 @@ test_shown_config_restores_everything() {
 	odd_device_del
 }
 
+# At any one moment the window may be.
+metrics_show_the_rate_as_the_limit() {
+	powercc metrics --flows --output /run/out/odd.prom &&
+		grep -Fx 'powercc_flows{device="rxe1",limit="rate"} 1' /run/out/odd.prom
+}
+
 test_odd_names_stay_text() {
 	local program=./$'x"\\\n\e\xff'
 
@@ -221,11 +227,10 @@ test_odd_names_stay_text() {
 	rdma dev set $'\e\xff' name rxe2
 	expect "perf's device" "$(jq -r .device report)" '\x1b\xff'
 
-	powercc metrics --flows --output /run/out/odd.prom
+	wait_until 10 metrics_show_the_rate_as_the_limit
 	"$top/build/prometheus/promtool" check metrics </run/out/odd.prom
 	# shellcheck disable=SC2016
 	grep -Fx $'powercc_acks_total{device="a\\"b\\\\c ${HOME}#{}\\n\e[2J\xc3\xa9"} 0' /run/out/odd.prom
-	grep -Fx 'powercc_flows{device="rxe1",limit="rate"} 1' /run/out/odd.prom
 	grep -Fx 'powercc_setting_line_rate_bytes_per_second{device="rxe1"} 125000' /run/out/odd.prom
 	grep -E '^powercc_flow_base_rtt_seconds\{device="rxe1",qpn="[0-9]+",.*\} 0\.0[0-9]+$' /run/out/odd.prom
 	odd_device_del

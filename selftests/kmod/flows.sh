@@ -15,6 +15,13 @@ expect_limit() {
 		"$(jq ".limited_ns | 100 * .$1 / add | floor" <<<"$interval")" "$2" 100
 }
 
+# At any one moment another cause may hold the flow, for as long as expect_limit allows.
+is_limited_by() {
+	local limit
+
+	limit=$(flows '.[0].limit') && [[ $limit == "$1" ]]
+}
+
 sent_bps() {
 	powercc top --json --count 2 --interval 300ms rxe1 --qp "$1" | jq -s '.[1].flows[0].interval.sent_bps'
 }
@@ -90,7 +97,7 @@ test_limited_by_the_rate() {
 	steady_clock
 	bulk_start
 	expect_limit rate 90
-	expect "the limit now" "$(flows '.[0].limit')" rate
+	wait_until 10 is_limited_by rate
 }
 
 test_limited_by_the_window() {
@@ -107,7 +114,7 @@ test_limited_by_the_cap() {
 	bulk_start
 	powercc set rxe1 --qp "$qpn" cap=2M
 	expect_limit cap 95
-	expect "the limit now" "$(flows '.[0].limit')" cap
+	wait_until 10 is_limited_by cap
 	expect_between "the rate" "$(sent_bps "$qpn")" 1900000 2100000
 	powercc set rxe1 --qp "$qpn" cap=default
 	expect_limit rate 95

@@ -233,7 +233,9 @@ perftest_through_congestion() {
 	local device=$1
 
 	congest 20mbit
-	perftest_start 1 perftest "${@:3}" -u 14
+	# The hosts share one CPU. If perftest's polling kept it from their rxe, they would all see
+	# milliseconds of jitter, and allow for it with a queue that overflows this buffer.
+	perftest_start 1 perftest chrt --idle 0 "${@:3}" -u 14
 	wait "$client_pid"
 	wait "$server_pid"
 	congestion_ends
