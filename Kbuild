@@ -6,16 +6,14 @@ powercc-y += $(addprefix kmod/core/,config.o control.o device.o flow.o params.o 
 powercc-y += kmod/core/traffic.o
 powercc-y += $(addprefix kmod/netlink/,device.o family.o flow.o message.o sample.o tables.o)
 powercc-y += $(addprefix kmod/driver/,nic.o qp.o rates.o)
-powercc-y += $(addprefix kmod/softroce/,cnp.o flow.o hooks.o pacer.o packet.o pairing.o port.o qp.o)
-powercc-y += $(addprefix kmod/softroce/,peer.o query.o softroce.o totals.o watch.o)
+powercc-y += $(addprefix kmod/softroce/,build.o cnp.o flow.o hooks.o icrc.o keepalive.o pacer.o)
+powercc-y += $(addprefix kmod/softroce/,packet.o peer.o port.o probes.o qp.o query.o)
+powercc-y += $(addprefix kmod/softroce/,requests.o responses.o rewrite.o softroce.o)
+powercc-y += $(addprefix kmod/softroce/,timers.o totals.o)
 
 powercc-y += $(addprefix lib/law/,adaptive.o law.o path.o published.o state.o)
 powercc-y += $(addprefix lib/settings/,qp_settings.o settings.o units.o)
-powercc-y += $(addprefix lib/transport/,histogram.o peer.o reads.o roce.o rounds.o sender.o)
+powercc-y += $(addprefix lib/transport/,histogram.o peer.o reads.o responses.o roce.o rounds.o)
+powercc-y += lib/transport/sender.o
 
 ccflags-y := -I$(src)/include -I$(src)/lib -I$(src)/kmod
-
-# No header and no version number tells whether a kernel has this. See kmod/compat.h.
-ifneq ($(shell grep -sw rdma_restrack_begin_del $(objtree)/Module.symvers),)
-ccflags-y += -DPOWERCC_HAS_RESTRACK_BEGIN_DEL
-endif

@@ -8,6 +8,15 @@
 #include <linux/workqueue.h>
 #include <net/genetlink.h>
 
+#ifndef CONFIG_KRETPROBES
+#error "powercc needs a kernel with CONFIG_KRETPROBES"
+#endif
+
+/* For udp4_lib_lookup(). */
+#if !IS_ENABLED(CONFIG_NF_SOCKET_IPV4) && !IS_ENABLED(CONFIG_NF_TPROXY_IPV4)
+#error "powercc needs a kernel with CONFIG_NF_SOCKET_IPV4"
+#endif
+
 /* The flag had the other name until Linux 6.8, and in the early releases of 6.1. */
 #ifndef GENL_MCAST_CAP_NET_ADMIN
 #define GENL_MCAST_CAP_NET_ADMIN GENL_UNS_ADMIN_PERM
@@ -26,13 +35,6 @@
 	 (KERNEL_VERSION(6, 7, 0) <= LINUX_VERSION_CODE &&  \
 	  KERNEL_VERSION(6, 10, 0) > LINUX_VERSION_CODE))
 #endif
-
-/*
- * Whether a held packet must give up its reference to the QP. It may keep it only if rxe waits, and
- * restrack shows that the QP is being destroyed, so that we end the wait. Kbuild looks for the latter.
- */
-#define POWERCC_MUST_UNPIN_QP \
-	(POWERCC_RXE_WAITS_BRIEFLY || !__is_defined(POWERCC_HAS_RESTRACK_BEGIN_DEL))
 
 /* Whether rxe routes and listens in its netdev's network namespace, and not only in the first. */
 #define POWERCC_RXE_HAS_NETNS (KERNEL_VERSION(7, 1, 0) <= LINUX_VERSION_CODE)

@@ -7,13 +7,13 @@ OLD_KERNEL := $(if $(filter 6.1,$(KERNELS)),6.1.0-47)
 QUICK_PACKAGES := $(sort $(BUILD_PACKAGES) $(SIM_PACKAGES) bash-completion gnuplot-nox jq \
 	libcmocka-dev python3)
 CHECK_PACKAGES := $(sort $(QUICK_PACKAGES) $(BENCH_PACKAGES) $(IBSIM_PACKAGES) $(DEB_PACKAGES) \
-	$(VERBS_PACKAGES) fio git lsb-release nftables openssl python3-jsonschema python3-yaml rdmacm-utils tshark)
+	$(MPI_PACKAGES) $(VERBS_PACKAGES) fio git lsb-release nftables openssl python3-jsonschema python3-yaml rdmacm-utils tshark)
 
 UNIT_TESTS := $(patsubst selftests/unit/%.c,build/selftests/%,$(wildcard selftests/unit/test_*.c))
 QUICK_PROGRAMS := build/prometheus/promtool build/powercc-sim $(UNIT_TESTS) build/powercc \
 	build/selftests/powercc $(MOCK_PROGRAMS)
 GUEST_PROGRAMS := build/powercc build/selftests/powercc build/prometheus/promtool build/xfer \
-	$(LOAD_PROGRAMS)
+	build/gather $(LOAD_PROGRAMS)
 FABRIC_PROGRAMS := $(IBSIM_PROGRAMS) build/libnobind.so build/selftests/libosmpowercc.so
 GUEST_DEBS := $(patsubst %,build/guest-debs/%/.fetched,dkms systemd udev) $(NFS_DEBS)
 TEST_DRIVERS := $(KERNELS:%=build/kmod/%/selftests/provider/model_nic.ko) $(RELEASED_NIC) \

@@ -251,6 +251,15 @@ attribute-sets:
       -
         name: reads-cut
         type: u64
+      -
+        name: read-gaps
+        type: u64
+      -
+        name: responses-corrected
+        type: u64
+      -
+        name: keepalives
+        type: u64
   -
     name: totals
     doc: |
@@ -473,7 +482,7 @@ attribute-sets:
         name: qpn
         type: u32
         checks: { max: 16777215 }
-        doc: The local QP's number, known from its first ACK on.
+        doc: The local QP's number.
       -
         name: remote-qpn
         type: u32
@@ -494,14 +503,15 @@ attribute-sets:
         name: pid
         type: u32
         doc: |
-          The process that made the QP, if the reader can see it. Every listener
-          gets it in a notification, as the first PID namespace numbers it.
+          The process that made the QP, if it is in the reader's PID namespace or
+          one below. On a device in another network namespace, the reader also
+          needs CAP_NET_ADMIN. A notification never has it; ask with flow-get.
       -
         name: command
         type: string
         doc: |
-          The name of the process. For a QP of the kernel, the name of the
-          module that made it.
+          The name of that process, given only with its pid. For a QP of the
+          kernel, the name of the module that made it.
       -
         name: settings
         type: nest
@@ -754,7 +764,7 @@ operations:
           attributes: [ dev, qpn, settings, reset ]
     -
       name: flow-add-ntf
-      doc: A flow's local QP has become known.
+      doc: A QP has begun to send.
       notify: flow-get
       mcgrp: monitor
     -

@@ -75,6 +75,8 @@ struct powercc_counters {
  * @last_flow_id: That of the newest flow.
  * @lock: Serialises changes. Nests inside powercc_devices_lock.
  * @id: Its index in powercc_devices, which is not used again.
+ * @contained: It is in another network namespace than the first. The back end sets this before it
+ *	adds a flow.
  * @directory: In sysfs, which owns it.
  *
  * The back end owns the device, and removes every flow before it removes the device.
@@ -91,6 +93,7 @@ struct powercc_device {
 
 	struct mutex lock; /* see above */
 	u32 id;
+	bool contained;
 	struct powercc_directory *directory;
 };
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* flow-get, flow-set, flow-record and the events of flows. */
-#include <linux/pid_namespace.h>
+#include <linux/capability.h>
+#include <linux/pid.h>
 
 #include "family.h"
 
@@ -11,10 +12,10 @@ struct flow_dump {
 	unsigned long flow;
 };
 
-/* A flow to report, and the PID namespace in which to number its owner. */
+/* A flow to report, and the number of its process for the reader, or 0 if that may not see it. */
 struct flow_view {
 	struct powercc_flow *flow;
-	struct pid_namespace *pids;
+	pid_t pid;
 };
 
 static int put_u64(struct sk_buff *skb, int type, u64 value)
@@ -26,7 +27,7 @@ static bool put_identity(struct sk_buff *skb, const struct flow_view *view)
 {
 	const struct powercc_flow *flow = view->flow;
 	const struct powercc_device *dev = flow->dev;
-	pid_t pid = pid_nr_ns(flow->owner.pid, view->pids);
+	pid_t pid = view->pid;
 
 	return nla_put_string(skb, POWERCC_A_FLOW_DEV, powercc_device_config(dev)->name) ||
 	       nla_put_u32(skb, POWERCC_A_FLOW_DEV_ID, dev->id) ||
@@ -124,13 +125,16 @@ static int fill_flow(struct sk_buff *skb, void *object)
 	return 0;
 }
 
-/* For the process that asked. Needs RCU. */
-static int fill_for_caller(struct sk_buff *skb, void *flow)
+/* For the process that asked, which is in the first network namespace. Needs RCU. */
+static int fill_for_caller(struct sk_buff *skb, void *object)
 {
-	struct flow_view view = { .flow = flow, .pids = task_active_pid_ns(current) };
+	struct powercc_flow *flow = object;
+	bool may_see = !flow->dev->contained || ns_capable_noaudit(&init_user_ns, CAP_NET_ADMIN);
+	struct flow_view view = { .flow = flow };
 	int err;
 
 	powercc_flow_lock(flow);
+	view.pid = may_see ? pid_vnr(flow->owner.pid) : 0;
 	err = fill_flow(skb, &view);
 	powercc_flow_unlock(flow);
 	return err;
@@ -143,7 +147,8 @@ void powercc_nl_flow_event(struct powercc_flow *flow, enum powercc_change change
 		[POWERCC_CHANGED] = POWERCC_CMD_FLOW_CHANGE_NTF,
 		[POWERCC_REMOVED] = POWERCC_CMD_FLOW_DEL_NTF,
 	};
-	struct flow_view view = { .flow = flow, .pids = &init_pid_ns };
+	/* Anyone may listen, and all get the same message. */
+	struct flow_view view = { .flow = flow };
 
 	powercc_nl_multicast(POWERCC_NL_MONITOR, commands[change], GENLMSG_DEFAULT_SIZE, GFP_ATOMIC,
 			     fill_flow, &view);
@@ -175,7 +180,7 @@ static int with_flow(struct genl_info *info, int (*action)(struct powercc_flow *
 
 	if (err == -ENOENT)
 		NL_SET_ERR_MSG_ATTR(info->extack, qpn,
-				    "no flow has this qpn; a QP has one from its first ACK on");
+				    "no flow has this qpn; a QP has one once it has sent");
 	return err;
 }
 

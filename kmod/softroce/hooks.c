@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * The packet path. Neither hook ever answers NF_DROP: rxe would take that for a failed transmit,
- * and from Linux 6.10 on fail the QP.
+ * The packet path. The outgoing hook never answers NF_DROP: rxe would take that for a failed
+ * transmit, and from Linux 6.10 on fail the QP.
  *
  * Every packet of a port's network namespace passes here. So each hook only tells RoCE from the rest,
  * and leaves the work, and the stack frame for it, to a function that is not inlined.
@@ -16,9 +16,10 @@
 
 #include "cnp.h"
 #include "hooks.h"
-#include "pairing.h"
+#include "icrc.h"
 #include "qp.h"
-#include "watch.h"
+#include "requests.h"
+#include "responses.h"
 
 /* Buckets, as a power of two, for the ports. A host with containers may have hundreds. */
 #define PORT_HASH_BITS 8
@@ -43,6 +44,19 @@ struct softroce_port *softroce_hooks_find(const struct net_device *netdev)
 	return NULL;
 }
 
+/* Needs RCU. */
+struct softroce_port *softroce_hooks_find_device(const struct ib_device *ibdev)
+{
+	struct softroce_port *port;
+	unsigned int bucket;
+
+	hash_for_each_rcu(ports, bucket, port, by_netdev) {
+		if (port->ibdev == ibdev)
+			return port;
+	}
+	return NULL;
+}
+
 static bool uses_ecn(const struct softroce_port *port)
 {
 	const struct powercc_params *params = &powercc_device_config(port->dev)->params;
@@ -50,55 +64,17 @@ static bool uses_ecn(const struct softroce_port *port)
 	return params->ecn && params->enable && !params->observe_only;
 }
 
-/* Starts a flow. If the QP had one, @old, the QP has reconnected or that flow is being closed. */
-static enum softroce_verdict send_first(struct softroce_port *port, struct softroce_qp *old,
-					struct sk_buff *skb, const struct softroce_packet *packet,
-					const struct softroce_request *request)
-{
-	enum softroce_verdict verdict = SOFTROCE_REFUSED;
-	struct softroce_qp *qp;
-
-	if (old) {
-		softroce_flow_abandon(&old->flow, softroce_flow_requests(&old->flow), false);
-		softroce_qp_remove(port, old);
-	}
-	if (!powercc_device_config(port->dev)->params.enable || READ_ONCE(port->closing))
-		return SOFTROCE_PASSED;
-
-	qp = softroce_qp_add(port, skb->sk, packet, old);
-	if (qp)
-		verdict = softroce_flow_send(&qp->flow, skb, request);
-	if (verdict == SOFTROCE_REFUSED)
-		powercc_count(port->dev, POWERCC_COUNTER_packets_unpaced);
-	return verdict;
-}
-
 static enum softroce_verdict send_request(struct softroce_port *port, struct sk_buff *skb,
 					  const struct softroce_packet *packet)
 {
-	const struct powercc_roce *roce = &packet->roce;
-	bool reads = roce->kind == POWERCC_ROCE_READ;
-	bool needs_response = reads || roce->kind == POWERCC_ROCE_COMMAND;
-	const struct softroce_request request = {
-		.kind = roce->kind,
-		.psn = roce->psn,
-		.bytes = ETH_HLEN + roce->length - (reads ? POWERCC_RETH_BYTES : 0),
-		.payload_bytes = roce->payload_bytes,
-		.ends_message = roce->ends_message,
-		.asks_ack = roce->asks_ack || needs_response,
-		.needs_response = needs_response,
-	};
-	struct softroce_qp *qp = softroce_qp_find(port, skb->sk);
+	u32 qpn = softroce_socket_qpn(skb->sk, port->ibdev);
+	struct softroce_flow *flow = softroce_qp_flow(port, qpn);
 	enum softroce_verdict verdict = SOFTROCE_REFUSED;
 
-	if (likely(qp && qp->flow.core.path.remote_qpn == roce->qpn &&
-		   softroce_on_path(packet, &qp->flow.core.path)))
-		verdict = softroce_flow_send(&qp->flow, skb, &request);
-	if (unlikely(verdict == SOFTROCE_REFUSED))
-		verdict = send_first(port, qp, skb, packet, &request);
-	else if (reads && roce->payload_bytes > POWERCC_PIECE_BYTES &&
-		 softroce_flow_awaits_lookup(&qp->flow))
-		softroce_watch_now(port, READ_ONCE(qp->flow.core.qpn));
+	if (likely(flow))
+		verdict = softroce_flow_send(flow, skb, &packet->roce);
+	if (unlikely(verdict == SOFTROCE_REFUSED) && qpn)
+		verdict = softroce_qp_send_first(port, qpn, skb, packet);
 	return verdict;
 }
 
@@ -153,18 +129,35 @@ static unsigned int outgoing_hook(void *priv, struct sk_buff *skb,
 	return outgoing_roce(skb, state->out);
 }
 
+/* The flow that an incoming packet is for, if the packet comes from its peer. */
+static struct softroce_flow *addressed_flow(struct softroce_port *port,
+					    const struct softroce_packet *packet)
+{
+	struct softroce_flow *flow = softroce_qp_flow(port, packet->roce.qpn);
+
+	return flow && softroce_on_path(packet, &flow->core.path) ? flow : NULL;
+}
+
 /* rxe has no use for a CNP, so it ends here. */
 static unsigned int take_cnp(struct softroce_port *port, struct sk_buff *skb,
 			     const struct softroce_packet *packet)
 {
-	struct softroce_qp *qp = softroce_qp_addressed(port, packet);
+	struct softroce_flow *flow = addressed_flow(port, packet);
 
-	if (qp && softroce_icrc_is_right(skb, &packet->roce))
-		softroce_flow_notify(&qp->flow);
+	if (flow && softroce_icrc_is_right(skb))
+		softroce_flow_notify(flow);
 	else
 		powercc_count(port->dev, POWERCC_COUNTER_cnps_ignored);
 	consume_skb(skb);
 	return NF_STOLEN;
+}
+
+static unsigned int take_response(struct softroce_port *port, struct sk_buff *skb,
+				  const struct softroce_packet *packet)
+{
+	struct softroce_flow *flow = addressed_flow(port, packet);
+
+	return !flow || softroce_flow_receive(flow, skb, &packet->roce) ? NF_ACCEPT : NF_DROP;
 }
 
 static noinline unsigned int incoming_roce(struct sk_buff *skb, const struct net_device *netdev)
@@ -180,25 +173,12 @@ static noinline unsigned int incoming_roce(struct sk_buff *skb, const struct net
 	if (unlikely(marked))
 		powercc_count(port->dev, POWERCC_COUNTER_ce_received);
 
-	switch (packet.roce.kind) {
-	case POWERCC_ROCE_NAK:
-	case POWERCC_ROCE_RNR_NAK:
-		/* A NAK makes us drop packets, so act only on one that rxe accepts too. */
-		if (!softroce_icrc_is_right(skb, &packet.roce)) {
-			powercc_count(port->dev, POWERCC_COUNTER_acks_ignored);
-			break;
-		}
-		fallthrough;
-	case POWERCC_ROCE_ACK:
-	case POWERCC_ROCE_READ_DATA:
-		softroce_deliver(port, &packet);
-		break;
-	case POWERCC_ROCE_CNP:
+	if (packet.roce.kind == POWERCC_ROCE_CNP)
 		return take_cnp(port, skb, &packet);
-	default:
-		if (marked && powercc_roce_is_request(packet.roce.kind) && uses_ecn(port))
-			softroce_cnp_request(port, &packet, netdev->ifindex);
-	}
+	if (powercc_roce_is_response(packet.roce.kind))
+		return take_response(port, skb, &packet);
+	if (marked && powercc_roce_is_request(packet.roce.kind) && uses_ecn(port))
+		softroce_cnp_request(port, &packet, netdev->ifindex);
 	return NF_ACCEPT;
 }
 
@@ -283,14 +263,26 @@ void softroce_hooks_detach(struct softroce_port *port)
 	synchronize_net();
 }
 
-/* From now on no port takes a new QP, or cuts a new READ. */
-void softroce_hooks_close_ports(void)
+/* From now on no port paces. Returns whether a QP still needs its flow, and may @log it. */
+bool softroce_hooks_close_ports(bool log)
 {
 	struct softroce_port *port;
 	unsigned int bucket;
+	bool needed = false;
 
 	rtnl_lock();
 	hash_for_each(ports, bucket, port, by_netdev)
 		WRITE_ONCE(port->closing, true);
+	synchronize_net();
+	hash_for_each(ports, bucket, port, by_netdev) {
+		u32 qpn = softroce_qps_retire(port);
+
+		if (qpn && log)
+			ibdev_info(port->ibdev,
+				   KBUILD_MODNAME ": unloading waits for the requests of QP %u\n",
+				   qpn);
+		needed |= qpn;
+	}
 	rtnl_unlock();
+	return needed;
 }

@@ -6,7 +6,8 @@
 
 int softroce_hooks_attach(struct softroce_port *port);
 void softroce_hooks_detach(struct softroce_port *port);
-void softroce_hooks_close_ports(void);
+bool softroce_hooks_close_ports(bool log);
 struct softroce_port *softroce_hooks_find(const struct net_device *netdev);
+struct softroce_port *softroce_hooks_find_device(const struct ib_device *ibdev);
 
 #endif

@@ -2,7 +2,9 @@
 #ifndef SOFTROCE_PACKET_H
 #define SOFTROCE_PACKET_H
 
+#include <linux/ip.h>
 #include <linux/skbuff.h>
+#include <linux/udp.h>
 #include <net/ipv6.h>
 
 #include <powercc/provider.h>
@@ -17,6 +19,23 @@ struct softroce_packet {
 	struct in6_addr remote;
 };
 
+/* What follows the IP header. */
+struct softroce_headers {
+	struct udphdr udp;
+	__be32 bth[3];
+};
+
+/* Not by skb->protocol: the ICRC must cover the header that was parsed. */
+static inline bool softroce_is_ipv6(const void *ip)
+{
+	return ((const struct ipv6hdr *)ip)->version == 6;
+}
+
+static inline size_t softroce_ip_bytes(const void *ip)
+{
+	return softroce_is_ipv6(ip) ? sizeof(struct ipv6hdr) : sizeof(struct iphdr);
+}
+
 static inline bool softroce_on_path(const struct softroce_packet *packet,
 				    const struct powercc_path *path)
 {
@@ -27,13 +46,9 @@ static inline bool softroce_on_path(const struct softroce_packet *packet,
 /* In all of these, skb->data is the IP header. */
 bool softroce_parse(const struct sk_buff *skb, bool incoming, struct softroce_packet *packet);
 bool softroce_route(struct net *net, struct sk_buff *skb, int ifindex);
-bool softroce_icrc_is_right(const struct sk_buff *skb, const struct powercc_roce *roce);
-void softroce_set_icrc(struct sk_buff *skb);
-bool softroce_request_ack(struct sk_buff *skb);
 struct sk_buff *softroce_copy(const struct sk_buff *skb);
 struct sk_buff *softroce_clone(struct sk_buff *skb);
-void softroce_narrow_read(struct sk_buff *skb, u32 psn, u32 rest_bytes, u32 bytes);
 void softroce_set_ect(struct sk_buff *skb);
-bool softroce_transmit(struct net *net, struct sk_buff *skb, bool ect);
+int softroce_transmit(struct net *net, struct sk_buff *skb, bool ect);
 
 #endif

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Finds rxe devices, and follows their links. */
+#include <linux/delay.h>
 #include <linux/ethtool.h>
 #include <linux/if_vlan.h>
 #include <linux/moduleparam.h>
@@ -12,12 +13,17 @@
 #include "cnp.h"
 #include "compat.h"
 #include "hooks.h"
-#include "pairing.h"
+#include "keepalive.h"
+#include "probes.h"
 #include "qp.h"
-#include "watch.h"
+#include "timers.h"
 
 /* The line rate of a link that does not know its speed: what the RDMA core assumes too. */
 #define POWERCC_UNKNOWN_LINK_BPS 1000000000ULL
+
+/* How often unloading looks whether it may go on, and after how many times it says that it waits. */
+#define UNLOAD_POLL_MS 20
+#define UNLOAD_QUIET_POLLS 250
 
 /* A parameter, because a distribution may have given an older kernel the newer rxe. */
 static bool any_netns = POWERCC_RXE_HAS_NETNS;
@@ -26,29 +32,32 @@ MODULE_PARM_DESC(any_netns, "Soft-RoCE works in every network namespace, as from
 
 static struct ib_client client;
 
-/* The ports are being removed, but their devices and QPs stay. */
-static bool unloading;
-
-static struct powercc_flow *find_flow(void *context, u32 qpn)
+static struct powercc_flow *find_flow(void *port, u32 qpn)
 {
-	struct softroce_port *port = context;
-	struct softroce_qp *qp = xa_load(&port->by_qpn, qpn);
+	struct softroce_flow *flow = softroce_qp_flow(port, qpn);
 
-	return qp && !sock_flag(qp->socket, SOCK_DEAD) ? &qp->flow.core : NULL;
+	return flow ? &flow->core : NULL;
+}
+
+static void run_flow(struct powercc_flow *flow)
+{
+	softroce_flow_run(container_of(flow, struct softroce_flow, core), ktime_get_ns());
 }
 
 static void config_changed(void *port, const struct powercc_config *old,
 			   const struct powercc_config *config)
 {
-	if (old->params.enable && !config->params.enable)
+	if (old->params.enable && !config->params.enable) {
+		synchronize_net();
 		softroce_qps_retire(port);
+	}
 }
 
 static const struct powercc_backend_ops backend = {
 	.config_changed = config_changed,
 	.find_flow = find_flow,
 	.flow_configured = softroce_flow_configured,
-	.flow_run = softroce_flow_run,
+	.flow_run = run_flow,
 	.flow_progress = softroce_flow_progress,
 	.counts_totals = true,
 };
@@ -125,6 +134,7 @@ static int port_attach(struct softroce_port *port)
 	if (IS_ERR(port->dev))
 		return (int)PTR_ERR(port->dev);
 
+	port->dev->contained = !net_eq(port->net, &init_net);
 	err = softroce_hooks_attach(port);
 	if (err)
 		powercc_device_remove(port->dev);
@@ -139,6 +149,7 @@ static void port_detach(struct softroce_port *port)
 
 	softroce_hooks_detach(port);
 	softroce_cnp_stop(port);
+	softroce_keepalives_stop(port);
 }
 
 static void warn_unpaced(const struct ib_device *ibdev, int err)
@@ -167,24 +178,32 @@ static int port_add(struct ib_device *ibdev)
 
 	port->ibdev = ibdev;
 	INIT_WORK(&port->follow, follow_link);
-	softroce_pairing_init(port);
 	softroce_cnp_init(port);
-	softroce_watch_init(port);
-	err = softroce_qps_init(port);
+	softroce_keepalives_init(port);
+	softroce_qps_init(port);
+	err = softroce_peers_init(&port->peers, softroce_flow_take_turn);
 	if (err)
 		goto free_port;
+
+	err = softroce_probes_get();
+	if (err) {
+		ibdev_warn(ibdev, KBUILD_MODNAME ": cannot put kretprobes on rxe\n");
+		goto destroy_peers;
+	}
 
 	rtnl_lock();
 	err = port_attach(port);
 	rtnl_unlock();
 	if (err)
-		goto destroy_qps;
+		goto put_probes;
 
 	ib_set_client_data(ibdev, &client, port);
 	return 0;
 
-destroy_qps:
-	softroce_qps_destroy(port);
+put_probes:
+	softroce_probes_put();
+destroy_peers:
+	softroce_peers_destroy(&port->peers);
 free_port:
 	kvfree(port);
 warn:
@@ -198,8 +217,6 @@ static void port_remove(struct ib_device *ibdev, void *data)
 
 	/* The hooks keep finding the port until its held packets have left, for their order. */
 	WRITE_ONCE(port->closing, true);
-	if (READ_ONCE(unloading))
-		softroce_qps_settle(port);
 	softroce_qps_close(port);
 
 	rtnl_lock();
@@ -207,11 +224,10 @@ static void port_remove(struct ib_device *ibdev, void *data)
 	rtnl_unlock();
 
 	cancel_work_sync(&port->follow);
-	softroce_pairing_stop(port);
-	softroce_watch_stop(port);
-	softroce_qps_stop(port);
-	powercc_device_remove(port->dev);
+	softroce_probes_put();
 	softroce_qps_destroy(port);
+	powercc_device_remove(port->dev);
+	softroce_peers_destroy(&port->peers);
 	kvfree(port);
 }
 
@@ -307,11 +323,12 @@ int softroce_ports_register(void)
 	return err;
 }
 
+/* A READ that was cut cannot be completed without us, so this waits for it or for its QP's end. */
 void softroce_ports_unregister(void)
 {
-	WRITE_ONCE(unloading, true);
-	/* So that the ports' waits for their READs overlap. */
-	softroce_hooks_close_ports();
+	for (unsigned int polls = 1; softroce_hooks_close_ports(polls == UNLOAD_QUIET_POLLS);
+	     polls++)
+		msleep(UNLOAD_POLL_MS);
 	ib_unregister_client(&client);
 	unregister_netdevice_notifier(&netdev_notifier);
 }

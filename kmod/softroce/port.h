@@ -4,7 +4,6 @@
 
 #include <linux/hashtable.h>
 #include <linux/kfifo.h>
-#include <linux/rhashtable-types.h>
 #include <linux/workqueue.h>
 #include <linux/xarray.h>
 
@@ -12,25 +11,11 @@
 #include "packet.h"
 #include "peer.h"
 
-/* ACKs that wait for their QP to be looked up. One that does not fit is ignored. */
-#define POWERCC_PAIRING_BACKLOG 256
-
-/* Buckets, as a power of two, for flows that have not had their first ACK. */
-#define POWERCC_UNPAIRED_HASH_BITS 10
-
-/* Counters, as a power of two, that tell which hosts those flows send to. */
-#define POWERCC_UNPAIRED_HOST_BITS 8
-
 /* Timestamps per device that limit the rate of CNPs. QPs share one by their number modulo this. */
 #define POWERCC_CNP_CLOCKS 1024
 
 /* Marked packets that wait for their CNP. One that does not fit gets none. A power of two. */
 #define POWERCC_CNP_BACKLOG 64
-
-struct softroce_waiting_response {
-	struct softroce_packet packet;
-	u64 time_ns;
-};
 
 struct softroce_marked {
 	struct softroce_packet packet;
@@ -48,25 +33,20 @@ struct softroce_marked {
  * @failed_over: A bond under the netdev has failed over since then. Under the RTNL.
  * @follow: Reports those two events, and a new link speed, to the core.
  * @dev: Its settings and counters. The port owns it.
- * @closing: The port is going away, takes no new QP, and cuts no new READ.
+ * @closing: The port is going away. It paces nothing, and takes no new flow.
  * @peers: What its flows share.
- * @by_socket: Every QP that has sent; for requests. Read under RCU.
- * @by_qpn: Those that have been paired; for responses. Read under RCU.
- * @lock: Guards changes to the three tables, the counts and the queues. A packet takes it only
- *	if it is marked, or while a QP to its host is unpaired.
- *	 Nests outside a flow's lock.
- * @qps: How many QPs are in @by_socket.
- * @unpaired: Those not paired yet, by remote address and QPN.
- * @unpaired_by_host: Their number for each hash of the remote address.
- * @waiting: Responses that name a QP that has not been looked up.
- * @pairing: Looks those QPs up.
+ * @qps: Its RC QPs, by number. Read under RCU. The probes take its lock in any context.
+ * @tend: Looks QPs up, and acts on their ends.
+ * @retire: Removes the flows that a disabled port could not remove at once.
+ * @keepalives: On their way to rxe.
+ * @keepalive_timer: Delivers them.
+ * @marked_lock: Serialises those who add to @marked.
  * @marked: Requests that came with CE.
  * @notify: Answers them with CNPs.
  * @cnp_ns: When the last CNP was sent, by QPN. Only @notify writes these.
- * @watch: Checks whether the QPs marked in @by_qpn are still there.
- * @sweep: Forgets destroyed QPs.
  *
- * The RDMA client's add and remove callbacks own the port. The hooks find it under RCU.
+ * The RDMA client's add and remove callbacks own the port. The hooks and the probes find it
+ * under RCU.
  */
 struct softroce_port {
 	struct ib_device *ibdev;
@@ -80,28 +60,18 @@ struct softroce_port {
 	bool closing;
 	struct softroce_peers peers;
 
-	struct rhashtable by_socket;
-	struct xarray by_qpn;
+	struct xarray qps;
+	struct work_struct tend;
+	struct delayed_work retire;
 
-	spinlock_t lock; /* see above */
-	unsigned int qps;
-	DECLARE_HASHTABLE(unpaired, POWERCC_UNPAIRED_HASH_BITS);
-	unsigned int unpaired_by_host[1 << POWERCC_UNPAIRED_HOST_BITS];
-	DECLARE_KFIFO(waiting, struct softroce_waiting_response, POWERCC_PAIRING_BACKLOG);
+	struct sk_buff_head keepalives;
+	struct hrtimer keepalive_timer;
+
+	spinlock_t marked_lock; /* see above */
 	DECLARE_KFIFO(marked, struct softroce_marked, POWERCC_CNP_BACKLOG);
-	u64 cnp_ns[POWERCC_CNP_CLOCKS];
-
-	struct work_struct pairing;
 	struct work_struct notify;
-	struct delayed_work watch;
-	struct delayed_work sweep;
+	u64 cnp_ns[POWERCC_CNP_CLOCKS];
 };
-
-static inline unsigned int *softroce_unpaired_to(struct softroce_port *port,
-						 const struct in6_addr *host)
-{
-	return &port->unpaired_by_host[hash_32(ipv6_addr_hash(host), POWERCC_UNPAIRED_HOST_BITS)];
-}
 
 int softroce_ports_register(void);
 void softroce_ports_unregister(void);

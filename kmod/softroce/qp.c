@@ -1,319 +1,356 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* A port's flow table. */
-#include <linux/delay.h>
-#include <linux/jhash.h>
+/*
+ * A port's table of QPs, and when each has a flow.
+ *
+ * The probes report a QP's attributes before its first packet, and the end of each connection. A QP
+ * that is older than the port passes unpaced until a work item has asked the RDMA core about it. The
+ * same work item does what a probe cannot, as it may not take a flow's lock.
+ */
 #include <linux/rcupdate_wait.h>
-#include <linux/rhashtable.h>
-#include <net/sock.h>
-#include <rdma/ib_verbs.h>
+#include <linux/slab.h>
 
 #include "qp.h"
+#include "requests.h"
 
-/* How often destroyed QPs are looked for. Until then each costs only its memory. */
-#define POWERCC_SWEEP_PERIOD_MS 1000
+/* How often a disabled device looks for flows that their QPs no longer need. */
+#define RETIRE_PERIOD (HZ / 10)
 
-/* How long unloading waits for READs that were cut: over three of the longest timeout. */
-#define POWERCC_SETTLE_MAX (15 * HZ)
-#define SETTLE_POLL_MS 10
+#define NEEDS_WORK XA_MARK_1
 
-static const struct rhashtable_params by_socket_params = {
-	.key_offset = offsetof(struct softroce_qp, socket),
-	.key_len = sizeof(struct sock *),
-	.head_offset = offsetof(struct softroce_qp, by_socket),
-	.automatic_shrinking = true,
-};
+/* The functions up to the next such comment need the table's lock. */
 
-static struct kmem_cache *qp_cache;
-
-static u32 unpaired_key(const struct in6_addr *remote, u32 remote_qpn)
+static struct softroce_qp *find_or_add(struct softroce_port *port, u32 qpn)
 {
-	return jhash_2words(ipv6_addr_hash(remote), remote_qpn, 0);
-}
+	struct softroce_qp *qp = xa_load(&port->qps, qpn);
 
-static void enter_unpaired(struct softroce_port *port, struct softroce_qp *qp)
-{
-	unsigned int *count = softroce_unpaired_to(port, &qp->flow.core.path.remote);
+	if (qp)
+		return qp;
 
-	hash_add(port->unpaired, &qp->unpaired,
-		 unpaired_key(&qp->flow.core.path.remote, qp->flow.core.path.remote_qpn));
-	WRITE_ONCE(*count, *count + 1);
-}
-
-static void leave_unpaired(struct softroce_port *port, struct softroce_qp *qp)
-{
-	unsigned int *count = softroce_unpaired_to(port, &qp->flow.core.path.remote);
-
-	hash_del(&qp->unpaired);
-	WRITE_ONCE(*count, *count - 1);
-}
-
-static void schedule_sweep(struct softroce_port *port)
-{
-	queue_delayed_work(system_dfl_wq, &port->sweep, msecs_to_jiffies(POWERCC_SWEEP_PERIOD_MS));
-}
-
-struct softroce_qp *softroce_qp_find(struct softroce_port *port, struct sock *socket)
-{
-	return rhashtable_lookup(&port->by_socket, &socket, by_socket_params);
-}
-
-/* The paired QP that an incoming packet is for, if the packet comes from its peer. */
-struct softroce_qp *softroce_qp_addressed(struct softroce_port *port,
-					  const struct softroce_packet *packet)
-{
-	struct softroce_qp *qp = xa_load(&port->by_qpn, packet->roce.qpn);
-
-	return qp && softroce_on_path(packet, &qp->flow.core.path) ? qp : NULL;
-}
-
-static void qp_free(struct rcu_head *rcu)
-{
-	struct softroce_qp *qp = container_of(rcu, struct softroce_qp, rcu);
-
-	sock_put(qp->socket);
-	kmem_cache_free(qp_cache, qp);
-}
-
-/* Returns NULL if there is no room. rxe sends for a QP from one task, so two adds cannot race. */
-struct softroce_qp *softroce_qp_add(struct softroce_port *port, struct sock *socket,
-				    const struct softroce_packet *packet,
-				    struct softroce_qp *predecessor)
-{
-	const struct powercc_path path = {
-		.local = packet->local,
-		.remote = packet->remote,
-		.remote_qpn = packet->roce.qpn,
-		.dscp = packet->roce.traffic_class >> SOFTROCE_DSCP_SHIFT,
-	};
-	struct softroce_qp *qp;
-	int err;
-
-	if (!powercc_flow_has_room(port->dev))
-		return NULL;
-
-	qp = kmem_cache_zalloc(qp_cache, GFP_ATOMIC | __GFP_NOWARN);
+	qp = kzalloc(sizeof(*qp), GFP_ATOMIC | __GFP_NOWARN);
 	if (!qp)
 		return NULL;
 
-	if (softroce_flow_add(&qp->flow, port, &path, packet->roce.psn,
-			      predecessor ? &predecessor->flow : NULL)) {
-		kmem_cache_free(qp_cache, qp);
+	qp->qpn = qpn;
+	if (__xa_insert(&port->qps, qpn, qp, GFP_ATOMIC | __GFP_NOWARN)) {
+		kfree(qp);
 		return NULL;
 	}
-	qp->socket = socket;
-	sock_hold(qp->socket);
-
-	spin_lock_bh(&port->lock);
-	err = rhashtable_insert_fast(&port->by_socket, &qp->by_socket, by_socket_params);
-	if (!err) {
-		enter_unpaired(port, qp);
-		WRITE_ONCE(port->qps, port->qps + 1);
-	}
-	spin_unlock_bh(&port->lock);
-	if (err) {
-		softroce_flow_close(&qp->flow);
-		softroce_flow_remove(&qp->flow);
-		call_rcu(&qp->rcu, qp_free);
-		return NULL;
-	}
-
-	schedule_sweep(port);
 	return qp;
 }
 
-/*
- * Gives the QPN that @response names to the unpaired flow that sends to that QP's peer. A QP whose
- * peer has restarted may share that peer with its successor; the PSN tells them apart.
- */
-void softroce_qp_pair(struct softroce_port *port, const struct softroce_packet *response,
-		      const struct softroce_qp_facts *facts, const struct powercc_owner *owner)
+static void ask_for_work(struct softroce_port *port, const struct softroce_qp *qp)
 {
-	u32 key = unpaired_key(&facts->remote, facts->remote_qpn);
-	u32 qpn = response->roce.qpn;
-	struct softroce_qp *qp;
-
-	spin_lock_bh(&port->lock);
-	hash_for_each_possible(port->unpaired, qp, unpaired, key) {
-		if (qp->flow.core.path.remote_qpn != facts->remote_qpn ||
-		    !softroce_on_path(response, &qp->flow.core.path) ||
-		    sock_flag(qp->socket, SOCK_DEAD) ||
-		    !softroce_flow_is_near(&qp->flow, response->roce.psn))
-			continue;
-
-		if (!xa_is_err(xa_store_bh(&port->by_qpn, qpn, qp, GFP_ATOMIC | __GFP_NOWARN))) {
-			leave_unpaired(port, qp);
-			softroce_flow_set_transport(&qp->flow, &facts->transport);
-			powercc_flow_pair(&qp->flow.core, qpn, owner);
-		}
-		break;
-	}
-	spin_unlock_bh(&port->lock);
+	__xa_set_mark(&port->qps, qp->qpn, NEEDS_WORK);
+	queue_work(system_highpri_wq, &port->tend);
 }
 
-/* Several callers may race to remove one QP. */
-void softroce_qp_remove(struct softroce_port *port, struct softroce_qp *qp)
+static void note_change(struct softroce_port *port, struct softroce_qp *qp)
+{
+	qp->changes++;
+	if (rcu_access_pointer(qp->flow) || qp->state == SOFTROCE_QP_GONE)
+		ask_for_work(port, qp);
+}
+
+/* From now on the flow sends nothing. The work item drops what it holds. */
+static void end_connection(struct softroce_port *port, struct softroce_qp *qp)
+{
+	struct softroce_flow *flow = rcu_dereference(qp->flow);
+
+	if (flow)
+		WRITE_ONCE(flow->ended, true);
+	note_change(port, qp);
+}
+
+static void apply_attributes(struct softroce_port *port, struct softroce_qp *qp,
+			     const struct ib_qp_attr *attr, int mask)
+{
+	bool stops = (mask & IB_QP_STATE) && !softroce_state_sends(attr->qp_state);
+
+	softroce_read_attributes(&qp->transport, attr, mask);
+	if (stops)
+		qp->state = SOFTROCE_QP_STOPPED;
+	/* Only the step from RTR to RTS sets it. The step before, with the MTU, may be older than we. */
+	if (mask & IB_QP_SQ_PSN) {
+		qp->state = qp->transport.mtu ? SOFTROCE_QP_SENDING : SOFTROCE_QP_UNKNOWN;
+		qp->unused = true;
+	}
+	/* A connected QP may get another path once it has been drained. */
+	if (stops || mask & (IB_QP_AV | IB_QP_DEST_QPN | IB_QP_PATH_MTU))
+		end_connection(port, qp);
+	else if (mask & SOFTROCE_TRANSPORT_ATTRIBUTES)
+		note_change(port, qp);
+}
+
+/* The following take the lock. */
+
+void softroce_qp_modified(struct softroce_port *port, const struct ib_qp *ibqp,
+			  const struct ib_qp_attr *attr, int mask)
+{
+	struct powercc_owner owner;
+	struct softroce_qp *qp;
+	unsigned long flags;
+
+	softroce_find_owner(ibqp, &owner);
+	xa_lock_irqsave(&port->qps, flags);
+	qp = find_or_add(port, ibqp->qp_num);
+	if (qp) {
+		swap(qp->owner, owner);
+		apply_attributes(port, qp, attr, mask);
+	}
+	xa_unlock_irqrestore(&port->qps, flags);
+	put_pid(owner.pid);
+}
+
+void softroce_qp_ended(struct softroce_port *port, u32 qpn, enum softroce_qp_state state)
+{
+	struct softroce_qp *qp;
+	unsigned long flags;
+
+	xa_lock_irqsave(&port->qps, flags);
+	/* A QP that is being destroyed goes on sending, and must not be looked up and held. */
+	qp = state == SOFTROCE_QP_DESTROYING ? find_or_add(port, qpn) : xa_load(&port->qps, qpn);
+	if (qp) {
+		qp->state = max(qp->state, state);
+		end_connection(port, qp);
+	}
+	xa_unlock_irqrestore(&port->qps, flags);
+}
+
+/* Several callers may race to remove one flow. Needs RCU. */
+static void remove_flow(struct softroce_port *port, struct softroce_qp *qp,
+			struct softroce_flow *flow)
 {
 	bool removed;
 
 	/* Close before unlinking, so that a new packet cannot overtake the held ones. */
-	softroce_flow_close(&qp->flow);
+	softroce_flow_close(flow);
 
-	spin_lock_bh(&port->lock);
-	removed = !rhashtable_remove_fast(&port->by_socket, &qp->by_socket, by_socket_params);
-	if (removed) {
-		if (hash_hashed(&qp->unpaired))
-			leave_unpaired(port, qp);
-		else
-			xa_cmpxchg_bh(&port->by_qpn, qp->flow.core.qpn, qp, NULL, 0);
-		WRITE_ONCE(port->qps, port->qps - 1);
+	xa_lock_irq(&port->qps);
+	removed = rcu_access_pointer(qp->flow) == flow;
+	if (removed)
+		RCU_INIT_POINTER(qp->flow, NULL);
+	xa_unlock_irq(&port->qps);
+	if (removed)
+		softroce_flow_destroy(flow);
+}
+
+/* Returns the QP, or NULL, and sets @copy. The caller puts the pid of its owner. */
+static struct softroce_qp *note_request(struct softroce_port *port, u32 qpn, bool takes_flows,
+					struct softroce_qp *copy)
+{
+	struct softroce_qp *qp;
+
+	xa_lock_irq(&port->qps);
+	qp = takes_flows ? find_or_add(port, qpn) : xa_load(&port->qps, qpn);
+	if (qp) {
+		*copy = *qp;
+		get_pid(copy->owner.pid);
+		qp->unused = false;
+		if (takes_flows && qp->state == SOFTROCE_QP_UNKNOWN)
+			ask_for_work(port, qp);
 	}
-	spin_unlock_bh(&port->lock);
-	if (!removed)
+	xa_unlock_irq(&port->qps);
+	return qp;
+}
+
+/* Returns NULL if there is no room. rxe sends for a QP from one task, so two starts cannot race. */
+static struct softroce_flow *start_flow(struct softroce_port *port, struct softroce_qp *qp,
+					const struct softroce_qp *copy,
+					const struct softroce_packet *packet,
+					struct softroce_flow *predecessor)
+{
+	struct softroce_flow *flow =
+		softroce_flow_create(port, packet, &copy->transport, copy->unused, predecessor);
+	bool unchanged;
+
+	if (!flow)
+		return NULL;
+
+	powercc_flow_pair(&flow->core, qp->qpn, &copy->owner);
+	xa_lock_irq(&port->qps);
+	unchanged = qp->changes == copy->changes;
+	if (unchanged)
+		rcu_assign_pointer(qp->flow, flow);
+	xa_unlock_irq(&port->qps);
+	if (unchanged)
+		return flow;
+
+	softroce_flow_close(flow);
+	softroce_flow_destroy(flow);
+	return NULL;
+}
+
+/* For a request of a QP that has no flow, or whose flow has refused it. */
+enum softroce_verdict softroce_qp_send_first(struct softroce_port *port, u32 qpn,
+					     struct sk_buff *skb,
+					     const struct softroce_packet *packet)
+{
+	bool takes_flows =
+		powercc_device_config(port->dev)->params.enable && !READ_ONCE(port->closing);
+	struct softroce_flow *old = softroce_qp_flow(port, qpn), *flow = NULL;
+	enum softroce_verdict verdict = SOFTROCE_REFUSED;
+	struct softroce_qp copy = {};
+	struct softroce_qp *qp = note_request(port, qpn, takes_flows, &copy);
+
+	if (old && copy.state >= SOFTROCE_QP_DESTROYING) {
+		powercc_count(port->dev, POWERCC_COUNTER_dropped_on_qp_end);
+		kfree_skb(skb);
+		verdict = SOFTROCE_TAKEN;
+	} else if (copy.state == SOFTROCE_QP_SENDING) {
+		if (old)
+			remove_flow(port, qp, old);
+		if (takes_flows)
+			flow = start_flow(port, qp, &copy, packet, old);
+		if (flow)
+			verdict = softroce_flow_send(flow, skb, &packet->roce);
+	}
+	put_pid(copy.owner.pid);
+
+	if (verdict == SOFTROCE_REFUSED && takes_flows)
+		powercc_count(port->dev, POWERCC_COUNTER_packets_unpaced);
+	return verdict;
+}
+
+static void look_up(struct softroce_port *port, struct softroce_qp *qp, u32 changes)
+{
+	struct softroce_qp_facts facts;
+	struct powercc_owner owner;
+
+	if (softroce_query(port->ibdev, qp->qpn, &facts, &owner))
 		return;
 
-	softroce_flow_remove(&qp->flow);
-	call_rcu(&qp->rcu, qp_free);
-}
-
-static bool has_ended(struct softroce_port *port, struct softroce_qp *qp)
-{
-	/* rxe releases the socket when it destroys the QP. What is still held must not arrive. */
-	if (sock_flag(qp->socket, SOCK_DEAD)) {
-		softroce_flow_abandon(&qp->flow, softroce_flow_requests(&qp->flow), false);
-		return true;
+	xa_lock_irq(&port->qps);
+	if (qp->changes == changes) {
+		qp->state = softroce_state_sends(facts.state) ? SOFTROCE_QP_SENDING :
+								SOFTROCE_QP_STOPPED;
+		qp->transport = facts.transport;
+		swap(qp->owner, owner);
 	}
-	return !powercc_device_config(port->dev)->params.enable && softroce_flow_retire(&qp->flow);
+	xa_unlock_irq(&port->qps);
+	put_pid(owner.pid);
 }
 
-/* Returns whether it removed any. A walk that pauses may miss entries. */
-static bool remove_qps(struct softroce_port *port, bool live_too)
+static void free_qp(struct rcu_head *rcu)
 {
-	struct rhashtable_iter iter;
-	struct softroce_qp *qp;
-	bool removed = false;
+	struct softroce_qp *qp = container_of(rcu, struct softroce_qp, rcu);
 
-	rhashtable_walk_enter(&port->by_socket, &iter);
-	rhashtable_walk_start(&iter);
-	while ((qp = rhashtable_walk_next(&iter))) {
-		if (!IS_ERR(qp) && (has_ended(port, qp) || live_too)) {
-			softroce_qp_remove(port, qp);
-			removed = true;
-		}
-
-		if (need_resched()) {
-			rhashtable_walk_stop(&iter);
-			cond_resched();
-			rhashtable_walk_start(&iter);
-		}
-	}
-	rhashtable_walk_stop(&iter);
-	rhashtable_walk_exit(&iter);
-	return removed;
+	put_pid(qp->owner.pid);
+	kfree(qp);
 }
 
-static void sweep(struct work_struct *work)
+/* The flow of a connection that has ended stays, for the QP's next to inherit its settings. */
+static void tend_qp(struct softroce_port *port, struct softroce_qp *qp)
 {
-	struct softroce_port *port = container_of(work, struct softroce_port, sweep.work);
-
-	remove_qps(port, false);
-	if (READ_ONCE(port->qps))
-		schedule_sweep(port);
-}
-
-static bool any_flow_is_needed(struct softroce_port *port)
-{
-	struct powercc_flow *flow;
-	unsigned long index;
-	bool needed = false;
+	struct softroce_flow *flow;
+	struct softroce_qp copy;
 
 	rcu_read_lock();
-	xa_for_each(&port->dev->flows, index, flow) {
-		struct softroce_qp *qp = container_of(flow, struct softroce_qp, flow.core);
+	xa_lock_irq(&port->qps);
+	__xa_clear_mark(&port->qps, qp->qpn, NEEDS_WORK);
+	copy = *qp;
+	if (copy.state == SOFTROCE_QP_GONE)
+		__xa_erase(&port->qps, qp->qpn);
+	xa_unlock_irq(&port->qps);
 
-		needed = !sock_flag(qp->socket, SOCK_DEAD) && softroce_flow_is_needed(&qp->flow);
-		if (needed)
-			break;
+	flow = rcu_dereference(copy.flow);
+	if (flow && copy.state == SOFTROCE_QP_GONE)
+		remove_flow(port, qp, flow);
+	else if (flow)
+		softroce_flow_update(flow, &copy.transport);
+	rcu_read_unlock();
+
+	if (copy.state == SOFTROCE_QP_GONE)
+		call_rcu(&qp->rcu, free_qp);
+	else if (copy.state == SOFTROCE_QP_UNKNOWN)
+		look_up(port, qp, copy.changes);
+}
+
+static void tend_qps(struct work_struct *work)
+{
+	struct softroce_port *port = container_of(work, struct softroce_port, tend);
+	struct softroce_qp *qp;
+	unsigned long qpn;
+
+	xa_for_each_marked(&port->qps, qpn, qp, NEEDS_WORK) {
+		tend_qp(port, qp);
+		cond_resched();
+	}
+}
+
+/* Returns the number of a QP whose flow has stayed, or 0. */
+static u32 remove_flows(struct softroce_port *port, bool needed_too)
+{
+	struct softroce_qp *qp;
+	unsigned long qpn;
+	u32 stayed = 0;
+
+	rcu_read_lock();
+	xa_for_each(&port->qps, qpn, qp) {
+		struct softroce_flow *flow = rcu_dereference(qp->flow);
+
+		if (flow && (needed_too || softroce_flow_retire(flow)))
+			remove_flow(port, qp, flow);
+		else if (flow)
+			stayed = qp->qpn;
 		cond_resched_rcu();
 	}
 	rcu_read_unlock();
-	return needed;
+	return stayed;
 }
 
-/* Waits until the QPs can do without their flows. The caller has seen to it that they cut no more. */
-void softroce_qps_settle(struct softroce_port *port)
+/*
+ * For a port that has been disabled or is closing, once the hooks have seen that. A QP that still needs
+ * its flow passes unpaced, and the flow is removed later. Returns the number of such a QP, or 0.
+ */
+u32 softroce_qps_retire(struct softroce_port *port)
 {
-	unsigned long deadline = jiffies + POWERCC_SETTLE_MAX;
+	bool enabled;
+	u32 stayed;
 
-	synchronize_net();
-	while (any_flow_is_needed(port)) {
-		if (time_after(jiffies, deadline)) {
-			ibdev_warn(
-				port->ibdev, KBUILD_MODNAME
-				": a QP's READs are still unanswered, and it may fail or hang\n");
-			return;
-		}
-		msleep(SETTLE_POLL_MS);
-	}
-}
+	rcu_read_lock();
+	enabled = powercc_device_config(port->dev)->params.enable && !READ_ONCE(port->closing);
+	rcu_read_unlock();
+	if (enabled)
+		return 0;
 
-/* For a device that has been disabled. A QP that needs its flow passes unpaced until a later sweep. */
-void softroce_qps_retire(struct softroce_port *port)
-{
-	synchronize_net();
-	while (remove_qps(port, false))
-		;
+	stayed = remove_flows(port, false);
+	if (stayed)
+		queue_delayed_work(system_dfl_wq, &port->retire, RETIRE_PERIOD);
 	softroce_peers_forget(&port->peers);
+	return stayed;
 }
 
-/* Removes every QP. The caller has seen to it that the hook adds no more. */
+static void retire_later(struct work_struct *work)
+{
+	softroce_qps_retire(container_of(work, struct softroce_port, retire.work));
+}
+
+/* Removes every flow of a port that is closing. */
 void softroce_qps_close(struct softroce_port *port)
 {
 	synchronize_net();
-	while (READ_ONCE(port->qps))
-		remove_qps(port, true);
+	remove_flows(port, true);
 	softroce_peers_forget(&port->peers);
 }
 
-int softroce_qps_init(struct softroce_port *port)
+void softroce_qps_init(struct softroce_port *port)
 {
-	int err;
-
-	spin_lock_init(&port->lock);
-	xa_init_flags(&port->by_qpn, XA_FLAGS_LOCK_BH);
-	hash_init(port->unpaired);
-	INIT_DELAYED_WORK(&port->sweep, sweep);
-	err = rhashtable_init(&port->by_socket, &by_socket_params);
-	if (err)
-		return err;
-
-	err = softroce_peers_init(&port->peers, softroce_flow_take_turn);
-	if (err)
-		rhashtable_destroy(&port->by_socket);
-	return err;
+	xa_init_flags(&port->qps, XA_FLAGS_LOCK_IRQ);
+	INIT_WORK(&port->tend, tend_qps);
+	INIT_DELAYED_WORK(&port->retire, retire_later);
 }
 
-/* The table is empty, and the hooks can no longer find the port. */
-void softroce_qps_stop(struct softroce_port *port)
-{
-	cancel_delayed_work_sync(&port->sweep);
-}
-
+/* No flow is left, and neither the hooks nor the probes can find the port. */
 void softroce_qps_destroy(struct softroce_port *port)
 {
-	softroce_peers_destroy(&port->peers);
-	rhashtable_destroy(&port->by_socket);
-	xa_destroy(&port->by_qpn);
-}
+	struct softroce_qp *qp;
+	unsigned long qpn;
 
-int softroce_qp_cache_init(void)
-{
-	qp_cache = kmem_cache_create("powercc_qp", sizeof(struct softroce_qp), 0, 0, NULL);
-	return qp_cache ? 0 : -ENOMEM;
-}
-
-void softroce_qp_cache_exit(void)
-{
-	/* For the callbacks that free QPs. */
-	rcu_barrier();
-	kmem_cache_destroy(qp_cache);
+	cancel_work_sync(&port->tend);
+	cancel_delayed_work_sync(&port->retire);
+	xa_for_each(&port->qps, qpn, qp) {
+		xa_erase_irq(&port->qps, qpn);
+		call_rcu(&qp->rcu, free_qp);
+	}
+	xa_destroy(&port->qps);
 }

@@ -6,47 +6,58 @@
 #include "port.h"
 #include "query.h"
 
-/**
- * struct softroce_qp - one connection of a QP that has sent
- * @socket: The QP's own, and its identity. Our reference keeps the address from being reused.
- * @by_socket: In the port's table.
- * @unpaired: In the port's table until the local QPN is known.
- * @rcu: Frees it.
- * @flow: Its packets.
- *
- * Watch its size: a host may have 100,000.
- *
- * The port's @by_socket table owns it. It holds no reference to the QP itself.
- */
-struct softroce_qp {
-	struct sock *socket;
-	struct rhash_head by_socket;
-	union {
-		struct hlist_node unpaired;
-		struct rcu_head rcu;
-	};
-	struct softroce_flow flow;
+enum softroce_qp_state {
+	SOFTROCE_QP_UNKNOWN, /* it is older than the port, and has not been looked up */
+	SOFTROCE_QP_SENDING,
+	SOFTROCE_QP_STOPPED, /* it has failed, or is not connected */
+	SOFTROCE_QP_DESTROYING,
+	SOFTROCE_QP_GONE,
 };
 
-int softroce_qp_cache_init(void);
-void softroce_qp_cache_exit(void);
+/**
+ * struct softroce_qp - what is known of an RC QP
+ * @qpn: Its number. Constant.
+ * @changes: How often its state or its attributes have changed.
+ * @state: Its state.
+ * @unused: Its connection has sent nothing yet.
+ * @transport: Complete while it is sending.
+ * @owner: Who made it.
+ * @flow: Of its latest connection that has sent, or NULL. The QP owns it. Read under RCU.
+ * @rcu: Frees it.
+ *
+ * The port's @qps owns it, and that one's lock guards it. It holds no reference to the QP itself.
+ * Only the port's work item frees it while the port lives.
+ */
+struct softroce_qp {
+	u32 qpn;
+	u32 changes;
+	enum softroce_qp_state state;
+	bool unused;
+	struct softroce_transport transport;
+	struct powercc_owner owner;
+	struct softroce_flow __rcu *flow;
+	struct rcu_head rcu;
+};
 
-int softroce_qps_init(struct softroce_port *port);
-void softroce_qps_settle(struct softroce_port *port);
-void softroce_qps_retire(struct softroce_port *port);
+void softroce_qps_init(struct softroce_port *port);
+u32 softroce_qps_retire(struct softroce_port *port);
 void softroce_qps_close(struct softroce_port *port);
-void softroce_qps_stop(struct softroce_port *port);
 void softroce_qps_destroy(struct softroce_port *port);
 
-/* These run under RCU. */
-struct softroce_qp *softroce_qp_find(struct softroce_port *port, struct sock *socket);
-struct softroce_qp *softroce_qp_addressed(struct softroce_port *port,
-					  const struct softroce_packet *packet);
-struct softroce_qp *softroce_qp_add(struct softroce_port *port, struct sock *socket,
-				    const struct softroce_packet *packet,
-				    struct softroce_qp *predecessor);
-void softroce_qp_pair(struct softroce_port *port, const struct softroce_packet *response,
-		      const struct softroce_qp_facts *facts, const struct powercc_owner *owner);
-void softroce_qp_remove(struct softroce_port *port, struct softroce_qp *qp);
+/* These run under RCU, and the first two in any context. */
+void softroce_qp_modified(struct softroce_port *port, const struct ib_qp *ibqp,
+			  const struct ib_qp_attr *attr, int mask);
+void softroce_qp_ended(struct softroce_port *port, u32 qpn, enum softroce_qp_state state);
+enum softroce_verdict softroce_qp_send_first(struct softroce_port *port, u32 qpn,
+					     struct sk_buff *skb,
+					     const struct softroce_packet *packet);
+
+/* The flow of a local QP, or NULL. Needs RCU. */
+static inline struct softroce_flow *softroce_qp_flow(struct softroce_port *port, u32 qpn)
+{
+	struct softroce_qp *qp = xa_load(&port->qps, qpn);
+
+	return qp ? rcu_dereference(qp->flow) : NULL;
+}
 
 #endif

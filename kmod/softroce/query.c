@@ -1,20 +1,47 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Asks the RDMA core about a local QP, which needs none of rxe's private structures. */
-#include <rdma/ib_verbs.h>
+/* Reads what the RDMA core knows of a local QP, which needs none of rxe's private structures. */
+#include <linux/uaccess.h>
+#include <net/sock.h>
 #include <rdma/restrack.h>
+
+#include <transport/psn.h>
 
 #include "query.h"
 
 /* IBA: a QP's timeout is 4.096 us * 2^timeout, and 0 is none. */
 #define TIMEOUT_UNIT_NS 4096ULL
 
-#define ATTRIBUTES                                                                  \
-	(IB_QP_STATE | IB_QP_AV | IB_QP_DEST_QPN | IB_QP_PATH_MTU | IB_QP_TIMEOUT | \
-	 IB_QP_RETRY_CNT | IB_QP_MAX_QP_RD_ATOMIC)
-
-/* The entry holds the thread that made the QP. That may have exited, and its process too. */
-static void find_owner(const struct rdma_restrack_entry *res, struct powercc_owner *owner)
+/* rxe's timer counts whole ticks, and at least one. */
+static u64 timeout_ns(u8 timeout)
 {
+	unsigned long ticks = max(nsecs_to_jiffies(TIMEOUT_UNIT_NS << timeout), 1UL);
+
+	return timeout ? (u64)ticks * TICK_NSEC : 0;
+}
+
+/* Takes those of the attributes that @mask names. */
+void softroce_read_attributes(struct softroce_transport *transport, const struct ib_qp_attr *attr,
+			      int mask)
+{
+	if (mask & IB_QP_PATH_MTU)
+		transport->mtu = max(ib_mtu_enum_to_int(attr->path_mtu), 0);
+	if (mask & IB_QP_TIMEOUT)
+		transport->timeout_ns = timeout_ns(attr->timeout);
+	if (mask & IB_QP_RETRY_CNT)
+		transport->retries = attr->retry_cnt;
+	if (mask & IB_QP_RNR_RETRY)
+		transport->rnr_retries = attr->rnr_retry;
+	if (mask & IB_QP_MAX_QP_RD_ATOMIC)
+		transport->max_rd_atomic = attr->max_rd_atomic;
+}
+
+/*
+ * The QP holds the thread that made it. That may have exited, and its process too. The caller puts
+ * the owner's pid.
+ */
+void softroce_find_owner(const struct ib_qp *ibqp, struct powercc_owner *owner)
+{
+	const struct rdma_restrack_entry *res = &ibqp->res;
 	struct task_struct *process;
 
 	*owner = (struct powercc_owner){};
@@ -37,10 +64,10 @@ static void find_owner(const struct rdma_restrack_entry *res, struct powercc_own
 int softroce_query(struct ib_device *ibdev, u32 qpn, struct softroce_qp_facts *facts,
 		   struct powercc_owner *owner)
 {
+	const int mask = IB_QP_STATE | IB_QP_AV | IB_QP_DEST_QPN | SOFTROCE_TRANSPORT_ATTRIBUTES;
 	struct rdma_restrack_entry *res = rdma_restrack_get_byid(ibdev, RDMA_RESTRACK_QP, qpn);
 	struct ib_qp_init_attr init_attr;
 	struct ib_qp_attr attr;
-	unsigned long ticks;
 	struct ib_qp *qp;
 	int err;
 
@@ -48,23 +75,33 @@ int softroce_query(struct ib_device *ibdev, u32 qpn, struct softroce_qp_facts *f
 		return (int)PTR_ERR(res);
 
 	qp = container_of(res, struct ib_qp, res);
-	err = qp->qp_type == IB_QPT_RC ? ib_query_qp(qp, &attr, ATTRIBUTES, &init_attr) : -EINVAL;
+	err = qp->qp_type == IB_QPT_RC ? ib_query_qp(qp, &attr, mask, &init_attr) : -EINVAL;
 	if (!err && owner)
-		find_owner(res, owner);
+		softroce_find_owner(qp, owner);
 	/* At once: the reference keeps the QP from being destroyed. */
 	rdma_restrack_put(res);
 	if (err)
 		return err;
 
+	facts->state = attr.qp_state;
 	memcpy(&facts->remote, &rdma_ah_read_grh(&attr.ah_attr)->dgid, sizeof(facts->remote));
-	facts->sends = attr.qp_state == IB_QPS_RTS || attr.qp_state == IB_QPS_SQD;
-	facts->receives = facts->sends || attr.qp_state == IB_QPS_RTR;
-	facts->transport.mtu = max(ib_mtu_enum_to_int(attr.path_mtu), 0);
 	facts->remote_qpn = attr.dest_qp_num;
-	/* rxe's timer counts whole ticks, and at least one. */
-	ticks = max(nsecs_to_jiffies(TIMEOUT_UNIT_NS << attr.timeout), 1UL);
-	facts->transport.timeout_ns = attr.timeout ? (u64)ticks * TICK_NSEC : 0;
-	facts->transport.retries = attr.retry_cnt;
-	facts->transport.max_rd_atomic = attr.max_rd_atomic;
+	/* rxe has rounded it up to a power of two. */
+	attr.max_rd_atomic = attr.max_rd_atomic / 2 + 1;
+	softroce_read_attributes(&facts->transport, &attr, mask);
 	return 0;
+}
+
+/*
+ * The number of the QP of @ibdev that sends from @socket, or 0 if there is none. rxe keeps either
+ * the number in the socket, or a pointer to the QP. Other sockets may have anything there.
+ */
+u32 softroce_socket_qpn(const struct sock *socket, const struct ib_device *ibdev)
+{
+	const struct ib_qp *ibqp = socket->sk_user_data;
+	struct ib_device *device;
+
+	if ((uintptr_t)ibqp <= POWERCC_QPN_MAX)
+		return (uintptr_t)ibqp;
+	return !get_kernel_nofault(device, &ibqp->device) && device == ibdev ? ibqp->qp_num : 0;
 }

@@ -1,24 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Starts and stops the back end. */
-#include "qp.h"
+#include "flow.h"
 #include "softroce.h"
 
 int softroce_init(void)
 {
 	int err;
 
-	err = softroce_qp_cache_init();
+	err = softroce_flow_cache_init();
 	if (err)
 		return err;
 
 	err = softroce_ports_register();
 	if (err)
-		softroce_qp_cache_exit();
+		softroce_flow_cache_exit();
 	return err;
 }
 
 void softroce_exit(void)
 {
 	softroce_ports_unregister();
-	softroce_qp_cache_exit();
+	softroce_flow_cache_exit();
 }

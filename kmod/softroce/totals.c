@@ -7,7 +7,7 @@
  * packet, so that bytes over requests is their mean size in any interval.
  */
 void softroce_totals_request(struct softroce_totals *totals, struct powercc_flow *flow,
-			     const struct softroce_request *request)
+			     const struct powercc_roce *request)
 {
 	enum powercc_total_id count, bytes;
 

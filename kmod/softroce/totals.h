@@ -19,7 +19,7 @@ struct softroce_totals {
 };
 
 void softroce_totals_request(struct softroce_totals *totals, struct powercc_flow *flow,
-			     const struct softroce_request *request);
+			     const struct powercc_roce *request);
 void softroce_totals_deliver(struct softroce_totals *totals, struct powercc_flow *flow, u64 ack_seq,
 			     u64 built_seq);
 

@@ -6,7 +6,7 @@
 /* X(name, description) */
 #define POWERCC_COUNTERS(X)                                                           \
 	X(flows_created, "QPs that the module began to track")                        \
-	X(flows_paired, "Flows matched with their ACKs")                              \
+	X(flows_paired, "Flows whose local QP is known")                              \
 	X(flows_removed, "Flows that the module removed")                             \
 	X(packets_paced, "Requests sent by the pacer")                                \
 	X(packets_unpaced, "Requests that passed unpaced")                            \
@@ -29,7 +29,10 @@
 	X(cnps_ignored, "CNPs that were damaged or matched no flow")                  \
 	X(rate_changes, "Rates that the driver has set")                              \
 	X(rate_errors, "Rates that the driver failed to set")                         \
-	X(reads_cut, "READs that were asked for in pieces")
+	X(reads_cut, "READs that were asked for in pieces")                           \
+	X(read_gaps, "Times that a response to a READ was found missing")             \
+	X(responses_corrected, "Responses that were rewritten or withheld")           \
+	X(keepalives, "Times that the module restarted a QP's retransmit timer")
 
 #define POWERCC_COUNTER_ID(name, description) POWERCC_COUNTER_##name,
 

@@ -30,7 +30,6 @@ void powercc_peer_configure(struct powercc_peer *peer, const struct powercc_para
 		peer->paced_ns = 0;
 		peer->paced_bytes = 0;
 		peer->burst_bytes = 0;
-		peer->peak_rtt_ns = 0;
 	}
 	powercc_law_bound(&peer->law, params, peer->busy_qps);
 }
@@ -61,12 +60,10 @@ u64 powercc_peer_rate_due_ns(const struct powercc_peer *peer)
 	return peer->burst_bytes ? 0 : schedule_ns(peer);
 }
 
-/* Each QP gets its turn within its gap. Otherwise they would all reach their deadlines together. */
+/* Each QP gets its turn within the longest gap, and they never all send at once for that reason. */
 static u64 latest_ns(const struct powercc_peer *peer)
 {
-	if (peer->busy_qps < 2 || !peer->gap_ns)
-		return U64_MAX;
-	return peer->active_ns + peer->gap_ns / peer->busy_qps;
+	return peer->active_ns + (u32)POWERCC_GAP_MAX_NS / (peer->waiting_qps ?: 1);
 }
 
 u64 powercc_peer_due_ns(const struct powercc_peer *peer)
@@ -74,7 +71,7 @@ u64 powercc_peer_due_ns(const struct powercc_peer *peer)
 	u64 due_ns = powercc_peer_rate_due_ns(peer);
 
 	if (!powercc_peer_window_open(peer))
-		return powercc_max(due_ns, peer->active_ns + powercc_probe_wait_ns(&peer->law));
+		due_ns = powercc_max(due_ns, peer->active_ns + powercc_probe_wait_ns(&peer->law));
 	return powercc_min(due_ns, latest_ns(peer));
 }
 

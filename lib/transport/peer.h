@@ -18,6 +18,12 @@
 /* Soft-RoCE's rtt_floor_ns. rxe works in batches of dozens of packets, which is not congestion. */
 #define POWERCC_SOFT_RTT_FLOOR_NS (1ULL * NSEC_PER_MSEC)
 
+/*
+ * The longest pause between two packets of a backlogged QP, whatever the rate and the window. It
+ * bounds how long a packet is held, and how late a QP finds out that its peer is gone.
+ */
+#define POWERCC_GAP_MAX_NS (100ULL * NSEC_PER_MSEC)
+
 struct powercc_sender;
 
 /**
@@ -36,10 +42,9 @@ struct powercc_sender;
  * @paced_bytes: The size of the last packet.
  * @burst_bytes: How much more may leave ahead of its time.
  * @full_bytes: The size of the longest recent packet.
- * @peak_rtt_ns: The longest recent RTT. Unlike the law's jitter, it has no upper bound.
  * @turn_bytes: What @first has sent in this turn.
- * @gap_ns: The longest pause that the QP of the last packet can stand.
  * @busy_qps: How many QPs have a packet that waits or is unacknowledged.
+ * @waiting_qps: How many are in the ring.
  * @lateness_ns: How much of a timer's lateness may be made up. Constant.
  * @rate_limited: A packet has been waiting for the rate, and not for the window.
  * @backlogged: A packet has had to wait in the law's present round.
@@ -64,10 +69,9 @@ struct powercc_peer {
 	u32 paced_bytes;
 	u32 burst_bytes;
 	u32 full_bytes;
-	u32 peak_rtt_ns;
 	u32 turn_bytes;
-	u32 gap_ns;
 	u32 busy_qps;
+	u32 waiting_qps;
 	u32 lateness_ns;
 	bool rate_limited;
 	bool backlogged;
@@ -88,7 +92,7 @@ bool powercc_peer_window_open(const struct powercc_peer *peer);
 /* When the rate lets the next packet go. A new rate moves this time by the difference. */
 u64 powercc_peer_rate_due_ns(const struct powercc_peer *peer);
 
-/* When both the rate and the window do, a probe is due, or the QPs' timeouts call for a packet. */
+/* When both the rate and the window do, a probe is due, or the longest gap calls for a packet. */
 u64 powercc_peer_due_ns(const struct powercc_peer *peer);
 
 /*

@@ -34,10 +34,10 @@ static enum powercc_roce_kind syndrome_kind(u8 syndrome)
 		return POWERCC_ROCE_ACK;
 	case 0x20 ... 0x3f:
 		return POWERCC_ROCE_RNR_NAK;
-	case 0x60: /* PSN sequence error */
+	case POWERCC_SYNDROME_SEQUENCE_ERROR:
 		return POWERCC_ROCE_NAK;
 	default:
-		return POWERCC_ROCE_OTHER;
+		return POWERCC_ROCE_FATAL_NAK;
 	}
 }
 
@@ -52,9 +52,9 @@ static enum powercc_roce_kind opcode_kind(u8 opcode, const u8 *rest, size_t leng
 		return POWERCC_ROCE_WRITE;
 	case POWERCC_OPCODE_READ:
 		return length >= POWERCC_RETH_BYTES ? POWERCC_ROCE_READ : POWERCC_ROCE_OTHER;
-	case 0x0d ... 0x10:
+	case POWERCC_OPCODE_DATA_FIRST ... POWERCC_OPCODE_DATA_ONLY:
 		return length >= POWERCC_AETH_BYTES ? POWERCC_ROCE_READ_DATA : POWERCC_ROCE_OTHER;
-	case POWERCC_OPCODE_ACK ... 0x12: /* the second is an atomic's */
+	case POWERCC_OPCODE_ACK ... POWERCC_OPCODE_ATOMIC_ACK:
 		return length >= POWERCC_AETH_BYTES ? syndrome_kind(rest[0]) : POWERCC_ROCE_OTHER;
 	case 0x13 ... 0x15:
 	case 0x18 ... 0x1f:
@@ -100,6 +100,7 @@ struct powercc_roce powercc_roce_parse(const u8 *ip, size_t length)
 
 	bth = udp + POWERCC_UDP_BYTES;
 	roce.kind = opcode_kind(bth[0], bth + POWERCC_BTH_BYTES, length - roce.ip_bytes - overhead);
+	roce.opcode = bth[0];
 	roce.length = length;
 	roce.pkey = read_be16(bth + 2);
 	roce.qpn = read_be32(bth + 4) & POWERCC_QPN_MAX;

@@ -24,11 +24,22 @@
 #define POWERCC_PROTOCOL_UDP 17
 #define POWERCC_ROCE_PORT 4791
 #define POWERCC_OPCODE_READ 0x0c
+#define POWERCC_OPCODE_DATA_FIRST 0x0d
+#define POWERCC_OPCODE_DATA_MIDDLE 0x0e
+#define POWERCC_OPCODE_DATA_LAST 0x0f
+#define POWERCC_OPCODE_DATA_ONLY 0x10
 #define POWERCC_OPCODE_ACK 0x11
+#define POWERCC_OPCODE_ATOMIC_ACK 0x12
+#define POWERCC_OPCODE_COMPARE_SWAP 0x13
+#define POWERCC_OPCODE_FETCH_ADD 0x14
 #define POWERCC_OPCODE_CNP 0x81
 
+/* An ACK that grants no credits, and the NAK for a missing packet. */
+#define POWERCC_SYNDROME_ACK 0x1f
+#define POWERCC_SYNDROME_SEQUENCE_ERROR 0x60
+
 enum powercc_roce_kind {
-	POWERCC_ROCE_OTHER, /* not RoCE, malformed, or a NAK that ends the connection */
+	POWERCC_ROCE_OTHER, /* not RoCE, or malformed */
 	POWERCC_ROCE_UNRELIABLE, /* UD or UC */
 
 	POWERCC_ROCE_SEND,
@@ -40,6 +51,7 @@ enum powercc_roce_kind {
 	POWERCC_ROCE_READ_DATA,
 	POWERCC_ROCE_NAK,
 	POWERCC_ROCE_RNR_NAK,
+	POWERCC_ROCE_FATAL_NAK, /* it ends the connection */
 	POWERCC_ROCE_CNP,
 };
 
@@ -51,6 +63,7 @@ struct powercc_roce {
 	u32 payload_bytes; /* what a SEND or a WRITE carries, or a READ asks for */
 	u16 length; /* from the IP header to the end of the ICRC */
 	u16 pkey;
+	u8 opcode;
 	u8 ip_bytes;
 	u8 traffic_class; /* DSCP and ECN */
 	bool asks_ack;
@@ -60,6 +73,11 @@ struct powercc_roce {
 static inline bool powercc_roce_is_request(enum powercc_roce_kind kind)
 {
 	return kind >= POWERCC_ROCE_SEND && kind <= POWERCC_ROCE_COMMAND;
+}
+
+static inline bool powercc_roce_is_response(enum powercc_roce_kind kind)
+{
+	return kind >= POWERCC_ROCE_ACK && kind <= POWERCC_ROCE_FATAL_NAK;
 }
 
 /* @ip holds a packet of @length bytes, or the first POWERCC_ROCE_HEADERS_MAX of a longer one. */

@@ -2,18 +2,8 @@
 #include "sender.h"
 #include "sampling.h"
 
-/*
- * The longest gap between two packets, as a share of the QP's timeout. The rest allows for a rising
- * RTT and for the timer's granularity. A QP that fails at its first timeout gets more room.
- */
-#define GAP_TIMEOUT_PERMILLE 750
-#define GAP_FATAL_TIMEOUT_PERMILLE 500
-
-/* The timeout that is assumed until the QP's own is known: the usual one, 14. */
-#define USUAL_TIMEOUT_NS (4096ULL << 14)
-
-/* A QP asks for an ACK at least this often within that gap, since only an ACK resets its timer. */
-#define ACKS_PER_GAP 4
+/* A QP that sends asks for an ACK at least this often: well within the usual timeout, 67 ms. */
+#define ASK_NS (12 * NSEC_PER_MSEC)
 
 /* No QP that works goes this long without sending. */
 #define IDLE_NS NSEC_PER_SEC
@@ -21,8 +11,8 @@
 /* A timeout is a loss only after this many RTTs of silence. Before, the ACK may be on its way. */
 #define LOSS_RTTS 2
 
-/* With no RTT yet, after this many gaps. The first copy counts as gone only after this long. */
-#define LOSS_GAPS 3
+/* With no RTT yet, after this many timeouts. The first copy counts as gone only after this long. */
+#define LOSS_TIMEOUTS 3
 #define PACKET_LIFETIME_NS (60 * NSEC_PER_MSEC)
 
 void powercc_sender_init(struct powercc_sender *sender, struct powercc_peer *peer, u64 seq,
@@ -36,16 +26,6 @@ void powercc_sender_init(struct powercc_sender *sender, struct powercc_peer *pee
 		.line_rate_bps = line_rate_bps,
 		.wake_ns = U64_MAX,
 	};
-	powercc_sender_set_timeout(sender, USUAL_TIMEOUT_NS, false);
-}
-
-void powercc_sender_set_timeout(struct powercc_sender *sender, u64 timeout_ns, bool fatal)
-{
-	u64 gap_ns = powercc_permille(timeout_ns,
-				      fatal ? GAP_FATAL_TIMEOUT_PERMILLE : GAP_TIMEOUT_PERMILLE);
-
-	sender->gap_ns = powercc_min(gap_ns ?: U64_MAX, U32_MAX);
-	sender->fatal = fatal;
 }
 
 /* A QP that sends seldom goes first, so that its small messages do not wait for bulk QPs. */
@@ -57,6 +37,7 @@ static void join_ring(struct powercc_sender *sender)
 	if (sender->next)
 		return;
 
+	peer->waiting_qps++;
 	sender->next = first ?: sender;
 	sender->prev = first ? first->prev : sender;
 	sender->next->prev = sender;
@@ -87,6 +68,7 @@ static void leave_ring(struct powercc_sender *sender)
 	sender->prev->next = sender->next;
 	sender->next->prev = sender->prev;
 	sender->next = NULL;
+	peer->waiting_qps--;
 }
 
 static void become_idle(struct powercc_sender *sender, u64 now_ns)
@@ -142,62 +124,44 @@ static u64 own_due_ns(const struct powercc_sender *sender)
 	return sender->paced_ns + powercc_send_time_ns(sender->paced_bytes, sender->line_rate_bps);
 }
 
-/* How long the QP waits for an ACK before a timeout is taken for a loss. */
-static u64 patience_ns(const struct powercc_sender *sender)
+/* Whether a timeout after @silent_ns without an ACK is taken for a loss. */
+static bool is_loss(const struct powercc_sender *sender, u64 silent_ns)
 {
 	const struct powercc_law *law = &sender->peer->law;
 
 	if (!law->last_rtt_ns)
-		return powercc_min((u64)LOSS_GAPS * sender->gap_ns, PACKET_LIFETIME_NS);
-	return LOSS_RTTS * powercc_expected_rtt_ns(law);
+		return sender->timeouts >= LOSS_TIMEOUTS || silent_ns >= PACKET_LIFETIME_NS;
+	return silent_ns >= LOSS_RTTS * powercc_expected_rtt_ns(law);
 }
 
-static u64 ask_ns(const struct powercc_sender *sender)
+/* Until when the QP waits for reasons of its own, or 0. */
+static u64 own_wait_ns(const struct powercc_sender *sender, u64 now_ns)
 {
-	return powercc_min(sender->gap_ns, POWERCC_GAP_MAX_NS) / ACKS_PER_GAP;
-}
+	u64 latest_ns = sender->asked_ns + POWERCC_GAP_MAX_NS;
+	u64 due_ns = own_due_ns(sender);
 
-/*
- * The QP's retransmit timer runs while its packets are held, and then while the ACK is on its way.
- * A QP with retries can afford a late ACK now and then, so it allows only for the jitter.
- */
-static u64 margin_ns(const struct powercc_sender *sender)
-{
-	const struct powercc_peer *peer = sender->peer;
-
-	if (!sender->fatal)
-		return powercc_min(peer->law.jitter_ns, sender->gap_ns / 2);
-	/* The packet that ends a gap has to ask for an ACK, or the next would follow at once. */
-	return powercc_min(peer->peak_rtt_ns, sender->gap_ns - ask_ns(sender));
-}
-
-/* Once the timer has fired all the same, the gaps grow, as hurried copies would only add to the queue. */
-static u64 longest_gap_ns(const struct powercc_sender *sender)
-{
-	u64 gap_ns = powercc_min(sender->gap_ns - margin_ns(sender), POWERCC_GAP_MAX_NS);
-	u64 silent_ns = powercc_excess(sender->asked_ns, sender->progress_ns);
-
-	if (!sender->timed_out)
-		return gap_ns;
-	return powercc_clamp(powercc_max(patience_ns(sender), silent_ns), gap_ns,
-			     POWERCC_GAP_MAX_NS);
+	if (now_ns >= latest_ns)
+		return 0;
+	/* Its remote QP may be gone, and it must not fill the window of those that work. */
+	if (sender->silent && sender->snd_nxt > sender->snd_una)
+		return latest_ns;
+	if (now_ns < due_ns)
+		return powercc_min(latest_ns, due_ns + powercc_peer_quantum_ns(sender->peer));
+	return 0;
 }
 
 static bool must_wait(struct powercc_sender *sender, const struct powercc_request *request,
 		      u64 now_ns)
 {
 	struct powercc_peer *peer = sender->peer;
-	u64 due_ns = own_due_ns(sender);
+	u64 own_ns = own_wait_ns(sender, now_ns);
 
-	/* Its remote QP may be gone, and it must not fill the window of those that work. */
-	if (sender->silent && sender->snd_nxt > sender->snd_una) {
+	sender->wake_ns = own_ns ?: now_ns + POWERCC_GAP_MAX_NS;
+	/* With no RTT to go by, only the QP's timeout tells when to repeat its first packet. */
+	if (sender->timeouts && sender->snd_nxt == sender->snd_una && !peer->law.last_rtt_ns)
+		return false;
+	if (own_ns) {
 		leave_ring(sender);
-		return true;
-	}
-	if (now_ns < due_ns) {
-		leave_ring(sender);
-		sender->wake_ns =
-			powercc_min(sender->wake_ns, due_ns + powercc_peer_quantum_ns(peer));
 		return true;
 	}
 	if (request->outside_law)
@@ -219,15 +183,14 @@ static bool wants_ack(const struct powercc_sender *sender, const struct powercc_
 {
 	/* The first packet after going back shows whether anything gets through. */
 	return (request->seq == sender->snd_una && request->seq < sender->snd_max) ||
-	       powercc_excess(now_ns, sender->asked_ns) >= ask_ns(sender) ||
+	       powercc_excess(now_ns, sender->asked_ns) >= ASK_NS ||
 	       powercc_peer_wants_ack(sender->peer, request->bytes);
 }
 
 enum powercc_verdict powercc_sender_offer(struct powercc_sender *sender,
 					  const struct powercc_request *request, u64 now_ns)
 {
-	sender->wake_ns = sender->asked_ns + longest_gap_ns(sender);
-	if (now_ns < sender->wake_ns && must_wait(sender, request, now_ns))
+	if (must_wait(sender, request, now_ns))
 		return POWERCC_WAIT;
 	if (!powercc_peer_window_open(sender->peer) && !request->outside_law)
 		return POWERCC_PROBE;
@@ -279,7 +242,6 @@ static void pace(struct powercc_sender *sender, const struct powercc_request *re
 		return;
 
 	powercc_peer_pace(peer, bytes, now_ns);
-	peer->gap_ns = longest_gap_ns(sender);
 	if (peer->first != sender)
 		return;
 	peer->turn_bytes += bytes;
@@ -328,12 +290,6 @@ void powercc_sender_sent(struct powercc_sender *sender, const struct powercc_req
 	sender->snd_max = powercc_max(sender->snd_max, end_seq);
 }
 
-void powercc_sender_reads(struct powercc_sender *sender, u64 end_seq)
-{
-	sender->snd_nxt = powercc_max(sender->snd_nxt, end_seq);
-	sender->snd_max = powercc_max(sender->snd_max, end_seq);
-}
-
 /* If the last packet that @ack_seq covers was timed, gives @ack its RTT and its place. */
 static void take_sample(struct powercc_sender *sender, u64 ack_seq, u64 arrived_ns,
 			struct powercc_ack *ack)
@@ -372,7 +328,7 @@ static void describe_peer(const struct powercc_peer *peer, struct powercc_ack *a
 static void heard_from_peer(struct powercc_sender *sender, u64 now_ns)
 {
 	sender->progress_ns = now_ns;
-	sender->timed_out = false;
+	sender->timeouts = 0;
 	sender->silent = false;
 }
 
@@ -409,10 +365,6 @@ bool powercc_sender_ack(struct powercc_sender *sender, u64 ack_seq, u64 arrived_
 	peer->acked_bytes = powercc_max(peer->acked_bytes, acked_bytes);
 	if (advances)
 		heard_from_peer(sender, ack->now_ns);
-	/* READ data restarts the QP's timer, and the next READ's data takes an RTT. */
-	if (advances && sender->reads)
-		sender->asked_ns = powercc_max(sender->asked_ns,
-					       powercc_excess(ack->now_ns, peer->law.last_rtt_ns));
 
 	if (ack->rtt_ns) {
 		describe_peer(peer, ack);
@@ -424,7 +376,6 @@ bool powercc_sender_ack(struct powercc_sender *sender, u64 ack_seq, u64 arrived_
 			ack->step_ns =
 				powercc_send_time_ns(sender->paced_bytes, peer->law.committed_bps);
 		peer->sampled_bytes = peer->acked_bytes;
-		peer->peak_rtt_ns = powercc_recent_peak(peer->peak_rtt_ns, ack->rtt_ns);
 		new_rate = powercc_law_ack(&peer->law, &peer->params, *ack);
 		if (peer->law.round_end != round_end)
 			peer->backlogged = peer->first;
@@ -490,29 +441,14 @@ bool powercc_sender_nak(struct powercc_sender *sender, u64 seq, struct powercc_a
 	return true;
 }
 
-bool powercc_sender_late_nak(struct powercc_sender *sender, struct powercc_ack *ack)
-{
-	if (sender->refused || sender->silent)
-		return false;
-
-	sender->refused = true;
-	sender->timed_out = false;
-	sender->timed_head = sender->timed_tail;
-	if (!lose(sender, ack))
-		return false;
-
-	powercc_law_loss(&sender->peer->law, &sender->peer->params, ack->qps);
-	return true;
-}
-
 bool powercc_sender_timeout(struct powercc_sender *sender, u64 seq, struct powercc_ack *ack)
 {
 	struct powercc_peer *peer = sender->peer;
 	u64 silent_ns = powercc_excess(ack->now_ns, sender->progress_ns);
 	bool unanswered = sender->snd_una < sender->snd_max;
 
-	sender->timed_out = unanswered;
-	if (!unanswered || silent_ns < patience_ns(sender)) {
+	sender->timeouts = unanswered ? powercc_min(sender->timeouts + 1, LOSS_TIMEOUTS) : 0;
+	if (!unanswered || !is_loss(sender, silent_ns)) {
 		go_back(sender, seq, false);
 		return false;
 	}

@@ -19,13 +19,6 @@
 #include "peer.h"
 #include "psn.h"
 
-/*
- * The longest pause between two packets of a backlogged QP, whatever the rate and the window.
- * Held packets pin their QP, and Soft-RoCE frees a destroyed QP after 50 s even so: 128
- * packets must leave well within that.
- */
-#define POWERCC_GAP_MAX_NS (100ULL * NSEC_PER_MSEC)
-
 /* Packets timed at once. Covers a queue of one base RTT, and thins out beyond; a power of two. */
 #define POWERCC_TIMED_PACKETS 8
 
@@ -54,15 +47,14 @@ struct powercc_timed_packet {
  * @progress_ns: Since when it has waited for an ACK with none coming.
  * @wake_ns: When its packet is to be offered again at the latest, or U64_MAX.
  * @paced_bytes: The size of its last packet.
- * @gap_ns: How long after @asked_ns its retransmit timeout allows it to wait.
  * @timed: A ring, oldest first.
  * @timed_head: Its start.
  * @timed_tail: Its end.
+ * @timeouts: How often its timer has fired since the last ACK, up to a few.
  * @busy: It counts in the peer's @busy_qps.
- * @fatal: It has no retries, and fails at its first timeout.
  * @reads: The last request was answered by more than one packet.
- * @timed_out: Its timer has fired with a packet unanswered, and no ACK has come since.
- * @silent: That was taken for a loss. It sends one packet at a time, and is not busy.
+ * @silent: Its timer has fired, and that was taken for a loss. Until an ACK comes it sends one packet
+ *	at a time, and is not busy.
  * @refused: The receiver has discarded the first copy of all that is sent again.
  *
  * Its owner serialises all calls on it, on its peer and on the peer's other senders.
@@ -85,16 +77,14 @@ struct powercc_sender {
 	u64 progress_ns;
 	u64 wake_ns;
 	u32 paced_bytes;
-	u32 gap_ns;
 
 	struct powercc_timed_packet timed[POWERCC_TIMED_PACKETS];
 	u8 timed_head;
 	u8 timed_tail;
+	u8 timeouts;
 	bool busy;
-	bool fatal;
 	bool reads;
 	bool refused;
-	bool timed_out;
 	bool silent;
 };
 
@@ -120,9 +110,6 @@ void powercc_sender_init(struct powercc_sender *sender, struct powercc_peer *pee
 /* Leaves its peer for @peer, which may be the same one. What it has timed is void. */
 void powercc_sender_move(struct powercc_sender *sender, struct powercc_peer *peer, u64 now_ns);
 
-/* The QP's retransmit timeout, or 0 if it has none, and whether it fails at its first timeout. */
-void powercc_sender_set_timeout(struct powercc_sender *sender, u64 timeout_ns, bool fatal);
-
 /*
  * The QP has a packet to send again. Returns whether its peer had been idle for so long that the
  * law's state has changed.
@@ -139,9 +126,6 @@ void powercc_sender_sent(struct powercc_sender *sender, const struct powercc_req
 
 /* The QP has no packet to send. */
 void powercc_sender_withdraw(struct powercc_sender *sender, u64 now_ns);
-
-/* The last request was a READ whose responses turn out to take the numbers up to @end_seq. */
-void powercc_sender_reads(struct powercc_sender *sender, u64 end_seq);
 
 static inline bool powercc_sender_expects(const struct powercc_sender *sender, u64 ack_seq)
 {
@@ -161,9 +145,6 @@ bool powercc_sender_ack(struct powercc_sender *sender, u64 ack_seq, u64 arrived_
  * has refused it, but that is no sign of congestion, or the law has been told already.
  */
 void powercc_sender_rewind(struct powercc_sender *sender, u64 seq);
-
-/* What was taken for a timeout had answered a NAK. Returns whether the law was told of a loss. */
-bool powercc_sender_late_nak(struct powercc_sender *sender, struct powercc_ack *ack);
 
 /*
  * The same, after a NAK for the missing packet @seq or after the QP's timer has fired. Each returns

@@ -84,6 +84,7 @@ static void check_fields(const struct headers *headers, const struct powercc_roc
 	assert(roce->ip_bytes == ip_bytes(headers));
 	assert(roce->traffic_class ==
 	       (is_v6(headers) ? (u8)(ntohl(headers->v6.ip6_flow) >> 20) : headers->v4.tos));
+	assert(roce->opcode == transport.opcode);
 	assert(roce->pkey == ntohs(transport.pkey));
 	assert(roce->qpn == ntohl(transport.qpn) % (1 << 24));
 	assert(roce->psn == ntohl(transport.psn) % (1 << 24));

@@ -132,19 +132,19 @@ blackhole() {
 	ip -n router route "$1" blackhole 10.0.0.2
 }
 
-# Each new connection looks like one more retransmission of the first packet.
+# Each connection begins at the same PSN, and is no retransmission.
 test_qp_with_no_retries_connects_again_until_its_peer_answers() {
 	load line_rate_bps=50M
 	blackhole add
 	afterwards ip -n router route flush type blackhole
 	timeout 5 xfer -a -r 0 -s 1000 16384 &
-	wait_until 5 counts rewinds 4
+	wait_until 5 counts flows_created 5
 	blackhole del
 	wait $!
+	expect_counter rewinds 0 0
 	forgive 'non-flush error status = 12'
 }
 
-# A READ's responses come together, so several wait for their QP to be found.
 test_failed_qp_does_not_take_the_answers_of_its_successor() {
 	load line_rate_bps=50M
 	blackhole add
@@ -153,23 +153,14 @@ test_failed_qp_does_not_take_the_answers_of_its_successor() {
 	wait_until 5 counts flows_created 3
 	blackhole del
 	wait $!
-	expect_counter flows_paired 1 1
+	expect_counter acks 16 16
+	expect_counter acks_ignored 0 0
 	forgive 'non-flush error status = 12'
 }
 
-# The NAK is the QP's first answer, so rxe may begin its go-back-N retransmission before the
-# module has found the QP.
 test_first_packet_lost_counts_as_one_loss() {
 	load profile=original line_rate_bps=10M min_rate_bps=10M
-	afterwards ip netns exec router nft flush ruleset
-	ip netns exec router nft -f - <<-EOF
-		table inet test {
-			chain roce {
-				type filter hook forward priority 0
-				ip daddr 10.0.0.2 udp dport 4791 quota until 1500 bytes drop
-			}
-		}
-	EOF
+	router_rule ip daddr 10.0.0.2 quota until 1500 bytes drop
 	trace_start
 	xfer -t 18 -r 6 -s 1000 16384
 	expect_counter rewinds 1 1

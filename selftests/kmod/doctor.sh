@@ -56,11 +56,11 @@ test_doctor_finds_large_reads_that_stay_whole() {
 	load
 	powercc rule add rxe1 cap=5M
 	bulk_start -o read 32768
-	bulk_start -o write -k 16 32768
-	bulk_start -o read -k 16 32768
+	bulk_start -o write -r 0 -t 20 32768
+	bulk_start -o read -r 0 -t 20 32768
 	examine
 	expect_among_findings whole_reads "[$qpn]"
-	grep 'max_rd_atomic 128' findings
+	grep 'a timeout and retries' findings
 }
 
 test_doctor_finds_traffic_that_is_not_paced() {

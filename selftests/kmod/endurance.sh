@@ -33,12 +33,8 @@ test_incast_with_loss_for_30_s() {
 }
 
 test_incast_of_256_qps_for_30_s() {
-	# A QP's share is a fifteenth of a packet per RTT. With timeout 14 it sends a packet each 48 ms
-	# whatever its rate, so together they need 46 Mbit/s, and some spare capacity to recover
-	# from the start.
-	net link 70mbit 2ms 64kb
-	# In four steps: rxe needs longer than the timeout to build all first messages on one CPU.
-	incast 256 --qps 64 --qps 64@100ms --qps 64@200ms --qps 64@300ms --depth 1
+	# A QP gets a packet through in about 44 ms, which is most of its timeout.
+	incast 256 --qps 256 --depth 1
 }
 
 run_tests "$@"

@@ -57,8 +57,8 @@ test_unanswered_qp_is_listed() {
 	load
 	ip neighbour replace 10.0.1.1 dev host1 lladdr 02:00:00:00:00:01
 	xfer -t 20 1024 &
-	wait_until 10 counts flows_created 1
-	expect "the flow" "$(flows '.[] | [.qpn, .pid, .rtt_ns, .remote_address]')" '[null,null,null,"10.0.0.2"]'
+	wait_until 10 counts flows_paired 1
+	expect "the flow" "$(flows '.[] | [.qpn > 0, .pid, .rtt_ns, .remote_address]')" "[true,$!,null,\"10.0.0.2\"]"
 	ip neighbour delete 10.0.1.1 dev host1
 }
 

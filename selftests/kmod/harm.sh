@@ -125,10 +125,27 @@ test_incast_of_8_reused_hosts_fills_the_link() {
 	drops=500 jain=700 expect_good_incast 20 -q 64 -n 8 -u 2
 }
 
-# With this max_rd_atomic they cannot be cut, and each overflows the buffer.
-test_whole_reads_are_as_fast_as_with_no_module() {
-	measure_both "$reference" alone -r -a 16 -s 131072 -d 4 -w 200 -m 500
-	expect_at_least "the goodput" "$bps" 85
+# usage: expect_good_read_incast QPLOAD_ARGUMENT...
+# From the first request on.
+expect_good_read_incast() {
+	measure module "$reference" incast -r -d 4 -m 2000 "$@"
+	expect_between "the goodput" "$(figure module "$bps")" 44000000 50000000
+	expect_between "the drops in 10,000 packets" "$(figure module '.dropped_percent * 100')" 0 99
+}
+
+test_incast_of_reads_on_10_new_qps_fills_the_link() {
+	expect_good_read_incast -q 10 -s 65536 -a 128
+}
+
+test_incast_of_large_reads_on_64_new_qps_fills_the_link() {
+	expect_good_read_incast -q 64 -s 1048576 -a 16
+}
+
+# Open MPI's UCX fetches them by READ.
+test_first_large_mpi_messages_lose_little() {
+	"$top/tools/bench/load-run" module "$reference" "" mpi 3 524288 | tee module
+	expect "the bytes" "$(figure module .bytes)" $((3 * 524288))
+	expect_between "the drops" "$(figure module .drops)" 0 "$(figure module .passed) / 100"
 }
 
 # The target is 92%, and runs give 87 to 94%.

@@ -20,6 +20,17 @@ load() {
 	echo 0 >$sysfs/rxe0/enable
 }
 
+# For READs by rxe0, whose responses pass the bottleneck.
+load_on_reader() {
+	insmod "$POWERCC_KO"
+	echo 0 >$sysfs/rxe1/enable
+}
+
+# usage: reader XFER_ARGUMENT...
+reader() {
+	xfer -F 10.0.0.2 -T 10.0.1.2 -o read "$@"
+}
+
 # rmmod fails while a netlink dump is under way, so it is retried.
 unload() {
 	wait_until 20 rmmod powercc
@@ -124,6 +135,39 @@ forge() {
 # Runs it when the test has ended, passed or not, and before those named earlier.
 afterwards() {
 	echo "${*@Q}" >>/run/afterwards
+}
+
+# usage: firewall HOOK STATEMENT...
+# For the packets of rxe1.
+firewall() {
+	afterwards nft flush ruleset
+	nft -f - <<-EOF
+		flush ruleset
+		table inet test {
+			chain roce {
+				type filter hook $1 priority 0
+				oifname host1 udp dport 4791 ${*:2}
+			}
+		}
+	EOF
+}
+
+firewall_count() {
+	nft list ruleset | grep -oP 'counter packets \K[0-9]+'
+}
+
+# usage: router_rule RULE...
+# For the RoCE packets that the router forwards.
+router_rule() {
+	afterwards ip netns exec router nft flush ruleset
+	ip netns exec router nft -f - <<-EOF
+		table inet test {
+			chain roce {
+				type filter hook forward priority 0
+				udp dport 4791 $*
+			}
+		}
+	EOF
 }
 
 renew_device() {

@@ -255,6 +255,8 @@ def messages(qpn):
     time.sleep(0.05)
     change, first, second = events()[:3]
     assert (change["name"], change["msg"]["settings"]) == ("flow-change-ntf", {"cap-bps": 1000000})
+    # Anyone may listen.
+    assert not {"pid", "command"} & set(change["msg"])
     # These are the settings of the peer's law, which a QP's cap is no part of.
     line_rate_bps = ynl.do("dev-get", DEV)["settings"]["line-rate-bps"]
     assert first["msg"]["event"] == "state" and first["msg"]["settings"]["line-rate-bps"] == line_rate_bps

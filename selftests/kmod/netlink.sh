@@ -57,6 +57,27 @@ test_user_without_privilege_reads_and_cannot_write() {
 	expect enable "$(<$sysfs/rxe1/enable)" 1
 }
 
+test_monitor_names_only_the_processes_that_it_may_see() {
+	local view
+
+	load
+	unprivileged powercc monitor --json --duration 20s >user &
+	unshare --pid --fork --kill-child powercc monitor --json --duration 60s >container &
+	for view in user container; do
+		wait_until 20 reports_a_change $view
+	done
+	bulk_start 1024
+	for view in user container; do
+		wait_until 20 grep -q flow_added $view
+	done
+	expect "a user's view" "$(jq -c '.flow // empty | [.pid, .command]' user)" "[$bulk_pid,\"xfer\"]"
+	expect "a container's view" "$(jq -c '.flow // empty | [.pid, .command]' container)" "[null,null]"
+}
+
+reports_a_change() {
+	echo $((500 + RANDOM % 400)) >$sysfs/rxe2/gamma_permille && [[ -s $1 ]]
+}
+
 has_whole_reads() {
 	local whole
 
@@ -66,7 +87,7 @@ has_whole_reads() {
 test_messages_are_as_the_spec_says() {
 	load line_rate_bps=2M
 	# With this, the flow has every attribute.
-	bulk_start -k 1 -o mixed 17408
+	bulk_start -r 0 -t 20 -o mixed 17408
 	wait_until 10 has_whole_reads
 	"${client[@]}" messages "$qpn"
 }

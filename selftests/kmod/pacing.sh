@@ -68,9 +68,10 @@ test_flow_follows_a_longer_route() {
 }
 
 test_holding_uses_up_no_retry() {
-	# A packet takes 87 ms at this rate, and the QP would fail after 67.
+	# A packet takes 87 ms at this rate, and the QP would fail after 17.
 	load line_rate_bps=100k
-	xfer -n 1 -t 14 -r 0 16384
+	expect_between "the rate" "$(wire_rate -s 1000 -n 1 -t 12 -r 0 16384)" 95000 110000
+	expect_counter keepalives 100
 	expect_counter rewinds 0 0
 }
 

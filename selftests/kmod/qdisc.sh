@@ -59,12 +59,42 @@ test_qdisc_loses_no_piece_of_a_read() {
 	tc qdisc replace dev host1 parent "$(tc -json qdisc show dev host1 root | jq -r '.[0].handle')1" pfifo limit 1
 	load line_rate_bps=100M min_rate_bps=100M
 	bulk_start -r 0 -t 18 32768
-	xfer -s 1000 -o read -r 1 -t 18 -n 12 32768
+	xfer -s 1000 -o read -r 1 -t 18 -n 4 262144
 	touch stop
 	wait "$bulk_pid"
-	expect_counter reads_cut 4
-	# The first refusal may hit a READ that is still whole.
-	expect_counter rewinds 0 1
+	expect_counter reads_cut 4 4
+	expect_counter rewinds 0 0
+}
+
+# For several of the QP's timeouts, and longer than a second.
+test_refusals_are_not_the_peers_silence() {
+	local transfer
+
+	small_qdisc
+	load
+	for transfer in write:0 read:1; do
+		tc qdisc replace dev host1 root pfifo limit 0
+		xfer -s 1000 -o ${transfer%:*} -r ${transfer#*:} -n 2 40000 &
+		sleep 1.5
+		tc qdisc replace dev host1 root pfifo limit 1000
+		wait $!
+	done
+	expect_counter transmit_errors 1000
+	expect_counter rewinds 0 0
+}
+
+# Newer kernels fail the QP at its first refusal after that, so there the message ends before.
+test_qdisc_loses_nothing_when_the_module_lets_go() {
+	local messages=1
+
+	[[ $(</proc/sys/kernel/osrelease) != 6.1.* ]] || messages=16
+	small_qdisc
+	load line_rate_bps=100k
+	xfer -s 1000 -t 0 -n $messages 65536 &
+	wait_until 20 counts packets_paced 1
+	rmmod powercc
+	wait $!
+	expect_between "the refusals" "$(refusals)" 10 "1 << 62"
 }
 
 run_tests "$@"

@@ -40,8 +40,8 @@ test_totals_of_reads_in_pieces_agree_with_a_capture() {
 }
 
 test_totals_of_whole_reads_agree_with_a_capture() {
-	load
-	expect_as_captured -o read -k 16 -n 60 65536 1 5000
+	load observe_only=1
+	expect_as_captured -o read -n 60 65536 1 5000
 	expect "the READs" "$(total reads)" 60
 }
 

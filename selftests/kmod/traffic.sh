@@ -135,7 +135,8 @@ test_reads_at_a_fixed_rate() {
 	for size in 1024 16384; do
 		expect_rate 5000000 -o read -n $((524288 / size)) $size
 	done
-	expect_all_paced "544 + $(counter reads_cut)" "544 + $(counter reads_cut)"
+	expect_all_paced "544 + $(counter reads_cut)" "544 + 7 * $(counter reads_cut)"
+	expect "the READs" "$(<$sysfs/rxe1/totals/reads)" 544
 }
 
 # At the start the module holds READ requests for as long as the QP's timeout allows, and the
@@ -160,25 +161,6 @@ test_unreliable_traffic_passes_and_is_counted() {
 	done
 	expect_counter packets_unreliable 40 40
 	expect_counter flows_created 0 0
-}
-
-# usage: firewall HOOK STATEMENT...
-# For the packets of rxe1.
-firewall() {
-	afterwards nft flush ruleset
-	nft -f - <<-EOF
-		flush ruleset
-		table inet test {
-			chain roce {
-				type filter hook $1 priority 0
-				oifname host1 udp dport 4791 ${*:2}
-			}
-		}
-	EOF
-}
-
-firewall_count() {
-	nft list ruleset | grep -oP 'counter packets \K[0-9]+'
 }
 
 test_firewall_applies() {

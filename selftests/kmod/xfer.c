@@ -21,28 +21,32 @@
 
 static const char usage[] =
 	"usage: xfer [OPTION...] SIZE...\n"
-	"  -o OPERATION     send (default), write, read, mixed (those in turn), invalidate, atomic\n"
+	"  -o OPERATION     send (default), write, read, mixed (those in turn), invalidate, atomic,\n"
+	"                   or random: the first three and atomics, in an order that depends on -p\n"
 	"  -F, -T ADDRESS   from and to; 10.0.1.2 and 10.0.0.2\n"
 	"  -n MESSAGES      or -u FILE, to go on until it exists\n"
 	"  -b               both ways at once\n"
 	"  -p FIRST_PSN, -t TIMEOUT, -r RETRIES, -d DSCP, -m MTU, -k MAX_RD_ATOMIC\n"
+	"  -K MAX_DEST_RD_ATOMIC, if it is not the same; -R RNR_RETRIES; -D MESSAGES under way (8)\n"
 	"  -M MTU           for every second connection\n"
 	"  -c CONNECTIONS   resets and reconnects the QPs\n"
 	"  -l               posts receives late, to cause RNR NAKs\n"
 	"  -s MICROSECONDS  sleeps between polls\n"
+	"  -S SECONDS       fails if a message takes longer (20)\n"
 	"  -g FILE          logs the time in microseconds and the size of each finished message\n"
 	"  -q QPS           does it all on each of several QPs, lists them and waits\n"
 	"  -e               then fails the QP in the middle of one more message, which must not arrive\n"
+	"  -x               the same, but has rxe fail it, as its peer writes with a wrong key\n"
 	"  -E               the same, but connects the QP to another peer\n"
 	"  -a               after a failure, connects again as before\n"
 	"  -A               the same, but from a new QP beside the failed one\n"
-	"In mid-transfer, SIGUSR1 resets and reconnects, and SIGUSR2 destroys the receiver's QP.";
+	"In mid-transfer, SIGUSR1 resets and reconnects, SIGUSR2 destroys the receiver's QP, and\n"
+	"SIGHUP sets the timeout again.";
 
 #define CLOCK CLOCK_REALTIME /* that of the shell's EPOCHREALTIME */
-#define DEPTH 8
+#define DEPTH_MAX 64
 #define GIDS_MAX 16
 #define LATE_NS (20 * NSEC_PER_MSEC)
-#define STUCK_NS (20 * NSEC_PER_SEC)
 #define FAR_PSNS 0x300000
 #define ACCESS                                                                       \
 	(IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ | \
@@ -52,7 +56,7 @@ struct end {
 	struct ibv_qp *qp;
 	struct ibv_cq *send_cq, *receive_cq;
 	struct ibv_mr *mr;
-	struct ibv_mw *windows[DEPTH];
+	struct ibv_mw *windows[DEPTH_MAX];
 	struct ibv_gid_entry gid;
 };
 
@@ -60,21 +64,30 @@ struct end {
 struct way {
 	const struct end *from, *to;
 	long first_slot;
-	long total, posted, offered, sent, received;
+	long total, posted, offered, sent, received, atomics;
 	u64 progress_ns;
 };
 
 static const struct operation {
 	const char *name;
 	int turns;
-	enum ibv_wr_opcode opcodes[3];
+	enum ibv_wr_opcode opcodes[4];
+	bool shuffled;
 } operations[] = {
-	{ "send", 1, { IBV_WR_SEND_WITH_IMM } },
-	{ "write", 1, { IBV_WR_RDMA_WRITE_WITH_IMM } },
-	{ "read", 1, { IBV_WR_RDMA_READ } },
-	{ "mixed", 3, { IBV_WR_SEND_WITH_IMM, IBV_WR_RDMA_WRITE_WITH_IMM, IBV_WR_RDMA_READ } },
-	{ "invalidate", 1, { IBV_WR_SEND_WITH_INV } },
-	{ "atomic", 1, { IBV_WR_ATOMIC_FETCH_AND_ADD } },
+	{ "send", 1, { IBV_WR_SEND_WITH_IMM }, false },
+	{ "write", 1, { IBV_WR_RDMA_WRITE_WITH_IMM }, false },
+	{ "read", 1, { IBV_WR_RDMA_READ }, false },
+	{ "mixed",
+	  3,
+	  { IBV_WR_SEND_WITH_IMM, IBV_WR_RDMA_WRITE_WITH_IMM, IBV_WR_RDMA_READ },
+	  false },
+	{ "invalidate", 1, { IBV_WR_SEND_WITH_INV }, false },
+	{ "atomic", 1, { IBV_WR_ATOMIC_FETCH_AND_ADD }, false },
+	{ "random",
+	  4,
+	  { IBV_WR_SEND_WITH_IMM, IBV_WR_RDMA_WRITE_WITH_IMM, IBV_WR_RDMA_READ,
+	    IBV_WR_ATOMIC_FETCH_AND_ADD },
+	  true },
 };
 
 static struct {
@@ -82,8 +95,8 @@ static struct {
 	const char *from, *to, *until;
 	FILE *log;
 	long messages, psn, timeout, retries, connections, dscp, sleep_us, qps, mtu, other_mtu,
-		rd_atomic;
-	bool both, late, fail, leave, again, new_qp;
+		rd_atomic, dest_rd_atomic, rnr_retries, depth, stuck_s;
+	bool both, late, fail, leave, misuse, again, new_qp;
 	char **sizes;
 	int size_count;
 } options = {
@@ -96,26 +109,38 @@ static struct {
 	.connections = 1,
 	.mtu = 1024,
 	.rd_atomic = 128,
+	.rnr_retries = 7,
+	.depth = 8,
+	.stuck_s = 20,
 };
 
 static struct end sender, receiver;
-static size_t slot_bytes = 1;
-static atomic_bool reset_wanted, destroy_wanted;
+static size_t slot_bytes = sizeof(u64);
+static atomic_bool reset_wanted, destroy_wanted, modify_wanted;
 static bool failed;
 
-static u32 size_of(long message)
+static u32 hash(u32 number)
 {
-	return atol(options.sizes[message % options.size_count]);
+	return number * 2654435761U >> 24;
 }
 
 static enum ibv_wr_opcode opcode_of(long message)
 {
-	return options.operation->opcodes[message % options.operation->turns];
+	const struct operation *operation = options.operation;
+	long turn = operation->shuffled ? hash(message * message + options.psn) : message;
+
+	return operation->opcodes[turn % operation->turns];
 }
 
 static bool is_atomic(long message)
 {
 	return opcode_of(message) == IBV_WR_ATOMIC_FETCH_AND_ADD;
+}
+
+static u32 size_of(long message)
+{
+	return is_atomic(message) ? sizeof(u64) :
+				    (u32)atol(options.sizes[message % options.size_count]);
 }
 
 static bool needs_receive(long message)
@@ -125,12 +150,18 @@ static bool needs_receive(long message)
 
 static void *slot_of(const struct way *way, const struct end *end, long message)
 {
-	return (u8 *)end->mr->addr + (way->first_slot + message % DEPTH) * slot_bytes;
+	return (u8 *)end->mr->addr + (way->first_slot + message % options.depth) * slot_bytes;
+}
+
+/* Atomics count up in the word after the slots, so each fetches its own number. */
+static u64 *counter_of(const struct end *end)
+{
+	return (u64 *)((u8 *)end->mr->addr + end->mr->length) - 1;
 }
 
 static u8 byte_of(long message, u32 offset)
 {
-	return (offset + (u32)message * 7919) * 2654435761U >> 24;
+	return hash(offset + (u32)message * 7919);
 }
 
 static void fill(u8 *slot, long message)
@@ -153,7 +184,7 @@ static void create_qp(struct end *end)
 {
 	struct ibv_qp_init_attr attr = {
 		.qp_type = IBV_QPT_RC,
-		.cap = { 2 * DEPTH, DEPTH, 1, 1, 0 },
+		.cap = { 2 * options.depth, options.depth, 1, 1, 0 },
 		.send_cq = end->send_cq,
 		.recv_cq = end->receive_cq,
 	};
@@ -189,14 +220,14 @@ static void open_end(struct end *end, const char *address)
 {
 	struct ibv_context *context = open_device(address, &end->gid);
 	struct ibv_pd *pd = ibv_alloc_pd(context);
-	size_t bytes = (1 + options.both) * DEPTH * slot_bytes;
+	size_t bytes = (1 + options.both) * options.depth * slot_bytes + sizeof(u64);
 
-	end->send_cq = ibv_create_cq(context, 2 * DEPTH, NULL, NULL, 0);
-	end->receive_cq = ibv_create_cq(context, DEPTH, NULL, NULL, 0);
+	end->send_cq = ibv_create_cq(context, 2 * DEPTH_MAX, NULL, NULL, 0);
+	end->receive_cq = ibv_create_cq(context, DEPTH_MAX, NULL, NULL, 0);
 	MUST(!pd || !end->send_cq || !end->receive_cq);
 	end->mr = ibv_reg_mr(pd, calloc(1, bytes), bytes, ACCESS | IBV_ACCESS_MW_BIND);
 	MUST(!end->mr);
-	for (int i = 0; i < DEPTH && opcode_of(0) == IBV_WR_SEND_WITH_INV; i++) {
+	for (int i = 0; i < options.depth && opcode_of(0) == IBV_WR_SEND_WITH_INV; i++) {
 		end->windows[i] = ibv_alloc_mw(pd, IBV_MW_TYPE_2);
 		MUST(!end->windows[i]);
 	}
@@ -213,11 +244,11 @@ static void connect_end(const struct end *end, const struct end *peer, u32 psn)
 		.rq_psn = psn,
 		.sq_psn = psn,
 		.max_rd_atomic = options.rd_atomic,
-		.max_dest_rd_atomic = options.rd_atomic,
+		.max_dest_rd_atomic = options.dest_rd_atomic ?: options.rd_atomic,
 		.min_rnr_timer = 16,
 		.timeout = options.timeout,
 		.retry_cnt = options.retries,
-		.rnr_retry = 7,
+		.rnr_retry = options.rnr_retries,
 		.ah_attr = { .grh = { peer->gid.gid, .sgid_index = end->gid.gid_index,
 				      .hop_limit = 64, .traffic_class = options.dscp << 2 },
 			     .is_global = 1,
@@ -253,7 +284,7 @@ static void connect_ends(u32 psn)
 /* Fails the QP unless the slot's last message has invalidated the window. */
 static void bind_window(const struct way *way, long message)
 {
-	struct ibv_mw *window = way->to->windows[message % DEPTH];
+	struct ibv_mw *window = way->to->windows[message % options.depth];
 	struct ibv_send_wr *bad, wr = {
 		.opcode = IBV_WR_BIND_MW,
 		.bind_mw = { window,
@@ -293,11 +324,10 @@ static void post_send(const struct way *way, long message)
 	};
 
 	if (wr.opcode == IBV_WR_SEND_WITH_INV)
-		wr.invalidate_rkey = way->to->windows[message % DEPTH]->rkey;
+		wr.invalidate_rkey = way->to->windows[message % options.depth]->rkey;
 
-	/* Atomics count up in the first slot, so each fetches its own number. */
 	if (is_atomic(message)) {
-		wr.wr.atomic.remote_addr = (uintptr_t)slot_of(way, way->to, 0);
+		wr.wr.atomic.remote_addr = (uintptr_t)counter_of(way->to);
 		wr.wr.atomic.compare_add = 1;
 		wr.wr.atomic.rkey = way->to->mr->rkey;
 	} else {
@@ -322,7 +352,7 @@ static bool completed(struct ibv_cq *cq, long message, struct ibv_wc *wc)
 	return true;
 }
 
-static bool was_sent(const struct way *way, long message)
+static bool was_sent(struct way *way, long message)
 {
 	const void *slot = slot_of(way, way->from, message);
 	struct ibv_wc wc;
@@ -331,7 +361,7 @@ static bool was_sent(const struct way *way, long message)
 		return false;
 	if (opcode_of(message) == IBV_WR_RDMA_READ)
 		verify(slot, message, wc.byte_len);
-	if (is_atomic(message) && *(const long *)slot != message)
+	if (is_atomic(message) && *(const long *)slot != way->atomics++)
 		errx(1, "atomic %ld fetched %ld", message, *(const long *)slot);
 	return true;
 }
@@ -347,7 +377,7 @@ static bool was_received(const struct way *way, long message)
 
 	if (opcode_of(message) == IBV_WR_SEND_WITH_INV) {
 		/* Not by IBV_WC_WITH_INV: rxe passes on the kernel's flag, which is another bit. */
-		if (wc.invalidated_rkey != way->to->windows[message % DEPTH]->rkey)
+		if (wc.invalidated_rkey != way->to->windows[message % options.depth]->rkey)
 			errx(1, "message %ld did not invalidate its window", message);
 	} else if (be32toh(wc.imm_data) != (u32)message) {
 		errx(1, "message %ld has the immediate data of %u", message, be32toh(wc.imm_data));
@@ -364,7 +394,7 @@ static bool is_done(const struct way *way)
 /* Returns whether a message has finished, and adds its size to @bytes. */
 static bool advance(struct way *way, u64 *bytes)
 {
-	long limit = MIN(way->total, MIN(way->sent, way->received) + DEPTH);
+	long limit = MIN(way->total, MIN(way->sent, way->received) + options.depth);
 	bool finished;
 
 	if (is_done(way))
@@ -388,7 +418,7 @@ static bool advance(struct way *way, u64 *bytes)
 	}
 	if (way->received < way->offered && was_received(way, way->received))
 		way->received++;
-	if (now_ns(CLOCK) > way->progress_ns + STUCK_NS)
+	if (now_ns(CLOCK) > way->progress_ns + options.stuck_s * NSEC_PER_SEC)
 		errx(1, "stuck at message %ld", way->sent);
 	return finished;
 }
@@ -409,7 +439,7 @@ static u64 transfer(void)
 {
 	long total = options.until ? LONG_MAX : options.messages;
 	struct way out = { &sender, &receiver, 0, total, .progress_ns = now_ns(CLOCK) };
-	struct way back = { &receiver, &sender, DEPTH, options.both ? total : 0,
+	struct way back = { &receiver, &sender, options.depth, options.both ? total : 0,
 			    .progress_ns = now_ns(CLOCK) };
 	u64 bytes = 0;
 
@@ -420,8 +450,21 @@ static u64 transfer(void)
 			usleep(options.sleep_us);
 		if (destroy_wanted)
 			outlive_the_receiver();
+		if (atomic_exchange(&modify_wanted, false))
+			MUST(ibv_modify_qp(sender.qp,
+					   &(struct ibv_qp_attr){ .timeout = options.timeout },
+					   IBV_QP_TIMEOUT));
 	}
 	return bytes;
+}
+
+static void write_with_wrong_key(void)
+{
+	struct ibv_sge sge = { (uintptr_t)receiver.mr->addr, 1, receiver.mr->lkey };
+	struct ibv_send_wr *bad,
+		wr = { .sg_list = &sge, .num_sge = 1, .opcode = IBV_WR_RDMA_WRITE };
+
+	MUST(ibv_post_send(receiver.qp, &wr, &bad));
 }
 
 /* The message has to take longer than LATE_NS to send, and less than a second. */
@@ -437,6 +480,8 @@ static void end_in_mid_message(void)
 	usleep(LATE_NS / NSEC_PER_USEC);
 	if (options.leave)
 		connect_end(&sender, &other, 0);
+	else if (options.misuse)
+		write_with_wrong_key();
 	else
 		MUST(ibv_modify_qp(sender.qp, &attr, IBV_QP_STATE));
 	sleep(1);
@@ -476,14 +521,18 @@ static void open_log(const char *path)
 
 static void parse_options(int argc, char **argv)
 {
-	static const char letters[] = "nptrcdsqmMk";
-	long *const numbers[] = { &options.messages,  &options.psn,	    &options.timeout,
-				  &options.retries,   &options.connections, &options.dscp,
-				  &options.sleep_us,  &options.qps,	    &options.mtu,
-				  &options.other_mtu, &options.rd_atomic };
+	static const char letters[] = "nptrcdsqmMkKRDS";
+	long *const numbers[] = {
+		&options.messages,    &options.psn,	    &options.timeout,
+		&options.retries,     &options.connections, &options.dscp,
+		&options.sleep_us,    &options.qps,	    &options.mtu,
+		&options.other_mtu,   &options.rd_atomic,   &options.dest_rd_atomic,
+		&options.rnr_retries, &options.depth,	    &options.stuck_s
+	};
 	int option;
 
-	while ((option = getopt(argc, argv, "o:F:T:u:g:aAbleEn:p:t:r:c:d:s:q:m:M:k:")) != -1) {
+	while ((option = getopt(argc, argv, "o:F:T:u:g:aAbleExn:p:t:r:c:d:s:q:m:M:k:K:R:D:S:")) !=
+	       -1) {
 		if (option == 'o')
 			options.operation = operation_named(optarg);
 		else if (option == 'F')
@@ -500,6 +549,8 @@ static void parse_options(int argc, char **argv)
 			options.late = true;
 		else if (option == 'e')
 			options.fail = true;
+		else if (option == 'x')
+			options.misuse = true;
 		else if (option == 'E')
 			options.leave = true;
 		else if (option == 'a')
@@ -513,15 +564,19 @@ static void parse_options(int argc, char **argv)
 	}
 	options.sizes = argv + optind;
 	options.size_count = argc - optind;
-	if (!options.size_count)
+	if (!options.size_count || options.depth < 1 || options.depth > DEPTH_MAX)
 		errx(2, "%s", usage);
 	for (int i = 0; i < options.size_count; i++)
-		slot_bytes = MAX(slot_bytes, size_of(i));
+		slot_bytes =
+			MAX(slot_bytes, roundup(strtoul(options.sizes[i], NULL, 10), sizeof(u64)));
 }
 
 static void note_signal(int number)
 {
-	*(number == SIGUSR1 ? &reset_wanted : &destroy_wanted) = true;
+	if (number == SIGHUP)
+		modify_wanted = true;
+	else
+		*(number == SIGUSR1 ? &reset_wanted : &destroy_wanted) = true;
 }
 
 int main(int argc, char **argv)
@@ -529,6 +584,7 @@ int main(int argc, char **argv)
 	u64 bytes = 0, elapsed_ns = 0;
 
 	parse_options(argc, argv);
+	signal(SIGHUP, note_signal);
 	signal(SIGUSR1, note_signal);
 	signal(SIGUSR2, note_signal);
 	open_end(&sender, options.from);
@@ -564,7 +620,7 @@ int main(int argc, char **argv)
 			options.connections++;
 		}
 	}
-	if (options.fail || options.leave)
+	if (options.fail || options.leave || options.misuse)
 		end_in_mid_message();
 	printf("%llu %llu\n", bytes, elapsed_ns);
 	return 0;

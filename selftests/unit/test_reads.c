@@ -1,28 +1,30 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* READs in pieces, between models of Soft-RoCE's requester and responder on a lossy link. */
-#include <transport/reads.h>
+/*
+ * READs in pieces and the rule for responses, between a model of Soft-RoCE's requester and models of
+ * several responders, on a link that loses and duplicates.
+ */
+#include <transport/responses.h>
+#include <util/fixed.h>
 
 #include "unit.h"
 
 #define KB 1024U
+#define MTU 1024U
 #define FIRST_SEQ (1ULL << 24)
-#define MESSAGES 600
+#define MESSAGES 200
 #define QUEUE_PACKETS 16384
+#define STEPS_MAX 10000000
 
+/* A SEND has one packet, and no @bytes. */
 struct message {
 	u64 seq;
 	u64 end;
 	u32 bytes;
-	bool reads;
 };
 
-/* A request takes @bytes if it @reads. A response @starts or @ends a READ's data, or is an ACK. */
 struct packet {
-	u64 seq;
-	u32 bytes;
-	bool reads;
-	bool starts;
-	bool ends;
+	struct powercc_response response;
+	struct powercc_read request;
 };
 
 struct queue {
@@ -32,25 +34,28 @@ struct queue {
 
 static struct model {
 	struct message messages[MESSAGES];
-	u32 mtu;
 	double loss;
 
-	/* The requester. */
-	unsigned int built, completed;
+	/* The requester. A NAK amid data is fatal if it is @strict, and else a stale ACK does harm. */
+	bool strict;
+	unsigned int depth, built, completed;
 	u64 built_seq, completed_seq, retried_seq;
-	bool in_message, retrying;
+	bool amid_data, retrying;
 
 	/* The module. */
-	bool loaded, follows, may_cut;
 	struct powercc_reads reads;
+	struct powercc_piece pieces[POWERCC_PIECES_LISTED];
+	struct powercc_peer peer;
 	struct queue held;
-	u64 new_seq, sent_seq;
-	unsigned int pieces;
+	bool loaded, listing, cuts, dropping;
+	unsigned int pieces_sent;
 
-	/* The responder. */
+	/* The responder. Unless it is @like_rxe, it begins each repeat anew. */
+	bool like_rxe;
+	unsigned int memory, remembered;
 	u64 expected_seq;
-	struct message resources[POWERCC_RESPONDER_RESOURCES];
-	unsigned int resources_used;
+	bool sent_nak;
+	struct message resources[POWERCC_PIECES_LISTED];
 	struct queue responses;
 } m;
 
@@ -67,104 +72,138 @@ static struct packet *peek(struct queue *queue)
 
 static u32 psns_of(u32 bytes)
 {
-	return powercc_read_psns((struct powercc_read){ .bytes = bytes, .mtu = m.mtu });
+	return bytes ? (bytes + MTU - 1) / MTU : 1;
 }
 
-static void respond(struct packet response)
+static void respond(enum powercc_roce_kind kind, u8 opcode, u64 seq)
 {
+	const struct packet packet = { .response = { kind, opcode, seq } };
+
 	if (drand48() >= m.loss)
-		push(&m.responses, response);
+		push(&m.responses, packet);
+	if (drand48() < m.loss)
+		push(&m.responses, packet);
 }
 
-static const struct message *resource_of(u64 seq)
+static void respond_with_data(u64 first_seq, u64 end, bool begins)
 {
-	for (unsigned int i = 0; i < POWERCC_RESPONDER_RESOURCES; i++)
-		if (seq >= m.resources[i].seq && seq < m.resources[i].end)
-			return &m.resources[i];
-	return NULL;
+	/* rxe's host has refused the first packet. */
+	if (m.like_rxe && drand48() < m.loss)
+		begins = false;
+
+	for (u64 seq = first_seq; seq < end; seq++, begins = false) {
+		u8 inner = begins ? POWERCC_OPCODE_DATA_FIRST : POWERCC_OPCODE_DATA_MIDDLE;
+		u8 last = begins ? POWERCC_OPCODE_DATA_ONLY : POWERCC_OPCODE_DATA_LAST;
+
+		if (!m.like_rxe && drand48() < m.loss / 10)
+			respond(POWERCC_ROCE_NAK, POWERCC_OPCODE_ACK, seq);
+		respond(POWERCC_ROCE_READ_DATA, seq + 1 == end ? last : inner, seq);
+	}
 }
 
-static void transmit(struct packet request)
+static void answer_again(u64 seq, u64 end)
+{
+	for (unsigned int i = 0; i < m.memory; i++) {
+		const struct message *resource = &m.resources[i];
+
+		if (seq >= resource->seq && end <= resource->end) {
+			respond_with_data(seq, end, !m.like_rxe || seq == resource->seq);
+			return;
+		}
+	}
+	if (end > m.completed_seq)
+		fail_msg("the responder cannot repeat a READ that is still needed");
+}
+
+static void transmit(struct powercc_read request)
 {
 	u64 end = request.seq + psns_of(request.bytes);
-	const struct message *resource;
 
-	if (drand48() < m.loss || request.seq > m.expected_seq)
+	if (drand48() < m.loss)
 		return;
-	if (request.seq == m.expected_seq) {
+
+	if (request.seq > m.expected_seq) {
+		if (!m.sent_nak)
+			respond(POWERCC_ROCE_NAK, POWERCC_OPCODE_ACK, m.expected_seq);
+		m.sent_nak = true;
+	} else if (request.seq < m.expected_seq && request.bytes) {
+		answer_again(request.seq, end);
+	} else if (request.seq < m.expected_seq) {
+		respond(POWERCC_ROCE_ACK, POWERCC_OPCODE_ACK,
+			m.like_rxe ? request.seq : m.expected_seq - 1);
+	} else {
 		m.expected_seq = end;
-		if (request.reads)
-			m.resources[m.resources_used++ % POWERCC_RESPONDER_RESOURCES] =
-				(struct message){ .seq = request.seq, .end = end };
+		m.sent_nak = false;
+		if (!request.bytes) {
+			respond(POWERCC_ROCE_ACK, POWERCC_OPCODE_ACK, request.seq);
+			return;
+		}
+		m.resources[m.remembered++ % m.memory] = (struct message){ request.seq, end, 0 };
+		respond_with_data(request.seq, end, true);
 	}
-	if (!request.reads) {
-		respond((struct packet){ .seq = request.seq });
-		return;
-	}
-
-	resource = resource_of(request.seq);
-	if (!resource || end > resource->end) {
-		if (end > m.completed_seq)
-			fail_msg("the responder cannot repeat a READ that is still needed");
-		return;
-	}
-	for (u64 seq = request.seq; seq < end; seq++)
-		respond((struct packet){ seq, 0, true, seq == resource->seq, seq + 1 == end });
 }
 
-static void release(void)
+/* Returns whether the first held request has got further. */
+static bool release(void)
 {
-	struct packet *rest = peek(&m.held);
-	struct powercc_read read;
-	struct packet piece;
+	struct packet *first = peek(&m.held);
+	struct powercc_read *rest = first ? &first->request : NULL;
+	struct powercc_ask ask = {};
+	u64 psns, probe_seq;
 
-	if (!rest)
-		return;
+	if (!rest || m.dropping)
+		return false;
 
-	piece = *rest;
-	read = (struct powercc_read){ rest->seq, rest->bytes, m.mtu };
-	piece.bytes = powercc_reads_piece_bytes(&m.reads, read, m.may_cut);
-	if (piece.seq >= m.sent_seq)
-		powercc_reads_advance(&m.reads, piece.seq, piece.reads);
-	powercc_reads_asked(&m.reads, read, piece.bytes);
+	psns = rest->bytes ? powercc_reads_answered_psns(&m.reads, *rest) : 0;
+	if (rest->bytes && !psns) {
+		ask = powercc_reads_next(&m.reads, *rest, m.cuts ? random_between(1, 20 * KB) : 0);
+		if (ask.waits)
+			return false;
 
-	rest->seq += psns_of(piece.bytes);
-	rest->bytes -= piece.bytes;
-	m.sent_seq = powercc_max(m.sent_seq, rest->seq);
-	if (rest->bytes)
-		m.pieces++;
-	else
-		m.held.head++;
-	transmit(piece);
+		probe_seq = powercc_reads_probe(&m.reads, *rest, &m.peer);
+		if (probe_seq)
+			transmit((struct powercc_read){ .seq = probe_seq, .bytes = MTU });
+		powercc_reads_asked(&m.reads, *rest, ask);
+		m.pieces_sent += ask.bytes < rest->bytes;
+	}
+	if (!psns) {
+		transmit((struct powercc_read){ .seq = rest->seq, .bytes = ask.bytes });
+		psns = psns_of(ask.bytes);
+	}
+
+	m.held.head += psns >= psns_of(rest->bytes);
+	rest->seq += psns;
+	rest->bytes -= psns * MTU;
+	return true;
 }
 
-static void hand_over(struct packet request)
+static void hand_over(struct powercc_read request)
 {
 	if (!m.loaded) {
 		transmit(request);
 		return;
 	}
-	if (!m.follows)
-		powercc_reads_init(&m.reads, request.seq);
-	else if (request.seq >= m.new_seq && m.completed_seq >= m.new_seq)
-		powercc_reads_caught_up(&m.reads, request.seq);
-	m.follows = true;
-	m.new_seq = powercc_max(m.new_seq, request.seq + psns_of(request.bytes));
-	push(&m.held, request);
+	if (!m.listing) {
+		powercc_reads_init(&m.reads, request.seq, !m.expected_seq, MTU, 128);
+		m.reads.pieces = m.pieces;
+		m.listing = true;
+	}
+	if (request.bytes)
+		powercc_reads_built(&m.reads, request);
+	push(&m.held, (struct packet){ .request = request });
 }
 
 static bool build(void)
 {
 	const struct message *message = &m.messages[m.built];
-	struct packet request = { .seq = m.built_seq };
+	struct powercc_read request = { .seq = m.built_seq };
 
-	if (m.built == MESSAGES || m.built_seq > m.completed_seq + POWERCC_UNACKED_PSNS_MAX ||
-	    m.built - m.completed == POWERCC_RESPONDER_RESOURCES)
+	if (m.built == MESSAGES || m.built - m.completed == m.depth ||
+	    m.built_seq > m.completed_seq + POWERCC_UNACKED_PSNS_MAX)
 		return false;
 
-	request.reads = message->reads;
-	if (request.reads)
-		request.bytes = message->bytes - (m.built_seq - message->seq) * m.mtu;
+	if (message->bytes)
+		request.bytes = message->bytes - (m.built_seq - message->seq) * MTU;
 	m.built_seq = message->end;
 	m.built++;
 	hand_over(request);
@@ -174,133 +213,264 @@ static bool build(void)
 static void retry(void)
 {
 	m.held.head = m.held.tail;
+	m.dropping = false;
 	m.built = m.completed;
 	m.built_seq = m.completed_seq;
 	m.retried_seq = m.completed_seq;
 	m.retrying = true;
+	if (m.listing)
+		powercc_reads_rewind(&m.reads, m.completed_seq);
 	build();
 }
 
-static void receive(void)
+static void advance(u64 seq, bool amid_data)
 {
-	const struct packet *response = peek(&m.responses);
-	const struct message *message;
-
-	if (!response)
-		return;
-
-	m.responses.head++;
-	while (m.completed < m.built && !m.messages[m.completed].reads &&
-	       response->seq >= m.completed_seq)
-		m.completed_seq = m.messages[m.completed++].end;
-	if (m.completed == m.built)
-		return;
-
-	message = &m.messages[m.completed];
-	if (response->seq >= message->end && !m.retrying)
-		retry();
-	if (response->seq != m.completed_seq)
-		return;
-
-	if (response->starts == m.in_message &&
-	    !(response->starts && response->seq == m.retried_seq))
-		fail_msg("a response out of sequence fails the QP");
-	m.in_message = !response->ends;
+	m.completed_seq = seq;
+	m.amid_data = amid_data;
 	m.retrying = false;
-	if (++m.completed_seq == message->end)
+	if (seq == m.messages[m.completed].end)
 		m.completed++;
 }
 
-/* Runs of small and of large messages, so that the responder's resources fill up. */
-static void draw_messages(void)
+static void complete_data(struct powercc_response response, const struct message *message)
 {
-	static const u32 largest[] = { 1, 9 * KB, 40 * KB, 300 * KB, 1400 * KB };
-	u64 seq = FIRST_SEQ;
-	u32 most_bytes = 1;
+	bool begins = response.opcode == POWERCC_OPCODE_DATA_FIRST ||
+		      response.opcode == POWERCC_OPCODE_DATA_ONLY;
+	bool ends = response.opcode >= POWERCC_OPCODE_DATA_LAST;
+	bool restarts = response.seq == m.retried_seq && ends == (response.seq + 1 == message->end);
 
-	for (unsigned int i = 0; i < MESSAGES; i++) {
-		struct message *message = &m.messages[i];
+	if (begins ? m.amid_data && !restarts : !m.amid_data)
+		fail_msg("opcode %#x fails the QP", response.opcode);
+	assert_true(ends || response.seq + 1 < message->end);
+	advance(response.seq + 1, !ends);
+}
 
-		if (drand48() < (most_bytes > 40 * KB ? 0.5 : 0.02))
-			most_bytes = largest[random_between(0, 4)];
-		message->reads = drand48() < 0.95;
-		message->bytes = message->reads ? random_between(1, most_bytes) : 0;
-		message->seq = seq;
-		seq += psns_of(message->bytes);
-		message->end = seq;
+/* As rxe_comp.c does. */
+static void complete(struct powercc_response response)
+{
+	const struct message *message;
+
+	for (;;) {
+		message = &m.messages[m.completed];
+		if (m.completed == m.built)
+			return;
+		if (response.seq < message->end || message->bytes)
+			break;
+		advance(message->end, false);
+	}
+
+	if (response.seq < m.completed_seq) {
+		if (response.kind == POWERCC_ROCE_ACK && !m.strict)
+			m.amid_data = false;
+	} else if (response.seq > m.completed_seq && response.seq < message->end) {
+		return;
+	} else if (response.seq >= message->end || response.kind == POWERCC_ROCE_NAK) {
+		if (response.seq == m.completed_seq && m.amid_data && m.strict)
+			fail_msg("a NAK amid data fails the QP");
+		if (!m.retrying)
+			retry();
+	} else if (response.kind == POWERCC_ROCE_ACK) {
+		if (message->bytes)
+			fail_msg("an ACK stands for a READ's data");
+		advance(response.seq + 1, false);
+	} else {
+		complete_data(response, message);
 	}
 }
 
-static void run_connection(u32 mtu, double loss)
+static bool deliver(void)
 {
-	unsigned int loads_at = random_between(0, MESSAGES / 4);
+	const struct packet *packet = peek(&m.responses);
+	struct powercc_response response;
+	struct powercc_ruling ruling;
 
-	m = (struct model){
-		.mtu = mtu,
-		.loss = loss,
-		.built_seq = FIRST_SEQ,
-		.completed_seq = FIRST_SEQ,
-		.expected_seq = FIRST_SEQ,
-		.may_cut = true,
-	};
-	draw_messages();
+	if (!packet)
+		return false;
 
-	while (m.completed < MESSAGES) {
-		bool built = drand48() < 0.3 && build();
+	response = packet->response;
+	m.responses.head++;
+	if (!m.listing) {
+		complete(response);
+		return true;
+	}
 
-		m.loaded |= m.completed >= loads_at;
-		if (drand48() < (m.may_cut ? 0.0005 : 0.01))
-			m.may_cut = !m.may_cut;
-		if (drand48() < 0.3)
-			release();
-		if (drand48() < 0.3)
-			receive();
-		/* The timer: in silence, and now and then for no reason. */
-		if (m.completed < m.built &&
-		    drand48() < (built || peek(&m.held) || peek(&m.responses) ? 0.0001 : 0.1))
+	ruling = powercc_response_judge(
+		&m.reads,
+		(struct powercc_requester){ m.built_seq, m.expected_seq, m.retrying, true },
+		response);
+	if (ruling.answers)
+		powercc_reads_respond(&m.reads, response.seq, ruling.in_order);
+	if (ruling.action == POWERCC_RESPONSE_GO_BACK) {
+		response.kind = POWERCC_ROCE_NAK;
+		m.dropping = !m.retrying;
+	}
+	if (ruling.action != POWERCC_RESPONSE_WITHHOLD)
+		complete((struct powercc_response){ response.kind, ruling.opcode, ruling.seq });
+	return true;
+}
+
+static void start(unsigned int depth, unsigned int memory, u32 most_bytes, double sends)
+{
+	const struct powercc_params params = defaults(POWERCC_PROFILE_ADAPTIVE, GBIT);
+	u64 seq = FIRST_SEQ;
+
+	memset(&m, 0, sizeof(m));
+	m.depth = depth;
+	m.memory = memory;
+	m.loaded = true;
+	m.cuts = true;
+	m.built_seq = seq;
+	m.completed_seq = seq;
+	/* So large a window that each depth is worth a probe. */
+	powercc_peer_init(&m.peer, &params, 0);
+	m.peer.law.last_rtt_ns = 100 * MS;
+	m.peer.law.base_rtt_ns = 100 * MS;
+
+	for (unsigned int i = 0; i < MESSAGES; i++) {
+		u32 bytes = drand48() < sends ? 0 : random_extreme(1, most_bytes);
+
+		m.messages[i] = (struct message){ seq, seq + psns_of(bytes), bytes };
+		seq = m.messages[i].end;
+	}
+}
+
+static void run_until(unsigned int completed)
+{
+	if (m.loaded && !m.listing && !m.built)
+		build();
+	m.expected_seq = m.expected_seq ?: FIRST_SEQ;
+
+	for (unsigned int step = 0; m.completed < completed; step++) {
+		bool (*const steps[])(void) = { build, release, deliver, deliver };
+		bool moved = steps[lrand48() % ARRAY_SIZE(steps)]();
+
+		assert_true(step < STEPS_MAX);
+		/* A timeout, needless or not. */
+		if (!(moved || build() || release() || deliver()) ||
+		    (drand48() < m.loss / 100 && m.built > m.completed))
 			retry();
 	}
 }
 
-TEST(every_read_completes_under_loss)
+TEST(every_read_completes_with_any_responder)
 {
-	unsigned int pieces = 0;
+	for (unsigned int round = 0; round < 120; round++) {
+		unsigned int depth = random_extreme(1, 128);
 
-	for (unsigned int round = 0; round < 60; round++) {
-		run_connection(1024U << round % 3, 0.002 * (round % 5));
-		pieces += m.pieces;
+		start(depth, random_extreme(depth, 128), 300 * KB, round % 3 / 3.0);
+		m.loss = round % 5 / 100.0;
+		m.like_rxe = round & 1;
+		m.strict = round & 2;
+		m.cuts = round % 7;
+		run_until(MESSAGES);
+		assert_int_equal(m.pieces_sent > 0, m.cuts);
+		assert_false(powercc_reads_has_cuts(&m.reads));
+		assert_in_range(m.reads.proven_depth, 1, m.memory);
+		assert_int_equal(m.reads.outstanding, 0);
 	}
-	assert_between(pieces, 10000, 1e9);
 }
 
-static u32 first_piece(u32 bytes, u32 mtu)
+/* The module may first see a repeat, and must not cut what has left whole before. */
+TEST(a_qp_that_is_older_than_the_module_lives)
 {
-	struct powercc_reads reads;
+	for (unsigned int round = 0; round < 60; round++) {
+		start(random_extreme(1, 128), 128, 300 * KB, 0);
+		m.loaded = false;
+		m.strict = true;
+		run_until(10);
 
-	powercc_reads_init(&reads, FIRST_SEQ);
-	powercc_reads_caught_up(&reads, FIRST_SEQ);
-	return powercc_reads_piece_bytes(&reads, (struct powercc_read){ FIRST_SEQ, bytes, mtu },
-					 true);
+		m.loaded = true;
+		m.like_rxe = true;
+		while (!m.listing && !build())
+			retry();
+		m.loss = 0.02;
+		run_until(100);
+		assert_true(m.pieces_sent);
+	}
 }
 
-TEST(pieces_are_counted_from_the_end_of_a_read)
+TEST(probes_find_how_much_the_responder_remembers)
 {
-	assert_int_equal(first_piece(8 * KB, 1024), 8 * KB);
-	assert_int_equal(first_piece(8 * KB + 1, 1024), 1024);
-	assert_int_equal(first_piece(16 * KB, 4096), 16 * KB);
-	assert_int_equal(first_piece(16 * KB + 1, 4096), 4096);
-	assert_int_equal(first_piece(256 * KB, 256), 8 * KB);
-	assert_int_equal(first_piece(272 * KB, 256), 16 * KB);
-	assert_int_equal(first_piece(1024 * KB, 1024), 16 * KB);
-	assert_int_equal(first_piece(2048 * KB, 1024), 2048 * KB);
-	assert_int_equal(first_piece(128 * KB, 0), 128 * KB);
+	static const unsigned int memories[] = { 1, 2, 16, 128 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(memories); i++) {
+		start(1, memories[i], 4096 * KB, 0);
+		run_until(MESSAGES);
+		assert_in_range(m.reads.proven_depth, (memories[i] + 1) / 2, memories[i]);
+	}
+}
+
+/* For a QP that has sent 100 packets, has gone back, and has built 60 of them again. */
+static struct powercc_ruling judge_ack_of(u64 packet)
+{
+	return powercc_response_judge(
+		&m.reads, (struct powercc_requester){ FIRST_SEQ + 60, FIRST_SEQ + 100, true, true },
+		(struct powercc_response){ POWERCC_ROCE_ACK, POWERCC_OPCODE_ACK,
+					   FIRST_SEQ + packet });
+}
+
+TEST(an_ack_names_no_read_and_no_packet_that_is_yet_to_be_built)
+{
+	const struct powercc_read read = { .seq = FIRST_SEQ + 10, .bytes = 2 * MTU };
+
+	powercc_reads_init(&m.reads, FIRST_SEQ, true, MTU, 128);
+	m.reads.pieces = m.pieces;
+	powercc_reads_built(&m.reads, read);
+	powercc_reads_asked(&m.reads, read, powercc_reads_next(&m.reads, read, 0));
+
+	assert_int_equal(judge_ack_of(9).action, POWERCC_RESPONSE_PASS);
+	assert_int_equal(judge_ack_of(10).action, POWERCC_RESPONSE_WITHHOLD);
+	assert_int_equal(judge_ack_of(11).action, POWERCC_RESPONSE_WITHHOLD);
+	assert_int_equal(judge_ack_of(59).action, POWERCC_RESPONSE_PASS);
+	assert_int_equal(judge_ack_of(99).action, POWERCC_RESPONSE_CORRECT);
+	assert_int_equal(judge_ack_of(99).seq, FIRST_SEQ + 59);
+}
+
+TEST(a_read_that_may_have_left_whole_is_not_cut)
+{
+	struct powercc_read read = { .seq = FIRST_SEQ + 128, .bytes = 64 * KB };
+
+	powercc_reads_init(&m.reads, FIRST_SEQ, false, MTU, 128);
+	assert_int_equal(powercc_reads_next(&m.reads, read, 8 * KB).bytes, 64 * KB);
+	read.seq++;
+	assert_int_equal(powercc_reads_next(&m.reads, read, 8 * KB).bytes, 8 * KB);
+}
+
+/* On a path of 3 ms. */
+static u32 piece_kb(u64 rate_bps, u32 qps, u8 depth, u8 max_depth)
+{
+	start(1, 1, 1, 0);
+	powercc_reads_init(&m.reads, FIRST_SEQ, true, MTU, max_depth);
+	m.reads.proven_depth = depth;
+	m.peer.busy_qps = qps;
+	m.peer.law = (struct powercc_law){ .rate_bps = rate_bps,
+					   .committed_bps = rate_bps,
+					   .base_rtt_ns = 3 * MS,
+					   .last_rtt_ns = 3 * MS,
+					   .sample_ns = 3 * MS };
+	return powercc_reads_piece_bytes(&m.reads, &m.peer) / KB;
+}
+
+TEST(pieces_shrink_with_the_rate_and_grow_where_few_may_be_in_flight)
+{
+	assert_int_equal(piece_kb(GBIT, 1, 128, 128), 32);
+	assert_int_equal(piece_kb(100 * MBIT, 1, 16, 128), 12);
+	assert_int_equal(piece_kb(10 * MBIT, 1, 16, 128), 4);
+	assert_int_equal(piece_kb(50 * MBIT, 128, 16, 128), 2);
+	/* The window is 48 KB. */
+	assert_int_equal(piece_kb(100 * MBIT, 1, 1, 128), 24);
+	assert_int_equal(piece_kb(100 * MBIT, 1, 1, 1), 48);
 }
 
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
-		CASE(every_read_completes_under_loss),
-		CASE(pieces_are_counted_from_the_end_of_a_read),
+		CASE(every_read_completes_with_any_responder),
+		CASE(a_qp_that_is_older_than_the_module_lives),
+		CASE(probes_find_how_much_the_responder_remembers),
+		CASE(an_ack_names_no_read_and_no_packet_that_is_yet_to_be_built),
+		CASE(a_read_that_may_have_left_whole_is_not_cut),
+		CASE(pieces_shrink_with_the_rate_and_grow_where_few_may_be_in_flight),
 	};
 
 	choose_tests(argc, argv);

@@ -222,20 +222,6 @@ TEST(after_a_needless_timeout_an_ack_frees_only_what_it_covers)
 	assert_int_equal(peer.acked_bytes, peer.sent_bytes);
 }
 
-TEST(a_nak_that_comes_after_its_retransmission_is_one_loss)
-{
-	struct powercc_ack late = { .now_ns = MS + 90 * US };
-
-	measure_path();
-	send_next(MS, true);
-	assert_false(time_out(MS + 80 * US));
-	send_next(MS + 80 * US, true);
-
-	assert_true(powercc_sender_late_nak(sender, &late));
-	assert_int_equal(peer.law.state, POWERCC_STATE_RECOVERY);
-	assert_false(powercc_sender_late_nak(sender, &late));
-}
-
 TEST(a_timeout_after_two_silent_rtts_is_a_loss)
 {
 	measure_path();
@@ -374,75 +360,13 @@ TEST(a_capped_qp_does_not_hold_up_the_others)
 	assert_int_not_equal(offer(&senders[1], MS + US), POWERCC_WAIT);
 }
 
-TEST(a_qp_sends_before_its_timeout_whatever_the_rate)
+TEST(a_qp_sends_after_the_longest_gap_whatever_the_rate)
 {
 	start(100 * US);
 	sender->line_rate_bps = POWERCC_RATE_MIN_BPS;
-	powercc_sender_set_timeout(sender, 4 * MS, false);
-	send_next(NSEC_PER_SEC, true);
-	assert_int_equal(offer(sender, NSEC_PER_SEC + 3 * MS - 1), POWERCC_WAIT);
-	assert_int_equal(offer(sender, NSEC_PER_SEC + 3 * MS), POWERCC_SEND_WITH_ACKREQ);
-}
-
-/* Gives a QP with no retries one RTT sample, by 500 ms. */
-static void start_without_retries(u64 timeout_ns, u64 rtt_ns)
-{
-	measure_path();
-	powercc_sender_set_timeout(sender, timeout_ns, true);
-	send_next(2 * MS, true);
-	assert_int_equal(ack(sender->snd_nxt, 2 * MS + rtt_ns), rtt_ns);
-}
-
-/* How long the QP waits at the lowest rate, to within a millisecond. Call it once, last. */
-static u64 longest_gap_ms(void)
-{
-	u64 gap_ms = 0;
-
-	sender->line_rate_bps = POWERCC_RATE_MIN_BPS;
-	send_bytes(sender, 4096, 900 * MS, true);
-	while (offer(sender, (900 + gap_ms) * MS) == POWERCC_WAIT)
-		gap_ms++;
-	assert_int_equal(offer(sender, (900 + gap_ms) * MS), POWERCC_WAIT);
-	return gap_ms;
-}
-
-/* The law's estimate of the jitter has an upper bound, and so would not do. */
-TEST(a_qp_with_no_retries_leaves_time_for_the_rtt)
-{
-	static const struct {
-		u64 timeout_ms, rtt_ms, gap_ms;
-	} cases[] = {
-		{ 64, 4, 28 },	 { 64, 20, 12 },    { 64, 50, 8 },
-		{ 256, 80, 48 }, { 1024, 80, 100 }, { 0, 80, 100 },
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		start_without_retries(cases[i].timeout_ms * MS, cases[i].rtt_ms * MS);
-		assert_int_equal(longest_gap_ms(), cases[i].gap_ms);
-	}
-}
-
-TEST(a_long_rtt_shortens_the_gap_until_it_has_faded)
-{
-	static const struct {
-		u64 short_rtts, gap_ms;
-	} cases[] = { { 1, 14 }, { 16, 25 }, { 64, 31 } };
-
-	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		start_without_retries(64 * MS, 20 * MS);
-		for (u64 sent_ms = 30; sent_ms < 30 + 2 * cases[i].short_rtts; sent_ms += 2) {
-			send_next(sent_ms * MS, true);
-			assert_int_equal(ack(sender->snd_nxt, (sent_ms + 1) * MS), MS);
-		}
-		assert_int_equal(longest_gap_ms(), cases[i].gap_ms);
-	}
-}
-
-TEST(a_restart_forgets_a_long_rtt)
-{
-	start_without_retries(64 * MS, 400 * MS);
-	powercc_peer_configure(&peer, &peer.params, true);
-	assert_int_equal(longest_gap_ms(), 32);
+	send_bytes(sender, 4096, NSEC_PER_SEC, true);
+	assert_int_equal(offer(sender, NSEC_PER_SEC + 100 * MS - 1), POWERCC_WAIT);
+	assert_int_equal(offer(sender, NSEC_PER_SEC + 100 * MS), POWERCC_SEND_WITH_ACKREQ);
 }
 
 TEST(only_a_fast_peer_with_a_floor_gathers_bursts)
@@ -477,7 +401,6 @@ int main(int argc, char **argv)
 		CASE(a_packet_that_a_nak_asked_for_gives_a_sample_unless_it_is_too_short),
 		CASE(a_timeout_under_the_rtt_is_no_loss_and_the_first_copy_is_timed),
 		CASE(after_a_needless_timeout_an_ack_frees_only_what_it_covers),
-		CASE(a_nak_that_comes_after_its_retransmission_is_one_loss),
 		CASE(a_timeout_after_two_silent_rtts_is_a_loss),
 		CASE(an_ack_that_comes_before_the_copy_has_left_gives_a_sample),
 		CASE(a_timeout_with_nothing_in_flight_is_no_loss),
@@ -491,10 +414,7 @@ int main(int argc, char **argv)
 		CASE(one_overflow_on_several_qps_is_one_loss),
 		CASE(a_wait_for_another_qps_turn_counts_as_backlog),
 		CASE(a_capped_qp_does_not_hold_up_the_others),
-		CASE(a_qp_sends_before_its_timeout_whatever_the_rate),
-		CASE(a_qp_with_no_retries_leaves_time_for_the_rtt),
-		CASE(a_long_rtt_shortens_the_gap_until_it_has_faded),
-		CASE(a_restart_forgets_a_long_rtt),
+		CASE(a_qp_sends_after_the_longest_gap_whatever_the_rate),
 		CASE(only_a_fast_peer_with_a_floor_gathers_bursts),
 		CASE(stray_acks_are_not_expected),
 	};

@@ -2,6 +2,7 @@
 # The demo and the benchmarks.
 
 BENCH_PACKAGES := $(VM_PACKAGES) fio gnuplot-nox iperf3 jq python3 tcpdump
+MPI_PACKAGES := libopenmpi-dev openmpi-bin
 LOAD_PROGRAMS := $(addprefix build/,qpload queuemon spin udpload)
 NFS_DEBS := build/guest-debs/nfs-kernel-server/.fetched
 
@@ -27,9 +28,9 @@ demo bench:
 
 demo-host: KERNELS = 6.1
 demo-host bench-host:
-	@tools/dev/need $(BENCH_PACKAGES)
+	@tools/dev/need $(BENCH_PACKAGES) $(if $(filter bench-host,$@),$(MPI_PACKAGES))
 	@$(MAKE) -s -j$(JOBS) vm build/powercc build/libpowercc-verbs.so $(LOAD_PROGRAMS) \
-		KERNELS='$(KERNELS)' $(if $(filter bench-host,$@),$(NFS_DEBS))
+		KERNELS='$(KERNELS)' $(if $(filter bench-host,$@),$(NFS_DEBS) build/gather)
 	@/usr/bin/python3 -B tools/bench/$(@:-host=).py --kernels $(KERNELS) $(BENCH)
 
 .PHONY: bench-verbs
@@ -60,6 +61,7 @@ bench-sweep: sim
 
 build/qpload: $(call objects,plain,tools/bench/connection.c)
 build/qpload: LDLIBS = -libverbs -pthread
+build/gather: LDLIBS = -lmpi
 build/queuemon: LDLIBS = -lmnl
-$(LOAD_PROGRAMS): build/%: build/obj/plain/tools/bench/%.o
+$(LOAD_PROGRAMS) build/gather: build/%: build/obj/plain/tools/bench/%.o
 	$(call link,plain,$(LDLIBS))

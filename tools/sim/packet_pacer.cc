@@ -23,7 +23,6 @@ class PacketPacer : public Pacer, public powercc_sender
 	PacketPacer(Qp &qp, Peer &shared) : powercc_sender(), qp(qp), shared(shared)
 	{
 		powercc_sender_init(this, &shared.state, 0, shared.state.params.line_rate_bps);
-		powercc_sender_set_timeout(this, qp.network.options.timeout_ns, false);
 	}
 
 	void update() override

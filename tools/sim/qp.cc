@@ -37,8 +37,6 @@ Qp::Qp(Network &network, const Flow &flow, u64 path)
 
 void Qp::post(u64 messages)
 {
-	if (!timer_runs())
-		waits_since = now();
 	end += messages * message_packets;
 }
 
@@ -92,7 +90,7 @@ PacketPtr Qp::send(bool adds_ack_request)
 	auto packet = std::make_unique<Packet>();
 	bool asks_ack = next_asks_ack();
 
-	if (!timer_runs())
+	if (!awaits_ack())
 		waits_since = now();
 	packet->connection = this;
 	packet->to = flow.to;
@@ -168,21 +166,15 @@ void Qp::rewind(bool timed_out)
 	pacer->lost(timed_out);
 }
 
-/* Soft-RoCE takes a packet that the module holds for sent. */
-bool Qp::timer_runs() const
-{
-	return network.transport.pacer == Transport::PACKETS ? snd_una < end : awaits_ack();
-}
-
 void Qp::check_timeout()
 {
 	Picos timeout = picos(network.options.timeout_ns);
 
 	if (snd_una >= end)
 		return;
-	if (timer_runs() && now() >= waits_since + timeout) {
+	if (awaits_ack() && now() >= waits_since + timeout) {
 		rewind(true);
 		pacer->update();
 	}
-	timer.fire_by((timer_runs() ? waits_since : now()) + timeout);
+	timer.fire_by((awaits_ack() ? waits_since : now()) + timeout);
 }

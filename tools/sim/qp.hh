@@ -69,7 +69,6 @@ class Qp : public Connection
 	void stop();
 	void refill();
 	void rewind(bool timed_out);
-	bool timer_runs() const;
 	void check_timeout();
 
 	const u64 path;

@@ -20,6 +20,14 @@ test_container_is_paced() {
 	expect_counter flows_paired 2 2
 }
 
+test_containers_processes_are_named_only_to_an_administrator() {
+	container_start line_rate_bps=2M
+	afterwards net host del 3
+	bulk_start -F 10.0.3.2 65536
+	expect "root's view" "$(flows '.[] | [.pid, .command]')" "[$bulk_pid,\"xfer\"]"
+	expect "a user's view" "$(unprivileged powercc flows --json | jq -c '.flows[] | [.pid, .command]')" "[null,null]"
+}
+
 # With no retries, as no packet would be lost without the module.
 test_containers_route_is_replaced() {
 	container_start line_rate_bps=2M min_rate_bps=2M

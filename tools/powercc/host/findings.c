@@ -65,7 +65,7 @@ static bool reads_stay_whole(const struct subject *qp)
 	const struct flow *flow = qp->interval.flow;
 
 	return flow->paced && flow->whole_reads && qp->interval.sent_bytes &&
-	       requests_of(&flow->totals, REQUEST_READ).mean_bytes > POWERCC_PIECE_BYTES;
+	       requests_of(&flow->totals, REQUEST_READ).mean_bytes > POWERCC_WHOLE_READ_BYTES / 2;
 }
 
 static bool is_at_cap(const struct subject *qp)
@@ -108,7 +108,7 @@ static const struct qp_check {
 	  "check the path, its MTU, and that the peer's program still runs and receives" },
 	{ "whole_reads", reads_stay_whole,
 	  "large READs stay whole and unpaced, so the responses to each come as one burst",
-	  "give the QP max_rd_atomic 128, retries, a timeout from 1 to 20, and READs of at most 1 MB; or use READs of at most 16 KB, or a switch buffer that holds a whole READ" },
+	  "give the QP a timeout and retries; or use READs of at most 16 KB, or a switch buffer that holds a whole READ" },
 	{ "exempt_loss", exempt_retransmits, "exempt from pacing, and retransmitting",
 	  "set exempt=0 with 'powercc set --qp', and delete any rule that exempts it" },
 	{ "at_cap", is_at_cap, "held at the QP's cap_bps",

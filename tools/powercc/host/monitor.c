@@ -30,14 +30,16 @@ struct monitor {
 	const char *device; /* or NULL for all */
 	bool json;
 	struct connections connections;
-	void *services; /* a tree of struct kept_service */
+	void *kept; /* a tree of struct kept_flow */
 };
 
-/* When a flow is removed, the kernel has already forgotten its connection. */
-struct kept_service {
+/* What an event lacks, and the kernel has forgotten by the time that the flow is removed. */
+struct kept_flow {
 	u64 device_id;
 	u64 flow_id;
 	struct service service;
+	u32 pid;
+	char command[COMMAND_BYTES];
 };
 
 static const char *const event_names[POWERCC_CMD_MAX + 1] = {
@@ -98,48 +100,72 @@ static void print_device_event(const struct monitor *monitor, const char *event,
 
 static int compare_kept(const void *left, const void *right)
 {
-	return memcmp(left, right, offsetof(struct kept_service, service));
+	return memcmp(left, right, offsetof(struct kept_flow, service));
 }
 
-static void keep_service(struct monitor *monitor, const struct flow *flow)
+static void keep_flow(struct monitor *monitor, const struct flow *flow)
 {
-	struct kept_service *kept;
+	struct kept_flow *kept = malloc(sizeof(*kept));
 
-	if (!flow->service.port)
-		return;
-
-	kept = malloc(sizeof(*kept));
 	if (!kept)
 		err(EXIT_FAILURE, NULL);
-	*kept = (struct kept_service){ flow->device_id, flow->id, flow->service };
-	if (!tsearch(kept, &monitor->services, compare_kept))
+	*kept = (struct kept_flow){ flow->device_id, flow->id, flow->service, flow->pid, "" };
+	memcpy(kept->command, flow->command, sizeof(kept->command));
+	if (!tsearch(kept, &monitor->kept, compare_kept))
 		err(EXIT_FAILURE, NULL);
 }
 
-static void keep_present_services(struct monitor *monitor)
+static void keep_present_flows(struct monitor *monitor)
 {
 	struct flow_list list = flows_get(NULL, 0);
 
 	find_services(&list);
-	for (size_t i = 0; i < list.count; i++)
-		keep_service(monitor, &list.flows[i]);
+	for (size_t i = 0; i < list.count; i++) {
+		if (is_watched(monitor, list.flows[i].device))
+			keep_flow(monitor, &list.flows[i]);
+	}
 	free(list.flows);
 }
 
-static void recall_service(struct monitor *monitor, struct flow *flow, bool removed)
+/* A later connection of the same QP has the same owner. */
+static void take_owner(const struct nlmsghdr *message, void *data)
 {
-	const struct kept_service key = { .device_id = flow->device_id, .flow_id = flow->id };
-	struct kept_service **node = tfind(&key, &monitor->services, compare_kept);
-	struct kept_service *kept = node ? *node : NULL;
+	struct flow *flow = data, present;
 
-	if (kept)
+	flow_from_message(&present, message);
+	if (present.device_id == flow->device_id) {
+		flow->pid = present.pid;
+		memcpy(flow->command, present.command, sizeof(flow->command));
+	}
+}
+
+/* The kernel names the process only when asked, and the QP may be gone by then. */
+static void find_owner(struct flow *flow)
+{
+	struct message problem;
+
+	netlink_talk(flow_request(POWERCC_CMD_FLOW_GET, flow->device, flow->qpn), take_owner, flow,
+		     &problem);
+}
+
+static void recall_flow(struct monitor *monitor, struct flow *flow, bool removed)
+{
+	const struct kept_flow key = { .device_id = flow->device_id, .flow_id = flow->id };
+	struct kept_flow **node = tfind(&key, &monitor->kept, compare_kept);
+	struct kept_flow *kept = node ? *node : NULL;
+
+	if (kept) {
 		flow->service = kept->service;
+		flow->pid = kept->pid;
+		memcpy(flow->command, kept->command, sizeof(flow->command));
+	}
 	if (kept && removed) {
-		tdelete(&key, &monitor->services, compare_kept);
+		tdelete(&key, &monitor->kept, compare_kept);
 		free(kept);
 	} else if (!kept && !removed) {
+		find_owner(flow);
 		find_service(&monitor->connections, flow);
-		keep_service(monitor, flow);
+		keep_flow(monitor, flow);
 	}
 }
 
@@ -153,7 +179,7 @@ static void print_flow_event(struct monitor *monitor, const char *event,
 	if (!is_watched(monitor, flow.device))
 		return;
 
-	recall_service(monitor, &flow, removed);
+	recall_flow(monitor, &flow, removed);
 	if (monitor->json) {
 		print_event_json(event, "flow", flow_json(&flow));
 		return;
@@ -200,7 +226,7 @@ int monitor_main(int argc, char **argv)
 	monitor.device = argv[optind];
 
 	netlink_listen(false, duration_ns);
-	keep_present_services(&monitor);
+	keep_present_flows(&monitor);
 	do {
 		status = netlink_wait(on_event, &monitor);
 		if (status == NETLINK_OVERRUN)
@@ -209,7 +235,7 @@ int monitor_main(int argc, char **argv)
 			print_event(&monitor, "module_unloaded");
 	} while (!fflush(stdout) && (status == NETLINK_EVENTS || status == NETLINK_OVERRUN));
 
-	tdestroy(monitor.services, free);
+	tdestroy(monitor.kept, free);
 	connections_free(&monitor.connections);
 	return EXIT_SUCCESS;
 }
