@@ -26,7 +26,6 @@ def _free(link: Link, throughput: Target | None) -> list[Load]:
 
 
 def _large_reads(rd_atomic: int) -> list[Load]:
-    """The module asks for pieces only with a max_rd_atomic of 128."""
     def load(name: str, link: Link, options: str, jitter: str = "") -> Load:
         return Load(f"READs, {name}, rd_atomic {rd_atomic}", link,
                     f"-r -s 131072 -d 4 -a {rd_atomic} -w 500 -m 2500 {options}",

@@ -2,9 +2,11 @@
 """The targets for incasts on the reference link, and the incasts of fresh and of reused QPs."""
 
 from cases import REFERENCE
-from loads import Load, Row, at_least, at_most, mbps, named, under
+from loads import Figures, Load, Row, at_least, at_most, mbps, named, under
 
 GOODPUT_MBPS = at_least(45)
+# READs are measured from the first request on.
+READ_GOODPUT_MBPS = at_least(44)
 DROPPED_PERCENT = under(1)
 JAIN = at_least(0.95)
 # In packets, by the number of QPs.
@@ -24,7 +26,28 @@ def _incast(qps: int, senders: int, reused: bool) -> Load:
                 kind="incast", senders=senders)
 
 
+def _read_incast(kb: int, qps: int, max_rd_atomic: int) -> Load:
+    size = f"{kb} KB" if kb < 1024 else f"{kb // 1024} MB"
+    return Load(f"READs of {size}, {qps} QP{'s' * (qps > 1)}, max_rd_atomic {max_rd_atomic}", REFERENCE.link,
+                f"-r -s {kb * 1024} -q {qps} -a {max_rd_atomic} -d 4 -m 2000",
+                [Row("Mbit/s", mbps, READ_GOODPUT_MBPS),
+                 Row("% dropped", named("dropped_percent"), DROPPED_PERCENT, 2),
+                 Row("Jain", named("jain"), decimals=3)],
+                kind="incast")
+
+
+def _times_link(figures: Figures) -> float:
+    return REFERENCE.link.payload_mbps() / mbps(figures)
+
+
 GROUPS = {
     "incast": [_incast(qps, senders, reused)
                for qps, senders in [(10, 1), (64, 1), (64, 8)] for reused in (False, True)],
+    "mpi": [
+        Load("MPI, 3 first messages of 512 KB", REFERENCE.link, "3 524288",
+             [Row("ms", named("time_ns", 1e6), decimals=0),
+              Row("times the link's time", _times_link, at_most(1.3), 2)], "mpi", senders=3),
+    ],
+    "read-incast": [_read_incast(kb, qps, max_rd_atomic)
+                    for kb in (64, 1024) for qps in (1, 10, 64) for max_rd_atomic in (16, 128)],
 }
