@@ -15,7 +15,7 @@ static void deliver(struct softroce_port *port, struct sk_buff *skb)
 	/* rxe has the same function on its sockets for both versions of IP. */
 	struct sock *socket =
 		udp4_lib_lookup(port->net, 0, 0, 0, htons(POWERCC_ROCE_PORT), skb->skb_iif);
-	int (*receive)(struct sock * sk, struct sk_buff * skb) =
+	typeof(udp_sk(socket)->encap_rcv) receive =
 		socket ? READ_ONCE(udp_sk(socket)->encap_rcv) : NULL;
 
 	skb->dev = dev_get_by_index_rcu(port->net, skb->skb_iif);
