@@ -211,6 +211,8 @@ test_unloading_waits_for_reads_however_long_an_outage_lasts() {
 	wait "$rmmod_pid"
 	touch stop
 	wait "$reader_pid"
+	# The responder's qdisc overflows once the READs are no longer paced.
+	forgive 'Failed sending'
 }
 
 test_unloading_ends_with_the_qp_that_it_waits_for() {
