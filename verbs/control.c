@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <errno.h>
 #include <poll.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -7,8 +9,8 @@
 
 #include <util/clock.h>
 
+#include "changes.h"
 #include "control.h"
-#include "route.h"
 #include "status.h"
 #include "thread.h"
 
@@ -19,43 +21,6 @@
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_t thread;
 static int listener = -1;
-
-static void follow_module(struct context *context)
-{
-	bool paces = device_is_paced_by_module(context->device);
-	struct qp *qp;
-
-	context_lock(context);
-	if (paces != context->module_paces) {
-		context->module_paces = paces;
-		for (u32 key = 0; (qp = qp_next(context, &key));)
-			route_renew(qp);
-		engine_run(context);
-	}
-	context_unlock(context);
-}
-
-static bool change_qp(struct context *context, const struct process_request *request)
-{
-	const struct edits *edits = &request->edits;
-	struct qp *qp;
-
-	context_lock(context);
-	for (u32 key = 0; (qp = qp_next(context, &key)) && qp->verbs->qp_num != request->qpn;)
-		continue;
-	for (int id = 0; qp && id < POWERCC_QP_SETTING_COUNT; id++) {
-		if (edits_named(edits) >> id & 1) {
-			qp->choices.given[id] = edits->given[id];
-			qp->choices.values[id] = edits->given[id] ? edits->values[id] : 0;
-		}
-	}
-	if (qp) {
-		route_renew(qp);
-		engine_run(context);
-	}
-	context_unlock(context);
-	return qp;
-}
 
 static bool is_in_range(const struct edits *edits)
 {
@@ -74,8 +39,6 @@ static int change(int fd, const struct process_request *request)
 {
 	struct ucred asker;
 	socklen_t size = sizeof(asker);
-	struct context *context;
-	bool found = false;
 
 	if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &asker, &size) ||
 	    (asker.uid && asker.uid != geteuid()))
@@ -83,15 +46,7 @@ static int change(int fd, const struct process_request *request)
 	if (!is_in_range(&request->edits))
 		return ERANGE;
 
-	pthread_mutex_lock(&registry_lock);
-	for (u32 key = 0; !found && (context = table_next(&contexts, &key));) {
-		found = !context->engine.inherited &&
-			!strncmp(context->device->sums.name, request->device,
-				 sizeof(request->device)) &&
-			change_qp(context, request);
-	}
-	pthread_mutex_unlock(&registry_lock);
-	return found ? 0 : ENOENT;
+	return changes_apply(request) ? 0 : ENOENT;
 }
 
 static void answer(int fd)
@@ -120,7 +75,6 @@ static void answer(int fd)
 static void *run_thread(void *unused)
 {
 	struct pollfd event = { .fd = listener, .events = POLLIN };
-	struct context *context;
 
 	while (poll(&event, 1, MODULE_CHECK_MS) <= 0 || event.revents == POLLIN) {
 		int fd = event.revents ? accept4(event.fd, NULL, NULL, SOCK_CLOEXEC) : -1;
@@ -132,13 +86,7 @@ static void *run_thread(void *unused)
 			/* The process has no descriptor left, and the client is still there. */
 			poll(NULL, 0, MODULE_CHECK_MS);
 		}
-
-		pthread_mutex_lock(&registry_lock);
-		for (u32 key = 0; (context = table_next(&contexts, &key));) {
-			if (!context->engine.inherited)
-				follow_module(context);
-		}
-		pthread_mutex_unlock(&registry_lock);
+		changes_follow_module();
 	}
 	return unused;
 }
@@ -166,11 +114,10 @@ static void start(void)
 
 void control_update(void)
 {
-	u32 key = 0;
 	bool needed;
 
 	pthread_mutex_lock(&lock);
-	needed = table_next(&contexts, &key);
+	needed = status_has_context();
 	if (needed && listener < 0) {
 		start();
 	} else if (!needed && listener >= 0) {

@@ -130,3 +130,51 @@ void status_free(struct status *status)
 	free(status->devices);
 	free(status->flows);
 }
+
+/* A signal handler may call exit() in a thread that holds the lock. */
+static bool lock_briefly(pthread_mutex_t *lock)
+{
+	struct timespec deadline;
+
+	clock_gettime(CLOCK_REALTIME, &deadline);
+	deadline.tv_sec++;
+	return !pthread_mutex_timedlock(lock, &deadline);
+}
+
+/* No QP is freed without registry_lock, so its counters can be read even without the other lock. */
+static void add_context(struct process_device *sums, struct context *context)
+{
+	bool locked = lock_briefly(&context->lock);
+	const struct qp *qp;
+
+	for (u32 key = 0; (qp = qp_next(context, &key));)
+		traffic_add(&sums->traffic, &qp->traffic);
+	if (locked)
+		pthread_mutex_unlock(&context->lock);
+}
+
+bool status_sums_at_exit(u32 index, struct process_device *sums)
+{
+	const struct device *device;
+	struct context *context;
+
+	if (!lock_briefly(&registry_lock))
+		return false;
+	for (device = devices; device && index; index--)
+		device = device->next;
+	if (device)
+		*sums = device->sums;
+	for (u32 key = 0; (context = table_next(&contexts, &key));) {
+		if (context->device == device && !context->engine.inherited)
+			add_context(sums, context);
+	}
+	pthread_mutex_unlock(&registry_lock);
+	return device;
+}
+
+bool status_has_context(void)
+{
+	u32 key = 0;
+
+	return table_next(&contexts, &key);
+}

@@ -17,4 +17,13 @@ struct status {
 int status_take(struct status *status);
 void status_free(struct status *status);
 
+/*
+ * The sums of the device @index, from 0, or false if there is none. A signal handler may call exit()
+ * in a thread that holds a lock, so this waits only briefly for one, and allocates nothing.
+ */
+bool status_sums_at_exit(u32 index, struct process_device *sums);
+
+/* Whether the process has a device open. */
+bool status_has_context(void);
+
 #endif

@@ -17,6 +17,9 @@
 /* If set, a WRITE with immediate data may be cut. */
 #define POWERCC_ENV_CUT_IMMEDIATE "POWERCC_CUT_IMMEDIATE"
 
+/* If set, a provider that the library has not been tested with is paced too. */
+#define POWERCC_ENV_ANY_PROVIDER "POWERCC_ANY_PROVIDER"
+
 /* If set, a process that has opened a device prints a summary, and so does the one with this PID. */
 #define POWERCC_ENV_SUMMARY "POWERCC_SUMMARY"
 

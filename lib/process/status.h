@@ -15,7 +15,7 @@
 #include <transport/histogram.h>
 
 #define PROCESS_SOCKET_PREFIX "powercc-verbs/"
-#define PROCESS_VERSION 1
+#define PROCESS_VERSION 2
 
 /* How long either end waits for the other, which may have been stopped. */
 #define PROCESS_TIMEOUT_S 2
@@ -28,7 +28,9 @@
 	X(disabled, "enable is 0")                                                           \
 	X(unsupported, "they use an operation or a completion field that the library lacks") \
 	X(single_threaded, "the program has turned the provider's locks off")                \
-	X(resources, "there was no memory, CQ or thread left for the library")
+	X(resources, "there was no memory, CQ or thread left for the library")               \
+	X(provider, "the library has not been tested with this device's provider")           \
+	X(iwarp, "TCP controls congestion on iWARP")
 
 #define PROCESS_REASON_ID(name, description) PROCESS_REASON_##name,
 
@@ -64,6 +66,10 @@ struct process_traffic {
 	u64 segments; /* work requests that went to the NIC */
 	u64 cut_requests;
 	u64 overruns; /* completions that were lost because the program's CQ was full */
+	u64 uncut_requests; /* long messages that had to leave whole, at line rate */
+	u64 uncut_bytes;
+	u64 stalls; /* times that a QP had requests at the NIC, and no completion, for many RTTs */
+	u64 stalled_ns; /* the length of those that have ended */
 };
 
 /* Since the process began, with the QPs that have ended. */
@@ -73,6 +79,12 @@ struct process_device {
 	u64 paced_qps;
 	u64 unpaced_qps[PROCESS_REASON_COUNT];
 	struct process_traffic traffic;
+
+	/* Of all QPs together. */
+	u64 first_post_ns; /* by CLOCK_MONOTONIC, or 0 */
+	u64 last_completion_ns;
+	u64 limited_ns[POWERCC_LIMIT_LOSS + 1];
+	struct powercc_histogram rtts;
 };
 
 struct process_flow {
@@ -86,6 +98,7 @@ struct process_flow {
 	u8 profile;
 	u8 paced;
 	u8 limit;
+	u8 port;
 	struct powercc_qp_choices choices;
 
 	u64 rate_bps;
@@ -96,6 +109,10 @@ struct process_flow {
 	u64 inflight_bytes;
 	u64 held_requests;
 	u64 sent_bytes;
+	u64 uncut_requests;
+	u64 uncut_bytes;
+	u64 stalls;
+	u64 stalled_ns; /* how long the present stall has lasted, or 0 */
 	u64 limited_ns[POWERCC_LIMIT_LOSS + 1];
 	u64 totals[POWERCC_TOTAL_COUNT];
 	struct powercc_histogram rtts;

@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "changes.h"
+#include "route.h"
+
+static void follow_module(struct context *context)
+{
+	bool paces = device_is_paced_by_module(context->device);
+	struct qp *qp;
+
+	context_lock(context);
+	if (paces != context->module_paces) {
+		context->module_paces = paces;
+		for (u32 key = 0; (qp = qp_next(context, &key));)
+			route_renew(qp);
+		engine_run(context);
+	}
+	context_unlock(context);
+}
+
+static bool change_qp(struct context *context, const struct process_request *request)
+{
+	const struct edits *edits = &request->edits;
+	struct qp *qp;
+
+	context_lock(context);
+	for (u32 key = 0; (qp = qp_next(context, &key)) && qp->verbs->qp_num != request->qpn;)
+		continue;
+	for (int id = 0; qp && id < POWERCC_QP_SETTING_COUNT; id++) {
+		if (edits_named(edits) >> id & 1) {
+			qp->choices.given[id] = edits->given[id];
+			qp->choices.values[id] = edits->given[id] ? edits->values[id] : 0;
+		}
+	}
+	if (qp) {
+		route_renew(qp);
+		engine_run(context);
+	}
+	context_unlock(context);
+	return qp;
+}
+
+bool changes_apply(const struct process_request *request)
+{
+	struct context *context;
+	bool found = false;
+
+	pthread_mutex_lock(&registry_lock);
+	for (u32 key = 0; !found && (context = table_next(&contexts, &key));) {
+		found = !context->engine.inherited &&
+			!strncmp(context->device->sums.name, request->device,
+				 sizeof(request->device)) &&
+			change_qp(context, request);
+	}
+	pthread_mutex_unlock(&registry_lock);
+	return found;
+}
+
+void changes_follow_module(void)
+{
+	struct context *context;
+
+	pthread_mutex_lock(&registry_lock);
+	for (u32 key = 0; (context = table_next(&contexts, &key));) {
+		if (!context->engine.inherited)
+			follow_module(context);
+	}
+	pthread_mutex_unlock(&registry_lock);
+}
