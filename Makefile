@@ -62,9 +62,9 @@ help:
 		awk -F ': ' '{ printf "%-18s%s\n", $$1, substr($$0, length($$1) + 3) }'
 	@echo; echo "A target with * first installs the Debian packages that it lacks, and says which."
 
-## clean: removes build/, except for the downloaded kernels
+## clean: removes build/, except for the downloaded kernels and rdma-core
 clean:
-	rm -rf $(filter-out build/kernels build/kernel-tools,$(wildcard build/*))
+	rm -rf $(filter-out build/kernels build/kernel-tools build/rdma-core,$(wildcard build/*))
 
 define compile_rule
 build/obj/$(1)/%.o: %.c Makefile

@@ -2,6 +2,8 @@
 # Checks and tools for those who change the source.
 
 YNL_PACKAGES := python3-jsonschema python3-yaml xz-utils
+RDMA_CORE_PACKAGES := cmake debian-archive-keyring gcc libc6-dev libnl-3-dev libnl-route-3-dev ninja-build \
+	pkgconf python3 xz-utils
 LINT_PACKAGES := $(sort $(CHECK_PACKAGES) $(YNL_PACKAGES) clang-format clang-tidy mypy perl shellcheck sparse)
 
 NETLINK_HEADER := include/uapi/powercc_netlink.h
@@ -10,14 +12,14 @@ FORMATTED = $(filter-out $(NETLINK_HEADER),$(shell find include kmod lib osm-plu
 LIBRARY_OBJECTS := $(call objects,plain,$(call files,lib,*.c))
 MODULE_OBJECTS := $(addprefix build/lint/$(firstword $(KERNELS))/,$(patsubst %.c,%.o,$(filter %.c,$(KMOD_SOURCES))))
 
-.PHONY: lint format netlink-header kernel-tools
+.PHONY: lint format netlink-header kernel-tools rdma-core
 
 ## lint *: the boundaries between the parts, style, warnings and static analysis
 lint:
 	@tools/dev/need $(LINT_PACKAGES)
 	@echo "boundaries"
 	@tools/dev/lint-includes $(LIBRARIES)
-	@$(MAKE) -s -j$(JOBS) kernel-tools $(KERNELS:%=build/lint/%/powercc.ko) $(LIBRARY_OBJECTS) docs
+	@$(MAKE) -s -j$(JOBS) kernel-tools rdma-core $(KERNELS:%=build/lint/%/powercc.ko) $(LIBRARY_OBJECTS) docs
 	@tools/dev/lint-symbols silent $(LIBRARY_OBJECTS)
 	@tools/dev/lint-symbols acyclic $(MODULE_OBJECTS)
 	@echo "netlink header"
@@ -46,6 +48,13 @@ kernel-tools: build/kernel-tools/tools/net/ynl/ynl-gen-c.py
 
 build/kernel-tools/tools/net/ynl/ynl-gen-c.py:
 	$(call fetch,tools/dev/fetch-kernel-tools build/kernel-tools)
+
+## rdma-core *: a current libibverbs and its providers, for LD_LIBRARY_PATH=build/rdma-core/lib
+rdma-core: build/rdma-core/version
+
+build/rdma-core/version:
+	@tools/dev/need $(RDMA_CORE_PACKAGES)
+	$(call fetch,tools/dev/build-rdma-core $(@D) mlx5 bnxt_re irdma ionic)
 
 build/lint/%/powercc.ko: build/kernels/%/release $(KMOD_SOURCES)
 	$(call kbuild,$(<D)/headers,$(@D),$(NO_BTF) W=1 KCFLAGS=-Werror C=2 CHECK=$(CURDIR)/tools/dev/sparse)
