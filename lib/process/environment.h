@@ -23,4 +23,7 @@
 /* If set, a process that has opened a device prints a summary, and so does the one with this PID. */
 #define POWERCC_ENV_SUMMARY "POWERCC_SUMMARY"
 
+/* For ASAN_OPTIONS: lets a program under AddressSanitizer start with a preloaded library. */
+#define POWERCC_ASAN_OPTION "verify_asan_link_order=0"
+
 #endif

@@ -12,6 +12,7 @@
 
 #include "../commands.h"
 #include "device.h"
+#include "nccl.h"
 
 #define LIBRARY "libpowercc-verbs.so"
 #define DEFAULT_CONFIG "/etc/powercc.conf"
@@ -43,14 +44,16 @@ static const struct usage usage = {
 		"\n"
 		"  --summary     print at exit what was paced, what was not, and why\n"
 		"  --config FILE  take settings and rules from FILE (" DEFAULT_CONFIG ")\n"
-		"  --cut-immediate  also cut WRITEs with immediate data, as NCCL allows; the\n"
-		"                receiver's byte_len is then that of the last segment\n"
+		"  --cut-immediate  also cut WRITEs with immediate data; the receiver's byte_len\n"
+		"                is then that of the last segment\n"
+		"  --any-provider  also pace a provider that the library has not been tested with\n"
 		"\n",
 	.more_help = print_settings,
 	.options = (const struct option[]){ HELP_OPTION,
 					    { "summary", no_argument, NULL, 's' },
 					    { "config", required_argument, NULL, 'c' },
 					    { "cut-immediate", no_argument, NULL, 'i' },
+					    { "any-provider", no_argument, NULL, 'a' },
 					    {} },
 	.operands = "NAME=VALUE",
 	.most = INT_MAX,
@@ -198,20 +201,39 @@ static void preload_library(void)
 	free(list);
 }
 
+/*
+ * AddressSanitizer ends a program in which another library is loaded before its own, for fear that
+ * this replaces malloc(). Ours does not. The user's options come later, and so win.
+ */
+static void allow_address_sanitizer(void)
+{
+	const char *others = getenv("ASAN_OPTIONS") ?: "";
+	char *options;
+
+	if (strstr(others, POWERCC_ASAN_OPTION))
+		return;
+	if (asprintf(&options, POWERCC_ASAN_OPTION "%s%s", *others ? ":" : "", others) < 0)
+		err(EXIT_FAILURE, NULL);
+	set_variable("ASAN_OPTIONS", options);
+	free(options);
+}
+
 int run_main(int argc, char **argv)
 {
 	int own = count_own_words(argc, argv), option, status;
 	char **program = argv + own + (own < argc && !strcmp(argv[own], "--"));
-	bool summary = false, cuts_immediate = false;
+	bool summary = false, cuts_immediate = false, any_provider = false;
 	struct overrides overrides = {};
 	const char *path = NULL;
-	struct message pid;
+	struct message pid, cause;
 
 	while ((option = next_option(&usage, own, argv, NULL)) != -1) {
 		if (option == 's')
 			summary = true;
 		else if (option == 'i')
 			cuts_immediate = true;
+		else if (option == 'a')
+			any_provider = true;
 		else
 			path = optarg;
 	}
@@ -219,12 +241,18 @@ int run_main(int argc, char **argv)
 		take_override(&overrides, argv[i]);
 	if (!*program)
 		errx(EXIT_USAGE, "run takes a PROGRAM; see 'powercc run --help'");
+	if (cuts_immediate && nccl_reads_byte_len(&cause))
+		errx(EXIT_USAGE,
+		     "--cut-immediate would give NCCL or RCCL wrong sizes, because of %s",
+		     cause.text);
 
 	export_settings(path, &overrides);
 	preload_library();
+	allow_address_sanitizer();
 	complain(&pid, "%d", getpid());
 	set_variable(POWERCC_ENV_SUMMARY, summary ? pid.text : NULL);
 	set_variable(POWERCC_ENV_CUT_IMMEDIATE, cuts_immediate ? "1" : NULL);
+	set_variable(POWERCC_ENV_ANY_PROVIDER, any_provider ? "1" : NULL);
 	execvp(*program, program);
 
 	status = errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
