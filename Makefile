@@ -84,6 +84,7 @@ include verbs/build.mk
 include osm-plugin/build.mk
 include tools/powercc/build.mk
 include tools/sim/build.mk
+include tools/nic/build.mk
 include Documentation/build.mk
 include dist/build.mk
 include tools/vm/build.mk
