@@ -19,10 +19,12 @@ _powercc_offer() {
 	done
 }
 
+# "doctor --test" takes any RDMA device, and the rest those of the module.
 _powercc_devices() {
-	local dir
+	local dir parent=$_powercc_sysfs
 
-	for dir in "$_powercc_sysfs"/*; do
+	[[ ${words[1]} != doctor ]] || parent=${SYSFS_PATH:-/sys}/class/infiniband
+	for dir in "$parent"/*; do
 		[[ ! -d $dir ]] || _powercc_offer "$1" "${dir##*/}"
 	done
 }

@@ -11,6 +11,7 @@ type_keys() {
 	env -i PATH="$top/build:$PATH" INPUTRC=/dev/null HISTFILE= TERM=dumb bash --norc -i 2>screen <<-EOF
 		source /usr/share/bash-completion/bash_completion
 		_powercc_sysfs=$PWD/sysfs
+		SYSFS_PATH=$PWD
 		source '$top/dist/powercc.bash'
 		$1$2$(printf '\001')printf '<%s>' $(printf '\005')
 	EOF
@@ -50,6 +51,12 @@ test_completion_of_options() {
 	expect_tab 'powercc replay --line' --line-rate
 	expect_tab 'powercc replay --profile e' --profile evolved
 	expect_tab 'powercc replay --profile=o' --profile=original
+}
+
+test_completion_of_the_device_to_test() {
+	mkdir -p class/infiniband/mlx5_0
+	expect_tab 'powercc doctor --test m' --test mlx5_0
+	expect_tab 'powercc doctor --test mlx5_0 --part fl' --part flushes
 }
 
 test_completion_of_files() {

@@ -10,13 +10,17 @@ VERBS_PROGRAMS := $(foreach variant,$(VERBS_VARIANTS), \
 MOCK_PROGRAMS := build/libpowercc-verbs.so build/verbs/mock/mocked build/verbs/mock/libfound.so \
 	build/verbs/asan/powercc build/verbs/asan/libpowercc-verbs.so
 
+# $(call differential_inputs,VARIANT)
+differential_inputs = $(call objects,$(1),$(addprefix tools/powercc/differential/,pair parts random transcript)) \
+	$(call libraries,$(1),util)
+
 build/verbs/%/powercc: build/powercc
 	@mkdir -p $(@D)
 	cp $< $@
 
 define verbs_rules
 build/verbs/$(1)/cases build/verbs/$(1)/random: build/verbs/$(1)/%: \
-		build/obj/$(1)/selftests/verbs/%.o build/obj/$(1)/selftests/verbs/pair.o
+		build/obj/$(1)/selftests/verbs/%.o $(call differential_inputs,$(1))
 	$$(call link,$(1),-libverbs -pthread)
 endef
 $(foreach variant,$(VERBS_VARIANTS),$(eval $(call verbs_rules,$(variant))))
@@ -31,7 +35,8 @@ build/verbs/asan/libpowercc-verbs.so: $(call verbs_inputs,asan)
 build/verbs/tsan/libpowercc-verbs.so: $(call verbs_inputs,tsan)
 	$(call link,tsan,$(VERBS_FLAGS))
 
-build/verbs/plain/loaded: $(call objects,plain,$(addprefix selftests/verbs/,random pair loader))
+build/verbs/plain/loaded: $(call objects,plain,$(addprefix selftests/verbs/,random loader)) \
+		$(call differential_inputs,plain)
 	$(call link,plain)
 
 # The mock comes before libibverbs, and has the name of the provider whose direct verbs it offers.

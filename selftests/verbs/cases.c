@@ -4,41 +4,12 @@
  * Each does something that a program may do, and prints what it sees. That must be the same with the
  * library as without. Most begin with a long WRITE, behind which the library holds the rest.
  */
-#include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
-#include <sys/epoll.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "pair.h"
-
-#define LONG_BYTES (96 * 1024)
-#define SIGNALED IBV_SEND_SIGNALED
-#define QUIET_MS 100
-#define PATIENCE_MS 60000
-
-static void show(struct ibv_cq *cq, int count)
-{
-	while (count--) {
-		struct ibv_wc wc = next_completion(cq);
-
-		print_completion(stdout, &wc);
-	}
-}
-
-static void show_that_none_follows(struct ibv_cq *cq)
-{
-	struct ibv_wc wc;
-
-	poll(NULL, 0, QUIET_MS);
-	printf("more completions: %d\n", ibv_poll_cq(cq, 1, &wc));
-}
-
-static void write_long(struct ibv_qp *qp, u64 id, unsigned int flags)
-{
-	MUST(!post_simple(qp, IBV_WR_RDMA_WRITE, id, 0, LONG_BYTES, flags));
-}
+#include "devices.h"
 
 /* Its peer never answers, so nothing completes. */
 static struct pair open_stuck(u32 depth, bool extended)
@@ -58,7 +29,7 @@ static void full_queue(void)
 	int count = 0, error;
 
 	while (!(error = post_simple(pair.qp, IBV_WR_RDMA_WRITE, count, 0, 20000,
-				     count % 2 ? SIGNALED : 0)))
+				     count % 2 ? IBV_SEND_SIGNALED : 0)))
 		count++;
 	MUST(!ibv_query_qp(pair.qp, &attr, IBV_QP_CAP, &init));
 	printf("%d of %u posted, then %s\n", count, init.cap.max_send_wr, strerror(error));
@@ -66,10 +37,10 @@ static void full_queue(void)
 	       ibv_destroy_cq(sender.cq) ? "refused" : "done");
 
 	set_state(pair.qp, IBV_QPS_ERR);
-	show(sender.cq, count);
+	print_completions(sender.cq, count);
 	MUST(!post_simple(pair.qp, IBV_WR_RDMA_WRITE, 99, 0, 20000, 0));
-	show(sender.cq, 1);
-	show_that_none_follows(sender.cq);
+	print_completions(sender.cq, 1);
+	print_whether_more_follow(sender.cq);
 	pair_close(pair);
 }
 
@@ -81,41 +52,18 @@ static void bad_requests(void)
 		{ .wr_id = 2,
 		  .next = &wrs[1],
 		  .opcode = IBV_WR_RDMA_WRITE,
-		  .send_flags = SIGNALED },
+		  .send_flags = IBV_SEND_SIGNALED },
 		{ .wr_id = 3, .sg_list = sges, .num_sge = ARRAY_SIZE(sges), .opcode = IBV_WR_SEND },
 	};
 	int error;
 
-	write_long(pair.qp, 1, SIGNALED);
+	write_long(pair.qp, 1, IBV_SEND_SIGNALED);
 	error = ibv_post_send(pair.qp, wrs, &bad);
 	printf("too many SGEs: %s at %llu\n", strerror(error), (u64)bad->wr_id);
 	printf("too much inline: %s\n",
 	       strerror(post_simple(pair.qp, IBV_WR_SEND, 4, 0, 5000, IBV_SEND_INLINE)));
-	show(sender.cq, 2);
-	show_that_none_follows(sender.cq);
-	pair_close(pair);
-}
-
-static void error_in_the_middle(void)
-{
-	struct pair pair = pair_open((struct shape){ .depth = 8 });
-	struct ibv_sge sge = sge_at(&sender, LONG_BYTES, LONG_BYTES);
-	struct ibv_send_wr *bad, wr = {
-		.wr_id = 3,
-		.sg_list = &sge,
-		.num_sge = 1,
-		.opcode = IBV_WR_RDMA_WRITE,
-		.wr.rdma = { (uintptr_t)receiver.buffer, receiver.mr->rkey ^ 1 },
-	};
-
-	write_long(pair.qp, 1, 0);
-	write_long(pair.qp, 2, SIGNALED);
-	MUST(!ibv_post_send(pair.qp, &wr, &bad));
-	write_long(pair.qp, 4, 0);
-	MUST(!post_simple(pair.qp, IBV_WR_RDMA_READ, 5, LONG_BYTES, 8, SIGNALED));
-	show(sender.cq, 4);
-	show_that_none_follows(sender.cq);
-	print_buffers();
+	print_completions(sender.cq, 2);
+	print_whether_more_follow(sender.cq);
 	pair_close(pair);
 }
 
@@ -124,18 +72,19 @@ static void reset_and_destroy(void)
 	struct pair pair = open_stuck(8, false), other = open_stuck(8, false);
 
 	for (int i = 0; i < 4; i++) {
-		MUST(!post_simple(pair.qp, IBV_WR_RDMA_WRITE, i, LONG_BYTES, LONG_BYTES, SIGNALED));
+		MUST(!post_simple(pair.qp, IBV_WR_RDMA_WRITE, i, LONG_BYTES, LONG_BYTES,
+				  IBV_SEND_SIGNALED));
 		MUST(!post_simple(other.qp, IBV_WR_RDMA_WRITE, i, LONG_BYTES, LONG_BYTES,
-				  SIGNALED));
+				  IBV_SEND_SIGNALED));
 	}
 	set_state(pair.qp, IBV_QPS_RESET);
 	pair_close(other);
-	show_that_none_follows(sender.cq);
+	print_whether_more_follow(sender.cq);
 
-	pair_connect(pair, 0);
+	pair_connect(pair, (struct shape){});
 	for (int i = 0; i < 8; i++)
-		MUST(!post_simple(pair.qp, IBV_WR_RDMA_WRITE, 10 + i, 0, 10000, SIGNALED));
-	show(sender.cq, 8);
+		MUST(!post_simple(pair.qp, IBV_WR_RDMA_WRITE, 10 + i, 0, 10000, IBV_SEND_SIGNALED));
+	print_completions(sender.cq, 8);
 	print_buffers();
 	pair_close(pair);
 }
@@ -144,14 +93,15 @@ static void drain(void)
 {
 	struct pair pair = pair_open((struct shape){ .depth = 8 });
 
-	write_long(pair.qp, 1, SIGNALED);
-	show(sender.cq, 1);
+	write_long(pair.qp, 1, IBV_SEND_SIGNALED);
+	print_completions(sender.cq, 1);
 	set_state(pair.qp, IBV_QPS_SQD);
-	MUST(!post_simple(pair.qp, IBV_WR_RDMA_WRITE, 2, LONG_BYTES, LONG_BYTES, SIGNALED));
-	show_that_none_follows(sender.cq);
+	MUST(!post_simple(pair.qp, IBV_WR_RDMA_WRITE, 2, LONG_BYTES, LONG_BYTES,
+			  IBV_SEND_SIGNALED));
+	print_whether_more_follow(sender.cq);
 	print_buffers();
 	set_state(pair.qp, IBV_QPS_ERR);
-	show(sender.cq, 1);
+	print_completions(sender.cq, 1);
 	pair_close(pair);
 }
 
@@ -163,12 +113,12 @@ static void write_through(struct pair pair, u64 id, u32 rkey)
 		.sg_list = &sge,
 		.num_sge = 1,
 		.opcode = IBV_WR_RDMA_WRITE,
-		.send_flags = SIGNALED,
+		.send_flags = IBV_SEND_SIGNALED,
 		.wr.rdma = { (uintptr_t)sender.buffer + 2 * LONG_BYTES, rkey },
 	};
 
 	MUST(!ibv_post_send(pair.peer, &wr, &bad));
-	show(receiver.cq, 1);
+	print_completions(receiver.cq, 1);
 }
 
 static void memory_windows(void)
@@ -178,7 +128,7 @@ static void memory_windows(void)
 	struct ibv_mw *one = ibv_alloc_mw(sender.pd, IBV_MW_TYPE_1);
 	struct ibv_mw *two = ibv_alloc_mw(sender.pd, IBV_MW_TYPE_2);
 	struct ibv_mw_bind bind = { 2,
-				    SIGNALED,
+				    IBV_SEND_SIGNALED,
 				    { sender.mr, (uintptr_t)sender.buffer + 2 * LONG_BYTES,
 				      LONG_BYTES, IBV_ACCESS_REMOTE_WRITE } };
 	u32 old_key;
@@ -190,11 +140,11 @@ static void memory_windows(void)
 	printf("the key has moved on: %d\n", one->rkey == ibv_inc_rkey(old_key));
 	ibv_wr_start(qp);
 	qp->wr_id = 3;
-	qp->wr_flags = SIGNALED;
+	qp->wr_flags = IBV_SEND_SIGNALED;
 	ibv_wr_bind_mw(qp, two, ibv_inc_rkey(two->rkey), &bind.bind_info);
 	MUST(!ibv_wr_complete(qp));
 	two->rkey = ibv_inc_rkey(two->rkey);
-	show(sender.cq, 2);
+	print_completions(sender.cq, 2);
 	write_through(pair, 4, one->rkey);
 	write_through(pair, 5, two->rkey);
 	print_buffers();
@@ -204,7 +154,7 @@ static void memory_windows(void)
 	qp->wr_id = 7;
 	ibv_wr_local_inv(qp, two->rkey);
 	MUST(!ibv_wr_complete(qp));
-	show(sender.cq, 1);
+	print_completions(sender.cq, 1);
 	write_through(pair, 8, two->rkey);
 	MUST(!ibv_dealloc_mw(one) && !ibv_dealloc_mw(two));
 	pair_close(pair);
@@ -219,7 +169,7 @@ static void aborted_batch(void)
 		ibv_wr_start(qp);
 		for (int i = 0; i < count; i++) {
 			qp->wr_id = 10 * count + i;
-			qp->wr_flags = SIGNALED;
+			qp->wr_flags = IBV_SEND_SIGNALED;
 			ibv_wr_rdma_write(qp, receiver.mr->rkey,
 					  (uintptr_t)receiver.buffer + 9000 * count);
 			ibv_wr_set_sge(qp, sender.mr->lkey, (uintptr_t)sender.buffer, 9000);
@@ -230,8 +180,8 @@ static void aborted_batch(void)
 			printf("%d requests: %s\n", count,
 			       ibv_wr_complete(qp) ? "refused" : "posted");
 	}
-	show(sender.cq, 5);
-	show_that_none_follows(sender.cq);
+	print_completions(sender.cq, 5);
+	print_whether_more_follow(sender.cq);
 	print_buffers();
 	pair_close(pair);
 }
@@ -249,64 +199,13 @@ static void shared_receive_queue(void)
 	}
 	for (u32 i = 0; i < ARRAY_SIZE(pairs); i++) {
 		write_long(pairs[i].qp, 1, 0);
-		MUST(!post_simple(pairs[i].qp, IBV_WR_SEND, 2, 0, 20000 + i, SIGNALED));
-		show(receiver.cq, 1);
-		show(sender.cq, 1);
+		MUST(!post_simple(pairs[i].qp, IBV_WR_SEND, 2, 0, 20000 + i, IBV_SEND_SIGNALED));
+		print_completions(receiver.cq, 1);
+		print_completions(sender.cq, 1);
 	}
 	print_buffers();
 	for (u32 i = 0; i < ARRAY_SIZE(pairs); i++)
 		pair_close(pairs[i]);
-}
-
-static void show_event(int epoll_fd, int wait_ms)
-{
-	struct epoll_event event;
-	struct ibv_cq *cq;
-	void *owner;
-
-	if (epoll_wait(epoll_fd, &event, 1, wait_ms) != 1) {
-		puts("no event");
-		return;
-	}
-	MUST(!ibv_get_cq_event(sender.channel, &cq, &owner));
-	printf("an event, of its CQ: %d\n", cq == sender.cq);
-	ibv_ack_cq_events(cq, 1);
-}
-
-static void events(void)
-{
-	struct pair pair = pair_open((struct shape){ .depth = 8 });
-	struct epoll_event event = { .events = EPOLLIN };
-	int fd = epoll_create1(0);
-
-	MUST(!epoll_ctl(fd, EPOLL_CTL_ADD, sender.channel->fd, &event));
-	MUST(!fcntl(sender.channel->fd, F_SETFL, O_NONBLOCK));
-
-	/* One event for one arming, and none for what is not signalled. */
-	MUST(!ibv_req_notify_cq(sender.cq, 0));
-	write_long(pair.qp, 1, 0);
-	show_event(fd, QUIET_MS);
-	write_long(pair.qp, 2, SIGNALED);
-	write_long(pair.qp, 3, SIGNALED);
-	show_event(fd, PATIENCE_MS);
-	show(sender.cq, 2);
-	show_event(fd, QUIET_MS);
-
-	/* A send is not solicited. */
-	MUST(!ibv_req_notify_cq(sender.cq, 1));
-	write_long(pair.qp, 4, SIGNALED);
-	show(sender.cq, 1);
-	show_event(fd, QUIET_MS);
-
-	/* An error needs no signal. */
-	MUST(!ibv_req_notify_cq(sender.cq, 0));
-	MUST(!post_simple(pair.qp, IBV_WR_RDMA_READ, 5, BUFFER_BYTES - 4, 4, 0));
-	MUST(!post_simple(pair.qp, IBV_WR_RDMA_READ, 6, BUFFER_BYTES, 4, 0));
-	show_event(fd, PATIENCE_MS);
-	show(sender.cq, 1);
-	show_that_none_follows(sender.cq);
-	close(fd);
-	pair_close(pair);
 }
 
 /* No call of the library follows the post. */
@@ -328,22 +227,22 @@ static void forks(void)
 	struct pair pair = pair_open((struct shape){ .depth = 8 });
 	int status;
 
-	write_long(pair.qp, 1, SIGNALED);
+	write_long(pair.qp, 1, IBV_SEND_SIGNALED);
 	fflush(stdout);
 	if (!fork()) {
 		/* The parent's QPs must outlive this. */
 		MUST(!ibv_close_device(sender.context));
-		hosts_open(false);
+		open_test_hosts(false);
 		pair = pair_open((struct shape){ .depth = 8 });
-		write_long(pair.qp, 2, SIGNALED);
+		write_long(pair.qp, 2, IBV_SEND_SIGNALED);
 		poll(NULL, 0, QUIET_MS);
-		show(sender.cq, 1);
+		print_completions(sender.cq, 1);
 		fflush(stdout);
 		_exit(0);
 	}
 	MUST(wait(&status) > 0 && !status);
-	write_long(pair.qp, 3, SIGNALED);
-	show(sender.cq, 2);
+	write_long(pair.qp, 3, IBV_SEND_SIGNALED);
+	print_completions(sender.cq, 2);
 	print_buffers();
 	pair_close(pair);
 }
@@ -361,9 +260,10 @@ static void *run_thread(void *shared)
 		struct ibv_cq *cq = ibv_create_cq(sender.context, 8, NULL, NULL, 0);
 		struct pair pair = pair_open((struct shape){ .depth = 4, .cq = cq });
 
-		MUST(!post_simple(pair.qp, IBV_WR_RDMA_WRITE, round, offset, 20000, SIGNALED));
+		MUST(!post_simple(pair.qp, IBV_WR_RDMA_WRITE, round, offset, 20000,
+				  IBV_SEND_SIGNALED));
 		MUST(!post_simple(shared, IBV_WR_RDMA_WRITE, round, offset + 20000, 9000,
-				  SIGNALED));
+				  IBV_SEND_SIGNALED));
 		MUST(next_completion(cq).wr_id == round && !next_completion(sender.cq).status);
 		pair_close(pair);
 		MUST(!ibv_destroy_cq(cq));
@@ -380,7 +280,7 @@ static void threads(void)
 		MUST(!pthread_create(&ids[i], NULL, run_thread, shared.qp));
 	for (int i = 0; i < THREADS; i++)
 		MUST(!pthread_join(ids[i], NULL));
-	show_that_none_follows(sender.cq);
+	print_whether_more_follow(sender.cq);
 	print_buffers();
 	pair_close(shared);
 }
@@ -402,7 +302,8 @@ static const struct {
 	CASE(memory_windows),
 	CASE(aborted_batch),
 	CASE(shared_receive_queue),
-	CASE(events),
+	CASE(completion_events),
+	CASE(flush_of_waiting_requests),
 	CASE(spin_on_memory),
 	CASE(forks),
 	CASE(threads),
@@ -417,9 +318,7 @@ int main(int argc, char **argv)
 		while (strcmp(cases[at].name, argv[i]) != 0)
 			MUST(++at < ARRAY_SIZE(cases));
 		printf("%s:\n", argv[i]);
-		sender = (struct host){};
-		receiver = (struct host){};
-		hosts_open(false);
+		open_test_hosts(false);
 		cases[at].run();
 		hosts_close();
 	}

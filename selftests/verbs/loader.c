@@ -31,7 +31,7 @@ static void *look_up(const char *name, const char *version)
 	asm(".pushsection .text; .globl " #name "; " #name ": jmp *" #name \
 	    "_address(%rip); .popsection")
 
-/* Those that pair.c and random.c call. */
+/* Those that the differential test calls. */
 LOAD(ibv_get_device_list, "1.1");
 LOAD(ibv_free_device_list, "1.1");
 LOAD(ibv_get_device_name, "1.1");
@@ -44,10 +44,14 @@ LOAD(ibv_reg_mr_iova2, "1.8");
 LOAD(ibv_dereg_mr, "1.1");
 LOAD(ibv_create_comp_channel, "1.0");
 LOAD(ibv_destroy_comp_channel, "1.0");
+LOAD(ibv_get_cq_event, "1.1");
+LOAD(ibv_ack_cq_events, "1.1");
 LOAD(ibv_create_cq, "1.1");
 LOAD(ibv_destroy_cq, "1.1");
 LOAD(ibv_destroy_srq, "1.1");
-LOAD(ibv_query_gid, "1.1");
+LOAD(ibv_query_device, "1.1");
+LOAD(ibv_query_port, "1.1");
+LOAD(_ibv_query_gid_ex, "1.11");
 LOAD(ibv_create_qp, "1.1");
 LOAD(ibv_modify_qp, "1.1");
 LOAD(ibv_destroy_qp, "1.1");

@@ -21,7 +21,7 @@
 #include <util/fixed.h>
 
 #include "mock.h"
-#include "pair.h"
+#include <tools/powercc/differential/pair.h>
 
 #define DEPTH 128
 #define BATCH 16
@@ -34,7 +34,7 @@ static struct {
 static struct ibv_pd pd;
 static struct ibv_cq *cq;
 
-static struct ibv_qp *connect_qp(struct ibv_qp *qp, long peer)
+static struct ibv_qp *join_qp(struct ibv_qp *qp, long peer)
 {
 	struct ibv_qp_attr attr = {
 		.qp_state = IBV_QPS_RTS,
@@ -56,7 +56,7 @@ static struct ibv_qp *open_qp(enum ibv_qp_type type, long peer)
 		.send_cq = cq, .recv_cq = cq, .qp_type = type, .cap = { DEPTH, 1, 1, 1, 0 }
 	};
 
-	return connect_qp(ibv_create_qp(&pd, &attr), peer);
+	return join_qp(ibv_create_qp(&pd, &attr), peer);
 }
 
 static int post(struct ibv_qp *qp, u64 id, enum ibv_wr_opcode opcode, u32 bytes)
@@ -183,8 +183,7 @@ static void destruction(void)
 static void direct(void)
 {
 	struct ibv_qp *qps[] = { open_qp(IBV_QPT_RC, 1), open_qp(IBV_QPT_UD, 1),
-				 open_qp(IBV_QPT_UC, 1),
-				 connect_qp(mock_create_qp_directly(cq), 1) };
+				 open_qp(IBV_QPT_UC, 1), join_qp(mock_create_qp_directly(cq), 1) };
 	struct mlx5dv_obj objects = { .qp.in = qps[0], .cq.in = cq };
 
 	printf("a paced QP: %s\n", strerror(mlx5dv_init_obj(&objects, MLX5DV_OBJ_QP)));

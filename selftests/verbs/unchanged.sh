@@ -30,39 +30,47 @@ same_case() {
 	same_as_expected asan cases "$@"
 }
 
-# usage: expect_random SEED REQUESTS
+# usage: expect_random SEED REQUESTS plain|extended
 expect_random() {
 	deep_link
-	"$top/build/verbs/plain/random" "$@" plain >expected
+	"$top/build/verbs/plain/random" "$@" >expected
 	expect_between "the completions" "$(count_matches success expected)" "3 * $2" "8 * $2"
 }
 
 test_random_requests_complete_alike() {
-	expect_random 1 150
+	expect_random 1 150 plain
 	same_as_expected plain random 1 150 plain
 	expect_between "the requests that were cut" "$(summed summary cut)" 100 600
 	same_as_expected asan random 1 150 plain
 }
 
 test_random_requests_complete_alike_by_the_extended_interface() {
-	expect_random 2 150
+	expect_random 2 150 extended
 	same_as_expected plain random 2 150 extended
 	same_as_expected asan random 2 150 extended
 }
 
 test_program_that_loads_verbs_itself_is_paced() {
-	expect_random 3 40
+	expect_random 3 40 plain
 	expect_no_match libibverbs <(ldd "$top/build/verbs/plain/loaded")
 	LOADER=dlvsym same_as_expected plain loaded 3 40 plain
+	expect_random 3 40 extended
 	LOADER=dlsym same_as_expected plain loaded 3 40 extended
 }
 
 test_cut_immediate_changes_only_the_receivers_length() {
-	expect_random 4 60
+	expect_random 4 60 plain
 	"$top/build/powercc" run --cut-immediate -- "$top/build/verbs/plain/random" 4 60 plain >actual
 	expect_failure 1 "" cmp -s expected actual
 	sed -Ei 's/(opcode 129), [0-9]+ bytes/\1/' expected actual
 	diff expected actual
+}
+
+test_doctor_passes_soft_roce() {
+	net link 1gbit 100us 8mb
+	"$top/build/powercc" doctor --test rxe0 >report || fail "$(<report)"
+	expect "the parts that were the same" "$(count_matches ": *the same$" report)" 5
+	forgive "non-flush error status"
 }
 
 test_full_queue_and_bad_requests_are_refused_alike() {
@@ -70,7 +78,7 @@ test_full_queue_and_bad_requests_are_refused_alike() {
 }
 
 test_errors_and_flushes_come_alike() {
-	same_case error_in_the_middle
+	same_case error_in_the_middle flush_of_waiting_requests
 	grep -q "^3: remote access error" actual
 }
 
@@ -83,7 +91,7 @@ test_memory_windows_and_shared_receive_queues() {
 }
 
 test_events_come_alike_under_epoll() {
-	same_case events
+	same_case completion_events
 	expect "the events" "$(count_matches "an event, of its CQ: 1" actual)" 2
 }
 
@@ -97,8 +105,8 @@ test_threads_share_qps_and_cqs() {
 	sysctl -q kernel.randomize_va_space=0
 	afterwards sysctl -q kernel.randomize_va_space=2
 	same_as_expected tsan cases threads
-	"$top/build/verbs/plain/cases" events >expected
-	same_as_expected tsan cases events
+	"$top/build/verbs/plain/cases" completion_events >expected
+	same_as_expected tsan cases completion_events
 }
 
 run_tests "$@"

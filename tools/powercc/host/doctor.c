@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* powercc doctor: whether each RDMA device is paced, and if not why, and what slows its traffic. */
+#include <err.h>
 #include <stdlib.h>
 #include <time.h>
 
 #include "../commands.h"
+#include "../differential/device_test.h"
 #include "../print.h"
 #include "diagnosis.h"
 #include "findings.h"
@@ -13,18 +15,28 @@
 static const struct usage usage = {
 	.name = "doctor",
 	.help = "[--interval TIME] [--json]\n"
+		"   or: powercc doctor --test DEVICE [--timeout TIME] [--part PART]\n"
 		"\n"
 		"Says for each RDMA device whether it is paced, and if not, why and what to do.\n"
 		"It lists the programs under 'powercc run', and which of their QPs are not paced.\n"
 		"It also watches the traffic, and names what slows it, with a remedy.\n"
 		"The exit status is 0 if some device is paced, and so is every one that could be.\n"
 		"\n"
-		"  --interval TIME  how long to watch (1s)\n" JSON_HELP "\n"
-		"Example:\n"
-		"  powercc doctor\n",
+		"  --interval TIME  how long to watch (1s)\n" JSON_HELP
+		"  --test DEVICE  instead, test in loopback that a program sees the same under\n"
+		"                'powercc run' as without, and print a report; 0 means a pass\n"
+		"  --timeout TIME  give the test up after this long (50s)\n"
+		"  --part requests|extended|errors|flushes|events  only print what this part sees\n"
+		"\n"
+		"Examples:\n"
+		"  powercc doctor\n"
+		"  powercc doctor --test mlx5_0\n",
 	.options = (const struct option[]){ HELP_OPTION,
 					    JSON_OPTION,
 					    { "interval", required_argument, NULL, 'i' },
+					    { "test", required_argument, NULL, 't' },
+					    { "timeout", required_argument, NULL, 'T' },
+					    { "part", required_argument, NULL, 'p' },
 					    {} },
 };
 
@@ -169,10 +181,24 @@ int doctor_main(int argc, char **argv)
 	bool json = false, some_paced = false, some_left = false;
 	u64 interval_ns = NSEC_PER_SEC;
 	struct examination exam;
+	struct device_test test = {};
 	json_t *list;
+	int option;
 
-	while (next_option(&usage, argc, argv, &json) != -1)
-		interval_ns = option_time("--interval", optarg);
+	while ((option = next_option(&usage, argc, argv, &json)) != -1) {
+		if (option == 't')
+			test.device = optarg;
+		else if (option == 'T')
+			test.timeout_ns = option_time("--timeout", optarg);
+		else if (option == 'p')
+			test.part = optarg;
+		else
+			interval_ns = option_time("--interval", optarg);
+	}
+	if (test.device ? json : test.part || test.timeout_ns)
+		errx(EXIT_USAGE, "--timeout and --part go with --test, and --json does not");
+	if (test.device)
+		return test_device(&test);
 
 	exam = examine(interval_ns);
 	list = json ? json_array() : NULL;
