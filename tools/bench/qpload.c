@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -20,14 +21,20 @@
 #include "spin.h"
 
 static const char usage[] =
-	"usage: qpload [OPTION...] [stream|rounds|first]\n"
+	"usage: qpload [OPTION...] [stream|rounds|first|job]\n"
 	"  stream  keeps QPs to host 0 busy, for -w and then for -m milliseconds (the default)\n"
 	"  rounds  all hosts send a message to each other, and pause; times that for -m ms\n"
 	"  first   times the first message of a new QP from each sender in turn\n"
+	"  job     times -b messages on each QP to host 0, and gives up after -m ms; with -R,\n"
+	"          then pauses and does it again, so many times\n"
 	"  -q QPS  -s BYTES  -d DEPTH  -t TIMEOUT  -y RETRIES  -f FIRST_SENDER  -n SENDERS\n"
-	"  -a N    max_rd_atomic\n"
+	"  -o write|send|immediate|nccl  the last two are WRITEs with immediate data, but nccl\n"
+	"          obeys NCCL_IB_ADAPTIVE_ROUTING\n"
+	"  -a N    max_rd_atomic; -A N: max_dest_rd_atomic, if it is not the same\n"
+	"  -l N    stream: so many of the QPs SEND to a slow receiver, and their bytes do not count\n"
+	"  -v      checks the data of each message\n"
 	"  -P N    stream: in so many processes, which start together and print a line each\n"
-	"  -g MS   the pause after a round, or before a first message\n"
+	"  -g MS   the pause after a round or a job, or before a first message\n"
 	"  -u N    stream: each QP first sends N messages alone; first: an earlier QP does\n"
 	"  -c      counts the packets that the receiver accepted, and not whole messages\n"
 	"  -r READs for WRITEs; -p polls and never sleeps; -k keeps the QPs until it is killed";
@@ -36,6 +43,11 @@ static const char usage[] =
 #define TIMES_MAX 65536
 /* As queuemon's. Nothing sets the guest's clock. */
 #define CLOCK CLOCK_REALTIME
+/* A slow receiver posts one buffer in each such time. */
+#define SLOW_RECEIVE_NS (20 * NSEC_PER_MSEC)
+#define SLOW_BYTES 4096
+/* NCCL_IB_AR_THRESHOLD's default. */
+#define NCCL_ROUTING_BYTES 8192
 
 /* One for each message that may be under way. The first ones belong to one QP each. */
 struct slot {
@@ -53,12 +65,17 @@ static struct connection_setup setup = {
 
 static struct {
 	long first_sender, senders, warm_up_ms, measured_ms, gap_ms, alone, processes;
+	long job_messages, repeats, slow_qps;
 	bool counts_packets, polls, stays;
-} options = { .first_sender = 1, .senders = 1, .processes = 1, .measured_ms = 1000 };
+} options = {
+	.first_sender = 1, .senders = 1, .processes = 1, .measured_ms = 1000, .job_messages = 1
+};
 
 static struct connection *connections;
 static struct slot *slots;
 static u64 idle_turns, under_way, failed_qps, timed, times_ns[TIMES_MAX];
+/* A QP posts no message beyond this one. */
+static u64 last_message = UINT64_MAX;
 
 static void *count_idle_time(void *unused)
 {
@@ -93,8 +110,14 @@ static void allocate(long count)
 static void connect_incast(long count)
 {
 	allocate(count);
-	for (long i = 0; i < count; i++)
-		connection_open(&connections[i], options.first_sender + i % options.senders, 0);
+	for (long i = 0; i < count; i++) {
+		long sender = options.first_sender + i % options.senders;
+
+		if (i < options.slow_qps)
+			connection_open_slow(&connections[i], sender, 0, SLOW_BYTES);
+		else
+			connection_open(&connections[i], sender, 0);
+	}
 }
 
 static void connect_all_to_all(void)
@@ -135,6 +158,14 @@ static void post(u64 slot)
 	connection_post(slots[slot].connection, slot);
 }
 
+static void post_all(void)
+{
+	for (long slot = 0; slot < setup.count * setup.depth; slot++) {
+		if (slots[slot].connection->posted < last_message)
+			post(slot);
+	}
+}
+
 /* With @again, each message that has ended is timed, and followed by another. */
 static void serve(u64 timeout_ns, bool again)
 {
@@ -143,23 +174,55 @@ static void serve(u64 timeout_ns, bool again)
 				    completions_wait(done, BATCH, timeout_ns);
 
 	for (int i = 0; i < count; i++) {
+		const struct slot *slot = &slots[done[i].wr_id];
+
 		under_way--;
 		if (done[i].status) {
 			/* A QP reports one error, and flushes the rest. */
 			failed_qps += done[i].status != IBV_WC_WR_FLUSH_ERR;
-		} else if (again) {
-			note_time(slots[done[i].wr_id].posted_ns);
-			post(done[i].wr_id);
+			continue;
 		}
+		connection_finish(slot->connection);
+		if (again && !slot->connection->slow_receiver)
+			note_time(slot->posted_ns);
+		if (again && slot->connection->posted < last_message)
+			post(done[i].wr_id);
 	}
+}
+
+/* Returns when to call it again. */
+static u64 serve_slow_receivers(u64 time_ns)
+{
+	static u64 due_ns;
+
+	if (!options.slow_qps)
+		return UINT64_MAX;
+	if (time_ns >= due_ns) {
+		for (long qp = 0; qp < options.slow_qps; qp++)
+			connection_offer(&connections[qp]);
+		due_ns = time_ns + SLOW_RECEIVE_NS;
+	}
+	return due_ns;
+}
+
+static u64 finished_by_first(long qps)
+{
+	u64 messages = 0;
+
+	for (long qp = 0; qp < qps; qp++)
+		messages += connections[qp].finished;
+	return messages;
 }
 
 static void serve_for(long milliseconds)
 {
 	u64 end_ns = now_ns(CLOCK) + milliseconds * NSEC_PER_MSEC;
 
-	for (u64 time_ns = now_ns(CLOCK); time_ns < end_ns; time_ns = now_ns(CLOCK))
-		serve(end_ns - time_ns, true);
+	for (u64 time_ns = now_ns(CLOCK); time_ns < end_ns; time_ns = now_ns(CLOCK)) {
+		u64 due_ns = serve_slow_receivers(time_ns);
+
+		serve(MIN(due_ns, end_ns) - time_ns, true);
+	}
 }
 
 static void drain(void)
@@ -211,6 +274,13 @@ static pthread_barrier_t *fork_processes(void)
 	return barrier;
 }
 
+/* Destroying a QP waits for its work, which a collapse of the others would starve. */
+static void stop_all(void)
+{
+	for (long qp = 0; qp < setup.count; qp++)
+		connection_stop(&connections[qp]);
+}
+
 static void run_stream(void)
 {
 	pthread_barrier_t *barrier = fork_processes();
@@ -225,8 +295,7 @@ static void run_stream(void)
 		send_alone(qp, options.alone);
 
 	start_ns = now_ns(CLOCK);
-	for (long slot = 0; slot < setup.count * setup.depth; slot++)
-		post(slot);
+	post_all();
 	serve_for(options.warm_up_ms);
 
 	timed = 0;
@@ -237,9 +306,8 @@ static void run_stream(void)
 	last = totals_now();
 	bytes = options.counts_packets ? count_accepted(&jain) * MTU_BYTES : timed * setup.bytes;
 
-	/* Destroying a QP waits for its work, which a collapse of the others would starve. */
-	for (long qp = 0; qp < setup.count && !options.stays; qp++)
-		connection_stop(&connections[qp]);
+	if (!options.stays)
+		stop_all();
 
 	printf("{\"start_ns\": %llu, \"from_ns\": %llu, \"time_ns\": %llu, ", start_ns,
 	       first.time_ns, last.time_ns - first.time_ns);
@@ -247,6 +315,40 @@ static void run_stream(void)
 	       last.idle_ns - first.idle_ns, last.packets - first.packets, bytes);
 	if (options.counts_packets)
 		printf("\"jain\": %.4f, ", jain);
+	if (options.slow_qps)
+		printf("\"slow_messages\": %llu, ", finished_by_first(options.slow_qps));
+}
+
+/* Returns the time that it took, which is over -m if messages are still under way. */
+static u64 send_job(void)
+{
+	u64 start_ns = now_ns(CLOCK), limit_ns = options.measured_ms * NSEC_PER_MSEC, taken_ns = 0;
+
+	last_message = connections[0].posted + options.job_messages;
+	post_all();
+	while (under_way && taken_ns <= limit_ns) {
+		serve(limit_ns - taken_ns, true);
+		taken_ns = now_ns(CLOCK) - start_ns;
+	}
+	return taken_ns;
+}
+
+static void run_job(void)
+{
+	u64 later_ns = 0;
+
+	connect_incast(setup.count);
+	steady_clock();
+	printf("{\"time_ns\": %llu, ", send_job());
+	printf("\"bytes\": %llu, ", finished_by_first(setup.count) * setup.bytes);
+	for (long i = 0; i < options.repeats && !under_way; i++) {
+		pause_for_gap();
+		later_ns += send_job();
+	}
+	if (options.repeats)
+		printf("\"later_ns\": %llu, ", later_ns / options.repeats);
+	printf("\"unfinished\": %llu, ", under_way);
+	stop_all();
 }
 
 static void send_round(void)
@@ -309,19 +411,44 @@ static void print_times(void)
 	fflush(stdout);
 }
 
+static enum operation operation_named(const char *name)
+{
+	const char *routing = getenv("NCCL_IB_ADAPTIVE_ROUTING") ?: "0";
+
+	if (!strcmp(name, "write"))
+		return OPERATION_WRITE;
+	if (!strcmp(name, "read"))
+		return OPERATION_READ;
+	if (!strcmp(name, "send"))
+		return OPERATION_SEND;
+	if (!strcmp(name, "immediate"))
+		return OPERATION_IMMEDIATE;
+	if (strcmp(name, "nccl") != 0)
+		errx(2, "%s", usage);
+	if (strtol(routing, NULL, 0) && setup.bytes > NCCL_ROUTING_BYTES)
+		return OPERATION_WRITE_THEN_IMMEDIATE;
+	return OPERATION_IMMEDIATE;
+}
+
 static void parse_options(int argc, char **argv)
 {
-	static const char letters[] = "qsdtyfnwmguaP";
-	long *const numbers[] = { &setup.count,	     &setup.bytes,	  &setup.depth,
-				  &setup.timeout,    &setup.retries,	  &options.first_sender,
-				  &options.senders,  &options.warm_up_ms, &options.measured_ms,
-				  &options.gap_ms,   &options.alone,	  &setup.rd_atomic,
-				  &options.processes };
+	static const char letters[] = "qsdtyfnwmguaPAbRl";
+	long *const numbers[] = { &setup.count,	      &setup.bytes,	     &setup.depth,
+				  &setup.timeout,     &setup.retries,	     &options.first_sender,
+				  &options.senders,   &options.warm_up_ms,   &options.measured_ms,
+				  &options.gap_ms,    &options.alone,	     &setup.rd_atomic,
+				  &options.processes, &setup.dest_rd_atomic, &options.job_messages,
+				  &options.repeats,   &options.slow_qps };
+	const char *operation = "write";
 	int option;
 
-	while ((option = getopt(argc, argv, "rpkcq:s:d:t:y:f:n:w:m:g:u:a:P:")) != -1) {
+	while ((option = getopt(argc, argv, "rpkcvo:q:s:d:t:y:f:n:w:m:g:u:a:P:A:b:R:l:")) != -1) {
 		if (option == 'r')
-			setup.reads = true;
+			operation = "read";
+		else if (option == 'o')
+			operation = optarg;
+		else if (option == 'v')
+			setup.checks_data = true;
 		else if (option == 'p')
 			options.polls = true;
 		else if (option == 'k')
@@ -333,6 +460,11 @@ static void parse_options(int argc, char **argv)
 		else
 			errx(2, "%s", usage);
 	}
+	setup.operation = operation_named(operation);
+	if (options.slow_qps && (options.slow_qps > setup.count || setup.bytes < SLOW_BYTES))
+		errx(2, "-l takes at most -q, with messages of %d bytes or more", SLOW_BYTES);
+	if (setup.checks_data && setup.bytes % sizeof(u64))
+		errx(2, "-v takes messages of whole words");
 	if (setup.count < 1 || setup.depth < 1 || options.senders < 1 || options.processes < 1)
 		errx(2, "-q, -d, -n and -P take a positive number");
 	if (options.counts_packets && setup.bytes % MTU_BYTES)
@@ -352,6 +484,8 @@ int main(int argc, char **argv)
 		run_rounds();
 	else if (!strcmp(pattern, "first"))
 		run_first();
+	else if (!strcmp(pattern, "job"))
+		run_job();
 	else
 		errx(2, "%s", usage);
 
