@@ -13,7 +13,7 @@ UNIT_TESTS := $(patsubst selftests/unit/%.c,build/selftests/%,$(wildcard selftes
 QUICK_PROGRAMS := build/prometheus/promtool build/powercc-sim $(UNIT_TESTS) build/powercc \
 	build/selftests/powercc $(MOCK_PROGRAMS)
 GUEST_PROGRAMS := build/powercc build/selftests/powercc build/prometheus/promtool build/xfer \
-	build/gather $(LOAD_PROGRAMS)
+	build/collectives $(LOAD_PROGRAMS)
 FABRIC_PROGRAMS := $(IBSIM_PROGRAMS) build/libnobind.so build/selftests/libosmpowercc.so
 GUEST_DEBS := $(patsubst %,build/guest-debs/%/.fetched,dkms systemd udev) $(NFS_DEBS)
 TEST_DRIVERS := $(KERNELS:%=build/kmod/%/selftests/provider/model_nic.ko) $(RELEASED_NIC) \

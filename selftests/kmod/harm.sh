@@ -143,8 +143,8 @@ test_incast_of_large_reads_on_64_new_qps_fills_the_link() {
 
 # Open MPI's UCX fetches them by READ.
 test_first_large_mpi_messages_lose_little() {
-	"$top/tools/bench/load-run" module "$reference" "" mpi 3 524288 | tee module
-	expect "the bytes" "$(figure module .bytes)" $((3 * 524288))
+	"$top/tools/bench/load-run" module "$reference" "" mpi UCX send 524288 1 | tee module
+	expect_between "the packets" "$(figure module .passed)" "3 * 512" "4 * 512"
 	expect_between "the drops" "$(figure module .drops)" 0 "$(figure module .passed) / 100"
 }
 

@@ -30,16 +30,16 @@ demo-host: KERNELS = 6.1
 demo-host bench-host:
 	@tools/dev/need $(BENCH_PACKAGES) $(if $(filter bench-host,$@),$(MPI_PACKAGES))
 	@$(MAKE) -s -j$(JOBS) vm build/powercc build/libpowercc-verbs.so $(LOAD_PROGRAMS) \
-		KERNELS='$(KERNELS)' $(if $(filter bench-host,$@),$(NFS_DEBS) build/gather)
+		KERNELS='$(KERNELS)' $(if $(filter bench-host,$@),$(NFS_DEBS) build/collectives)
 	@/usr/bin/python3 -B tools/bench/$(@:-host=).py --kernels $(KERNELS) $(BENCH)
 
 .PHONY: bench-verbs
 
 ## bench-verbs *: powercc run, on the mock NIC, in the simulator and in the VM; takes BENCH_VERBS
 bench-verbs: sim
-	@tools/dev/need $(BENCH_PACKAGES) valgrind
+	@tools/dev/need $(BENCH_PACKAGES) $(MPI_PACKAGES) valgrind
 	@$(MAKE) -s -j$(JOBS) vm build/powercc build/libpowercc-verbs.so build/verbs/mock/mocked \
-		$(LOAD_PROGRAMS)
+		$(LOAD_PROGRAMS) build/collectives
 	@/usr/bin/python3 -B tools/bench/verbs_cost.py
 	@/usr/bin/python3 -B tools/bench/verbs_sim.py
 	@/usr/bin/python3 -B tools/bench/verbs.py --kernels $(KERNELS) $(BENCH_VERBS)
@@ -61,7 +61,7 @@ bench-sweep: sim
 
 build/qpload: $(call objects,plain,tools/bench/connection.c)
 build/qpload: LDLIBS = -libverbs -pthread
-build/gather: LDLIBS = -lmpi
+build/collectives: LDLIBS = -lmpi
 build/queuemon: LDLIBS = -lmnl
-$(LOAD_PROGRAMS) build/gather: build/%: build/obj/plain/tools/bench/%.o
+$(LOAD_PROGRAMS) build/collectives: build/%: build/obj/plain/tools/bench/%.o
 	$(call link,plain,$(LDLIBS))

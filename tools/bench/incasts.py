@@ -37,15 +37,15 @@ def _read_incast(kb: int, qps: int, max_rd_atomic: int) -> Load:
 
 
 def _times_link(figures: Figures) -> float:
-    return REFERENCE.link.payload_mbps() / mbps(figures)
+    return REFERENCE.link.payload_mbps() * figures["send_524288_ns"] / (3 * 524288 * 8e3)
 
 
 GROUPS = {
     "incast": [_incast(qps, senders, reused)
                for qps, senders in [(10, 1), (64, 1), (64, 8)] for reused in (False, True)],
     "mpi": [
-        Load("MPI, 3 first messages of 512 KB", REFERENCE.link, "3 524288",
-             [Row("ms", named("time_ns", 1e6), decimals=0),
+        Load("MPI, 3 first messages of 512 KB", REFERENCE.link, "UCX send 524288 1",
+             [Row("ms", named("send_524288_ns", 1e6), decimals=0),
               Row("times the link's time", _times_link, at_most(1.3), 2)], "mpi", senders=3),
     ],
     "read-incast": [_read_incast(kb, qps, max_rd_atomic)

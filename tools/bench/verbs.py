@@ -7,16 +7,20 @@ import re
 import sys
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
-from math import isnan, nan
+from math import inf, isnan, nan
 
 from cases import FREE, REFERENCE, Link
 from incasts import DROPPED_PERCENT, JAIN
-from loads import Figures, Load, Row, at_least, mbps, named, percent_of_no_module, times_no_module
+from loads import (Figure, Figures, Load, Row, Target, at_least, mbps, named, percent_of_no_module,
+                   times_no_module)
 from vm import TOP, run_jobs
 
 SIDES = ["none", "module", "library"]
 _FREE_AND_NEAR = Link(10_000, 0, 100_000)
 _DEEP = Link(50, 2, 256)
+# NCCL's timeout of 20, in seconds.
+_TIMEOUT_S = 4.096e-6 * 2**20
+_JOB_LIMIT_MS = 30_000
 
 
 def _incast(reads: bool, qps: int, processes: int = 1, kb: int = 64) -> Load:
@@ -40,6 +44,70 @@ def _free(link: Link) -> list[Load]:
                  [Row("us", named("median_ns", 1e3), times_no_module(1.1))])]
 
 
+def _uncut(link: Link, operation: str, kb: int) -> Load:
+    name = {"send": "SEND", "immediate": "WRITE with immediate"}[operation]
+    return Load(f"uncut, {link.delay_ms:g} ms, {name}, {kb} KB", link,
+                f"-o {operation} -s {kb * 1024} -d 2 -b {2 if kb > 1024 else 6} -R 2 -g 600 "
+                f"-m {_JOB_LIMIT_MS} job",
+                [Row("new, Mbit/s", mbps, percent_of_no_module(90)),
+                 Row("after pauses", lambda figures: figures["bytes"] * 8e3 / figures["later_ns"],
+                     percent_of_no_module(90))])
+
+
+def _job_seconds(figures: Figures) -> float:
+    return inf if figures["unfinished"] > 0 or figures["failed_qps"] > 0 else figures["time_ns"] / 1e9
+
+
+def _timeouts(figures: Figures) -> float:
+    """How many fit into the time beyond that which the link needs."""
+    link_s = figures["bytes"] * 8e-6 / REFERENCE.link.payload_mbps()
+    return (figures["time_ns"] / 1e9 - link_s) // _TIMEOUT_S
+
+
+_NO_SLOWER = Row("s", _job_seconds,
+                 Target("no slower", lambda none, library: library <= none and library < inf, True), 2)
+
+_STALL = Load("stall after one outage", REFERENCE.link,
+              f"-v -s 32768 -d 256 -t 20 -b 256 -m {_JOB_LIMIT_MS} job",
+              [_NO_SLOWER, Row("timeouts", _timeouts, Target("one", lambda _, library: library == 1), 0)],
+              kind="outage")
+
+
+def _nccl(adaptive_routing: bool, run: int) -> Load:
+    return Load(f"NCCL {'by the recipe' if adaptive_routing else 'without the variable'}, run {run}",
+                REFERENCE.link,
+                f"{adaptive_routing:d} -v -o nccl -n 3 -q 3 -s 524288 -d 8 -t 20 -b 8 -m {_JOB_LIMIT_MS} job",
+                [_NO_SLOWER], kind="nccl", senders=3)
+
+
+def _mpi(stack: str, path: str, link: Link, steps: list[tuple[str, int, int]], target: Target) -> Load:
+    """A step is an operation, its bytes and its rounds."""
+    times = [named(f"{operation}_{size}_ns", 1e6) for operation, size, _ in steps]
+    total: Figure = lambda figures: sum(time(figures) for time in times)
+    # The first exchange connects the ranks, and is not counted.
+    return Load(f"MPI, {stack}, {path}", link,
+                f"{stack} alltoall 4 1 " + " ".join(str(word) for step in steps for word in step),
+                [*(Row(f"{rounds} x {operation} of {size} B, ms", time)
+                   for (operation, size, rounds), time in zip(steps, times)),
+                 Row("all, ms", total, target)], kind="mpi", senders=3)
+
+
+_CONGESTED_STEPS = [("allreduce", 8, 10), ("send", 8192, 20), ("send", 524288, 1),
+                    ("alltoall", 65536, 2), ("allreduce", 262144, 1), ("put", 131072, 1)]
+_FREE_STEPS = [("allreduce", 8, 50), ("send", 8192, 50), ("send", 524288, 2),
+               ("alltoall", 65536, 4), ("allreduce", 262144, 2), ("put", 131072, 4)]
+
+# These run with no control and under the library only.
+JOBS = [
+    *(_uncut(link, operation, kb) for link in (_FREE_AND_NEAR, FREE)
+      for operation in ("send", "immediate") for kb in (64, 1024, 8192)),
+    _STALL,
+    *(_nccl(adaptive_routing, run) for adaptive_routing in (True, False) for run in range(1, 11)),
+    *(load for stack in ("UCX", "libfabric") for load in (
+        _mpi(stack, "reference link", REFERENCE.link, _CONGESTED_STEPS, times_no_module(0.2)),
+        _mpi(stack, "free link", _FREE_AND_NEAR, _FREE_STEPS, times_no_module(1.1)))),
+]
+
 LOADS = [
     *(_incast(reads, qps, processes)
       for reads in (False, True) for qps, processes in [(1, 1), (10, 1), (64, 1), (8, 8)]),
@@ -49,11 +117,12 @@ LOADS = [
     *(Load(f"lone QP, 2 ms + up to 4, {how}", _DEEP, "-c -d 2 -m 2000",
            [Row("Mbit/s", mbps, percent_of_no_module(90))], jitter=f"{how} 2000 4000")
       for how in ("batched", "ordered", "unordered")),
+    *JOBS,
 ]
 
 
 def _line(name: str, cells: list[str], verdict: str) -> str:
-    return f"{name:56}{''.join(f'{cell:>10}' for cell in cells)}  {verdict}".rstrip()
+    return f"{name:64}{''.join(f'{cell:>10}' for cell in cells)}  {verdict}".rstrip()
 
 
 def _format(load: Load, row: Row, by_side: dict[str, Figures]) -> str:
@@ -69,7 +138,9 @@ def _format(load: Load, row: Row, by_side: dict[str, Figures]) -> str:
 
 def table(kernel: str, loads: list[Load], sides: list[str]) -> str:
     out = TOP / "build/bench" / f"{kernel}-verbs"
-    runs = {f"{number}-{side}": (load, side) for number, load in enumerate(loads) for side in sides}
+    runs = {f"{number}-{side}": (load, side) for number, load in enumerate(loads) for side in sides
+            if side != "module" or load not in JOBS}
+    last_runs = {load.name: name for name, (load, _) in runs.items()}
     by_side: dict[str, Figures] = defaultdict(lambda: defaultdict(lambda: nan))
     lines = [_line("", SIDES, "target, for the library")]
 
@@ -77,7 +148,7 @@ def table(kernel: str, loads: list[Load], sides: list[str]) -> str:
         load, side = runs[name]
         if not locked_up:
             by_side[side].update(json.loads((out / f"{name}.json").read_text()))
-        if side == sides[-1]:
+        if name == last_runs[load.name]:
             for row in load.rows:
                 lines.append(_format(load, row, by_side))
                 print(f"{kernel:5}{lines[-1]}", file=sys.stderr)
