@@ -2,97 +2,95 @@
 #include <errno.h>
 #include <poll.h>
 #include <pthread.h>
-#include <stdio.h>
-#include <sys/socket.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 #include <util/clock.h>
+#include <util/text.h>
 
 #include "changes.h"
+#include "client.h"
 #include "control.h"
-#include "status.h"
+#include "summary.h"
 #include "thread.h"
 
 /* How long a QP may be paced twice, or not at all, after a change of the module. */
 #define MODULE_CHECK_MS 250
 
-/* Guards the rest, and is taken before registry_lock. The thread does not take it. */
+/* Connections at a time. A new one ends the oldest, so silent ones keep nobody out. */
+#define CLIENTS_MAX 16
+
+/* Guards the thread's start and end, and is taken before clients_lock. The thread does not take it. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_t thread;
 static int listener = -1;
 
-static bool is_in_range(const struct edits *edits)
-{
-	for (int id = 0; id < POWERCC_QP_SETTING_COUNT; id++) {
-		const struct powercc_setting *setting = &powercc_qp_settings[id];
+/* Only the thread uses the clients. The lock, taken before registry_lock, is for fork(). */
+static pthread_mutex_t clients_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct client clients[CLIENTS_MAX]; /* the oldest first */
+static size_t client_count;
 
-		if (edits->given[id] && (edits->values[id] < setting->min ||
-					 edits->values[id] > powercc_setting_max(setting)))
-			return false;
+static void drop_client(size_t index)
+{
+	client_free(&clients[index]);
+	client_count--;
+	memmove(&clients[index], &clients[index + 1], (client_count - index) * sizeof(*clients));
+}
+
+/* Returns false if the process has no descriptor left. */
+static bool accept_client(void)
+{
+	int fd = accept4(listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+	struct client client;
+
+	if (fd < 0)
+		return errno == EAGAIN;
+	if (!client_init(&client, fd) || !client_serve(&client)) {
+		client_free(&client);
+		return true;
 	}
+	if (client_count == CLIENTS_MAX)
+		drop_client(0);
+	clients[client_count++] = client;
 	return true;
 }
 
-/* Anyone may look, as with the module. Only the program's own user and root may change a QP. */
-static int change(int fd, const struct process_request *request)
+/* @events has the listener's, and then each client's. Returns whether to go on listening at once. */
+static bool serve(const struct pollfd *events)
 {
-	struct ucred asker;
-	socklen_t size = sizeof(asker);
+	bool accepts;
 
-	if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &asker, &size) ||
-	    (asker.uid && asker.uid != geteuid()))
-		return EPERM;
-	if (!is_in_range(&request->edits))
-		return ERANGE;
-
-	return changes_apply(request) ? 0 : ENOENT;
+	pthread_mutex_lock(&clients_lock);
+	for (size_t i = client_count; i--;) {
+		if (events[1 + i].revents && !client_serve(&clients[i]))
+			drop_client(i);
+	}
+	accepts = !events[0].revents || accept_client();
+	pthread_mutex_unlock(&clients_lock);
+	return accepts;
 }
 
-static void answer(int fd)
-{
-	struct process_reply reply = { .version = PROCESS_VERSION };
-	struct process_request request;
-	struct status status = {};
-
-	if (process_socket_init(fd) || process_receive(fd, &request, sizeof(request)))
-		return;
-
-	if (request.version != PROCESS_VERSION)
-		reply.error = EPROTO;
-	else
-		reply.error = request.qpn ? change(fd, &request) : status_take(&status);
-	reply.device_count = status.device_count;
-	reply.flow_count = status.flow_count;
-	snprintf(reply.command, sizeof(reply.command), "%s", program_invocation_short_name);
-	if (!process_send(fd, &reply, sizeof(reply)) &&
-	    !process_send(fd, status.devices, status.device_count * sizeof(*status.devices)))
-		process_send(fd, status.flows, status.flow_count * sizeof(*status.flows));
-	status_free(&status);
-}
-
-/* It ends when the socket is shut down. */
+/* It ends when the listener is shut down, which poll() reports whatever it is asked for. */
 static void *run_thread(void *unused)
 {
-	struct pollfd event = { .fd = listener, .events = POLLIN };
+	for (bool accepts = true;;) {
+		struct pollfd events[1 + CLIENTS_MAX] = { { listener, accepts ? POLLIN : 0, 0 } };
 
-	while (poll(&event, 1, MODULE_CHECK_MS) <= 0 || event.revents == POLLIN) {
-		int fd = event.revents ? accept4(event.fd, NULL, NULL, SOCK_CLOEXEC) : -1;
-
-		if (fd >= 0) {
-			answer(fd);
-			close(fd);
-		} else if (event.revents) {
-			/* The process has no descriptor left, and the client is still there. */
-			poll(NULL, 0, MODULE_CHECK_MS);
-		}
+		for (size_t i = 0; i < client_count; i++)
+			events[1 + i] =
+				(struct pollfd){ clients[i].fd,
+						 clients[i].has_reply ? POLLOUT : POLLIN, 0 };
+		poll(events, 1 + client_count, MODULE_CHECK_MS);
+		if (events[0].revents & ~POLLIN)
+			return unused;
+		accepts = serve(events);
 		changes_follow_module();
 	}
-	return unused;
 }
 
-static void close_listener(void)
+static void close_sockets(void)
 {
+	while (client_count)
+		drop_client(0);
 	close(listener);
 	listener = -1;
 }
@@ -100,16 +98,17 @@ static void close_listener(void)
 /* Containers may share a network namespace, and so the names, but each has its own PIDs. */
 static void start(void)
 {
-	struct sockaddr_un address = { .sun_family = AF_UNIX };
-	int length = snprintf(address.sun_path + 1, sizeof(address.sun_path) - 1,
-			      PROCESS_SOCKET_PREFIX "%d-%llx", getpid(), clock_ns());
+	struct sockaddr_un address;
+	struct message name;
+	socklen_t size;
 
+	complain(&name, PROCESS_SOCKET_PREFIX "%d-%llx", getpid(), clock_ns());
+	size = process_address(&address, name.text);
 	listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-	if (listener >= 0 && (bind(listener, (struct sockaddr *)&address,
-				   offsetof(struct sockaddr_un, sun_path) + 1 + length) ||
-			      listen(listener, SOMAXCONN) ||
-			      thread_start(&thread, "powercc-control", run_thread, NULL)))
-		close_listener();
+	if (listener >= 0 &&
+	    (bind(listener, (struct sockaddr *)&address, size) || listen(listener, SOMAXCONN) ||
+	     thread_start(&thread, "powercc-control", run_thread, NULL)))
+		close_sockets();
 }
 
 void control_update(void)
@@ -119,11 +118,12 @@ void control_update(void)
 	pthread_mutex_lock(&lock);
 	needed = status_has_context();
 	if (needed && listener < 0) {
+		summary_expect();
 		start();
 	} else if (!needed && listener >= 0) {
 		shutdown(listener, SHUT_RDWR);
 		pthread_join(thread, NULL);
-		close_listener();
+		close_sockets();
 	}
 	pthread_mutex_unlock(&lock);
 }
@@ -131,11 +131,13 @@ void control_update(void)
 void control_before_fork(void)
 {
 	pthread_mutex_lock(&lock);
+	pthread_mutex_lock(&clients_lock);
 }
 
 void control_after_fork(bool in_child)
 {
 	if (in_child && listener >= 0)
-		close_listener();
+		close_sockets();
+	pthread_mutex_unlock(&clients_lock);
 	pthread_mutex_unlock(&lock);
 }

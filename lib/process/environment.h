@@ -20,8 +20,15 @@
 /* If set, a provider that the library has not been tested with is paced too. */
 #define POWERCC_ENV_ANY_PROVIDER "POWERCC_ANY_PROVIDER"
 
-/* If set, a process that has opened a device prints a summary, and so does the one with this PID. */
+/*
+ * If set, each process that has opened a device gives a summary as it exits. The value is
+ * "PID FD WORD": the run's first process has a datagram socket on that descriptor, and the whole
+ * value is the socket's abstract name.
+ */
 #define POWERCC_ENV_SUMMARY "POWERCC_SUMMARY"
+
+/* If set, summaries are appended to this file as JSON instead of being printed. */
+#define POWERCC_ENV_SUMMARY_FILE "POWERCC_SUMMARY_FILE"
 
 /* For ASAN_OPTIONS: lets a program under AddressSanitizer start with a preloaded library. */
 #define POWERCC_ASAN_OPTION "verify_asan_link_order=0"

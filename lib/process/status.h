@@ -8,7 +8,8 @@
 #ifndef POWERCC_PROCESS_STATUS_H
 #define POWERCC_PROCESS_STATUS_H
 
-#include <stdio.h>
+#include <sys/socket.h>
+#include <sys/un.h>
 
 #include <settings/counters.h>
 #include <settings/edits.h>
@@ -17,8 +18,7 @@
 #define PROCESS_SOCKET_PREFIX "powercc-verbs/"
 #define PROCESS_VERSION 2
 
-/* How long either end waits for the other, which may have been stopped. */
-#define PROCESS_TIMEOUT_S 2
+#define LIMIT_COUNT (POWERCC_LIMIT_LOSS + 1)
 
 /* Why a QP is not paced. X(name, description) */
 #define PROCESS_REASONS(X)                                                                   \
@@ -83,7 +83,7 @@ struct process_device {
 	/* Of all QPs together. */
 	u64 first_post_ns; /* by CLOCK_MONOTONIC, or 0 */
 	u64 last_completion_ns;
-	u64 limited_ns[POWERCC_LIMIT_LOSS + 1];
+	u64 limited_ns[LIMIT_COUNT];
 	struct powercc_histogram rtts;
 };
 
@@ -113,19 +113,12 @@ struct process_flow {
 	u64 uncut_bytes;
 	u64 stalls;
 	u64 stalled_ns; /* how long the present stall has lasted, or 0 */
-	u64 limited_ns[POWERCC_LIMIT_LOSS + 1];
+	u64 limited_ns[LIMIT_COUNT];
 	u64 totals[POWERCC_TOTAL_COUNT];
 	struct powercc_histogram rtts;
 };
 
-/* A line for what is paced, and one for each reason why a QP is not. Returns whether there was any. */
-bool write_process_device(FILE *out, const char *prefix, const struct process_device *device);
-
-/* Sets the timeouts of a socket. Returns 0, or -1 with errno set. */
-int process_socket_init(int fd);
-
-/* Each moves all of the bytes, or returns -1 with errno set. */
-int process_send(int fd, const void *bytes, size_t size);
-int process_receive(int fd, void *bytes, size_t size);
+/* Makes the abstract address @name, and returns its length. */
+socklen_t process_address(struct sockaddr_un *address, const char *name);
 
 #endif

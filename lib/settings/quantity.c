@@ -54,3 +54,18 @@ struct quantity format_quantity(u64 value, enum powercc_unit unit)
 	snprintf(result.text, sizeof(result.text), "%.12g%s", scaled, suffixes[unit][power]);
 	return result;
 }
+
+struct quantity format_rounded(u64 value, enum powercc_unit unit)
+{
+	u64 step = 1;
+
+	while (value / step >= 1000)
+		step *= 10;
+	return value ? format_quantity((value + step / 2) / step * step, unit) :
+		       (struct quantity){ "-" };
+}
+
+struct quantity format_amount(u64 value, enum powercc_unit unit)
+{
+	return value ? format_rounded(value, unit) : (struct quantity){ "0" };
+}

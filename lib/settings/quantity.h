@@ -25,4 +25,10 @@ int parse_option_value(const char *text, enum powercc_unit unit, u64 min, u64 ma
 /* As powercc_parse_number() reads it: 2.5G, 10us. */
 struct quantity format_quantity(u64 value, enum powercc_unit unit);
 
+/* To three digits; a dash for 0, which stands for unknown. */
+struct quantity format_rounded(u64 value, enum powercc_unit unit);
+
+/* The same for a value that is known, and may be 0. */
+struct quantity format_amount(u64 value, enum powercc_unit unit);
+
 #endif

@@ -7,7 +7,7 @@
 #include <powercc/version.h>
 
 #include "../commands.h"
-#include "../host/processes.h"
+#include "../host/program_text.h"
 #include "parts.h"
 #include "trial.h"
 
@@ -104,7 +104,7 @@ static void print_pacing(const char *device)
 		       sums->traffic.totals[POWERCC_TOTAL_held_ns]);
 		/* This says why. */
 		if (!sums->paced_qps)
-			write_process_device(stderr, PROGRAM ":", sums);
+			print_program(stderr, PROGRAM ": ", &list.processes[i]);
 	}
 	processes_free(&list);
 }

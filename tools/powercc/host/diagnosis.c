@@ -1,71 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-#include <err.h>
-#include <limits.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "diagnosis.h"
 
 #define UNSUPPORTED "unsupported"
 
-struct path {
-	char text[PATH_MAX];
-};
-
-struct line {
-	char text[64];
-};
-
-/* Honours SYSFS_PATH, as libibverbs does. */
-static struct path device_path(const char *name, const char *file)
-{
-	struct path path;
-
-	snprintf(path.text, sizeof(path.text), "%s/class/infiniband/%s/%s",
-		 getenv("SYSFS_PATH") ?: "/sys", name, file);
-	return path;
-}
-
-static int is_visible(const struct dirent *entry)
-{
-	return strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
-}
-
-int list_rdma_devices(struct dirent ***found)
-{
-	const struct path path = device_path("", "");
-	int count = scandir(path.text, found, is_visible, versionsort);
-
-	if (count >= 0)
-		return count;
-	if (errno != ENOENT)
-		err(EXIT_FAILURE, "%s", path.text);
-	*found = NULL;
-	return 0;
-}
-
-static bool has_file(const char *name, const char *file)
-{
-	return !access(device_path(name, file).text, F_OK);
-}
-
-/* The first line without its end, or an empty one. */
-static struct line first_line(const char *path)
-{
-	FILE *in = fopen(path, "r");
-	struct line line = {};
-
-	if (!in)
-		return line;
-	if (fgets(line.text, sizeof(line.text), in))
-		line.text[strcspn(line.text, "\n")] = '\0';
-	fclose(in);
-	return line;
-}
-
 static bool file_says(const char *name, const char *file, const char *word)
 {
-	const struct line line = first_line(device_path(name, file).text);
+	const struct line line = device_line(name, file);
 
 	return strstr(line.text, word);
 }
@@ -76,8 +18,8 @@ static bool file_says(const char *name, const char *file, const char *word)
  */
 static bool netdev_is_here(const char *name)
 {
-	const struct line guid = first_line(device_path(name, "node_guid").text);
-	const struct line netdev = first_line(device_path(name, "parent").text);
+	const struct line guid = device_line(name, "node_guid");
+	const struct line netdev = device_line(name, "parent");
 	char file[sizeof("../net//address") + sizeof(netdev.text)], end[sizeof("00:00:00")];
 
 	snprintf(end, sizeof(end), "%.2s:%.2s:%.2s", guid.text + strlen("0000:00ff:fe"),
@@ -88,8 +30,7 @@ static bool netdev_is_here(const char *name)
 
 u64 packets_sent(const char *name)
 {
-	return strtoull(first_line(device_path(name, "ports/1/hw_counters/sent_pkts").text).text,
-			NULL, 10);
+	return strtoull(device_line(name, "ports/1/hw_counters/sent_pkts").text, NULL, 10);
 }
 
 static struct message driver_of(const char *name)
@@ -105,7 +46,7 @@ static struct message driver_of(const char *name)
 
 static bool exists(const char *name)
 {
-	return !strchr(name, '/') && has_file(name, "node_type");
+	return !strchr(name, '/') && device_has_file(name, "node_type");
 }
 
 static bool is_iwarp(const char *name)
@@ -116,7 +57,7 @@ static bool is_iwarp(const char *name)
 /* Only software devices have a parent netdev. */
 bool is_unsupported(const char *name)
 {
-	return exists(name) && (is_iwarp(name) || !has_file(name, "parent"));
+	return exists(name) && (is_iwarp(name) || !device_has_file(name, "parent"));
 }
 
 static struct diagnosis verdict(const char *state, const char *reason, const char *advice)
@@ -134,7 +75,8 @@ static struct diagnosis diagnose_unsupported(const char *name)
 	if (is_iwarp(name))
 		return verdict(UNSUPPORTED, "an iWARP device, which runs over TCP",
 			       "nothing: TCP's own congestion control applies");
-	if (file_says(name, "ports/1/link_layer", "InfiniBand") || !has_file(name, "ports/1"))
+	if (file_says(name, "ports/1/link_layer", "InfiniBand") ||
+	    !device_has_file(name, "ports/1"))
 		return verdict(
 			UNSUPPORTED, "an InfiniBand port, whose hardware does the reacting",
 			"enable the plugin where OpenSM runs. Current NVIDIA fabrics are managed by vendor attributes, and it is unknown whether they act on the plugin's; 'Which hardware' in osmpowercc(8) has a one-minute test");
@@ -153,7 +95,7 @@ static struct diagnosis diagnose_attached(const struct device *device)
 	if (device->params.observe_only)
 		return verdict(mode, "observe_only is 1, so QPs are measured and never held",
 			       "set observe_only=0 with 'powercc set' to pace them");
-	if (!has_file(device->name, "parent"))
+	if (!device_has_file(device->name, "parent"))
 		return verdict(mode, "its driver reports ACKs and sets the rates", NULL);
 	if (file_says(device->name, "ports/1/state", "DOWN"))
 		return verdict(mode, "Soft-RoCE, whose link is down",

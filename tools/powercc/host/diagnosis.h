@@ -3,18 +3,14 @@
 #ifndef POWERCC_DIAGNOSIS_H
 #define POWERCC_DIAGNOSIS_H
 
-#include <dirent.h>
-
 #include "device.h"
+#include "sysfs.h"
 
 struct diagnosis {
 	const char *state; /* a device_mode(), "unsupported", "not attached" or "not found" */
 	struct message reason;
 	const char *advice; /* or NULL */
 };
-
-/* As scandir(), for the RDMA devices of this machine. */
-int list_rdma_devices(struct dirent ***found);
 
 bool is_unsupported(const char *name);
 

@@ -70,13 +70,14 @@ static const struct device *find_device(const struct device *devices, size_t cou
 	return NULL;
 }
 
-/* It does not wait if no device could be paced. */
+/* It does not wait if there is nothing to watch. */
 static struct examination examine(u64 interval_ns)
 {
 	const struct timespec pause = { (time_t)(interval_ns / NSEC_PER_SEC),
 					(long)(interval_ns % NSEC_PER_SEC) };
 	struct examination exam = { .earlier = reading_take_all() };
-	bool watch = exam.earlier.device_count;
+	bool watch = exam.earlier.device_count || exam.earlier.programs.count ||
+		     exam.earlier.ports.count;
 	struct dirent **entries;
 
 	exam.count = list_rdma_devices(&entries);
@@ -91,6 +92,7 @@ static struct examination examine(u64 interval_ns)
 		nanosleep(&pause, NULL);
 
 	exam.now = reading_take_all();
+	warn_of_hidden_processes(&exam.now.programs);
 	find_services(&exam.now.list);
 	for (int i = 0; i < exam.count; i++) {
 		struct patient *patient = &exam.patients[i];
@@ -138,6 +140,30 @@ static json_t *findings_json(const struct findings *findings)
 	return list;
 }
 
+static void print_ports(const struct examination *exam, const char *device)
+{
+	for (size_t i = 0; i < exam->now.ports.count; i++) {
+		const struct port *port = &exam->now.ports.ports[i];
+
+		if (!strcmp(port->device, device))
+			printf("    port %u so far: %s\n", port->number,
+			       format_port_counts(port).text);
+	}
+}
+
+static json_t *ports_json(const struct examination *exam, const char *device)
+{
+	json_t *list = json_array();
+
+	for (size_t i = 0; i < exam->now.ports.count; i++) {
+		const struct port *port = &exam->now.ports.ports[i];
+
+		if (!strcmp(port->device, device))
+			json_array_append_new(list, port_interval_json(port, &exam->earlier.ports));
+	}
+	return list;
+}
+
 /* Adds to the array @list, or prints if that is NULL. Returns whether the device is paced. */
 static bool report(const struct examination *exam, const struct patient *patient, json_t *list)
 {
@@ -147,6 +173,7 @@ static bool report(const struct examination *exam, const struct patient *patient
 	const struct process_list *programs = &exam->now.programs;
 	struct diagnosis diagnosis = diagnose(name, device);
 	bool in_library = strcmp(diagnosis.state, "paced") != 0 && programs_pace(programs, name);
+	bool in_module = device && device->params.enable;
 	struct findings findings = {};
 	bool paced;
 
@@ -156,21 +183,25 @@ static bool report(const struct examination *exam, const struct patient *patient
 						NULL };
 	paced = !strcmp(diagnosis.state, "paced");
 
-	if (device && device->params.enable)
+	if (in_module)
 		examine_traffic(&findings, device, &exam->now, &exam->earlier);
-	else if (!in_library)
+	else
+		examine_programs(&findings, name, &exam->now, &exam->earlier);
+	if (!in_library && !in_module)
 		examine_untracked(&findings, patient->packets);
 
 	if (list) {
 		json_array_append_new(
-			list, json_pack("{s:o, s:b, s:s, s:s, s:s?, s:o, s:o}", "name",
-					name_json(name), "paced", paced, "state", diagnosis.state,
-					"reason", diagnosis.reason.text, "advice", diagnosis.advice,
-					"findings", findings_json(&findings), "programs",
-					programs_json(programs, name)));
+			list,
+			json_pack("{s:o, s:b, s:s, s:s, s:s?, s:o, s:o, s:o}", "name",
+				  name_json(name), "paced", paced, "state", diagnosis.state,
+				  "reason", diagnosis.reason.text, "advice", diagnosis.advice,
+				  "findings", findings_json(&findings), "programs",
+				  programs_json(programs, name), "ports", ports_json(exam, name)));
 	} else {
 		print_report(name, &diagnosis, &findings);
 		print_programs(programs, name);
+		print_ports(exam, name);
 	}
 	findings_free(&findings);
 	return paced;

@@ -3,6 +3,7 @@
 
 #include "findings.h"
 #include "flow_text.h"
+#include "program_text.h"
 
 /* A twentieth of the goodput. One loss makes rxe send up to 128 packets again, so less is common. */
 #define RETRANSMITTED_DIVISOR 20
@@ -19,8 +20,18 @@
 /* How many QPs a finding's text names. */
 #define QPS_NAMED 4
 
+#define POST_RECEIVES "have the peer's program post more receives, or post them sooner"
+
+/* One device's QPs, and the interval in which they are watched. */
+struct scope {
+	const char *name;
+	const struct device *device; /* the module's, or NULL for the QPs of the library */
+	const struct reading *now;
+	const struct reading *earlier;
+};
+
 struct subject {
-	const struct device *device;
+	const struct device *device; /* NULL under the library, and @params is then not set */
 	struct flow_interval interval;
 	struct powercc_params params;
 };
@@ -98,26 +109,53 @@ static bool meets_standing_queue(const struct subject *qp)
 		       powercc_max(flow->base_rtt_ns, STANDING_QUEUE_NS);
 }
 
+static bool is_stalled(const struct subject *qp)
+{
+	return qp->interval.flow->stalled_ns || qp->interval.stalls;
+}
+
+/* By the QP's whole life, as a program may send such messages only now and then. */
+static bool stays_uncut(const struct subject *qp)
+{
+	const struct flow *flow = qp->interval.flow;
+
+	return flow->paced && flow->uncut_bytes > main_requests(&flow->totals).bytes / 2;
+}
+
+/* Whose QPs a check is for. */
+enum pacer {
+	MODULE = 1,
+	LIBRARY = 2,
+};
+
 static const struct qp_check {
 	const char *name;
+	unsigned int pacers;
 	bool (*applies)(const struct subject *qp);
 	const char *text;
 	const char *remedy;
 } qp_checks[] = {
-	{ "no_progress", is_silent, "requests are outstanding, and none was acknowledged",
+	{ "stalled", LIBRARY, is_stalled,
+	  "the NIC has had requests for many RTTs, and completed none",
+	  "if the port counts timeouts, a lost packet waits for the QP's timeout, so shorten that; else check the path, and that the peer posts receives" },
+	{ "uncut_messages", LIBRARY, stays_uncut,
+	  "long SENDs or WRITEs with immediate data cannot be cut, so each leaves as one burst at line rate",
+	  "if the path loses or pauses, have the program use plain WRITEs or READs for them; see powercc-recipes(7)" },
+	{ "no_progress", MODULE, is_silent, "requests are outstanding, and none was acknowledged",
 	  "check the path, its MTU, and that the peer's program still runs and receives" },
-	{ "whole_reads", reads_stay_whole,
+	{ "whole_reads", MODULE, reads_stay_whole,
 	  "large READs stay whole and unpaced, so the responses to each come as one burst",
 	  "give the QP a timeout and retries; or use READs of at most 16 KB, or a switch buffer that holds a whole READ" },
-	{ "exempt_loss", exempt_retransmits, "exempt from pacing, and retransmitting",
+	{ "exempt_loss", MODULE, exempt_retransmits, "exempt from pacing, and retransmitting",
 	  "set exempt=0 with 'powercc set --qp', and delete any rule that exempts it" },
-	{ "at_cap", is_at_cap, "held at the QP's cap_bps",
+	{ "at_cap", MODULE | LIBRARY, is_at_cap, "held at the QP's cap_bps",
 	  "raise the cap with 'powercc set --qp', and in any rule that gave it" },
-	{ "at_line_rate", is_at_line_rate, "held at line_rate_bps, which is below the link's speed",
+	{ "at_line_rate", MODULE, is_at_line_rate,
+	  "held at line_rate_bps, which is below the link's speed",
 	  "if the path is faster, raise line_rate_bps with 'powercc set'" },
-	{ "at_min_rate", is_at_min_rate, "the rate has fallen to min_rate_bps",
+	{ "at_min_rate", MODULE, is_at_min_rate, "the rate has fallen to min_rate_bps",
 	  "the path is overloaded: pace the other senders or give RoCE its own queue, and keep the sum of the minimum rates below the link's" },
-	{ "standing_queue", meets_standing_queue,
+	{ "standing_queue", MODULE | LIBRARY, meets_standing_queue,
 	  "the RTT stays far above the base RTT, so other traffic keeps a queue on the path",
 	  "pace the other senders, or give RoCE its own queue by DSCP" },
 };
@@ -129,8 +167,7 @@ static const struct counter_check {
 	const char *remedy;
 } counter_checks[] = {
 	{ "receiver_not_ready", POWERCC_COUNTER_rnr_naks,
-	  "NAKs came from a receiver that had no buffer posted",
-	  "have the peer's program post more receives, or post them sooner" },
+	  "NAKs came from a receiver that had no buffer posted", POST_RECEIVES },
 	{ "transmit_errors", POWERCC_COUNTER_transmit_errors,
 	  "packets were refused by this host's own network stack",
 	  "make the network device's qdisc longer, or set line_rate_bps to the link's real rate" },
@@ -138,8 +175,30 @@ static const struct counter_check {
 	  "look for the driver in the kernel's log" },
 };
 
-/* The other two are "observed_traffic" and "retransmission". */
-_Static_assert(ARRAY_SIZE(qp_checks) + ARRAY_SIZE(counter_checks) + 2 <= FINDINGS_MAX,
+#define PORT_BIT(name) (1U << PORT_##name)
+
+static const struct port_check {
+	const char *name;
+	unsigned int counters; /* a bit for each */
+	const char *text;
+	const char *remedy;
+} port_checks[] = {
+	{ "port_retransmits", PORT_BIT(timeouts) | PORT_BIT(naks) | PORT_BIT(retransmissions),
+	  "the NIC sent packets again",
+	  "pace all senders that share the bottleneck; if they are, look for uncut messages or a bad link" },
+	{ "receiver_not_ready", PORT_BIT(rnr_naks), "a receiver had no buffer posted",
+	  POST_RECEIVES },
+	{ "port_congested", PORT_BIT(cnps_received),
+	  "switches mark packets, and the NIC's own congestion control slows its QPs",
+	  "pace all senders that share the bottleneck, or raise the switches' ECN threshold" },
+	{ "port_paused", PORT_BIT(pauses_received) | PORT_BIT(pfc_received) | PORT_BIT(xmit_wait),
+	  "the switch holds the port back",
+	  "look for an unpaced sender or a slow receiver behind that switch" },
+};
+
+/* The others are "observed_traffic", "retransmission" and "unpaced_qps". */
+_Static_assert(ARRAY_SIZE(qp_checks) + ARRAY_SIZE(counter_checks) + ARRAY_SIZE(port_checks) + 3 <=
+		       FINDINGS_MAX,
 	       "a device may have every finding");
 
 /* The caller writes its text. */
@@ -170,20 +229,29 @@ static void end_qps(struct finding *finding, size_t count)
 		add_item(&finding->text, "", " ", "and %zu more", count - QPS_NAMED);
 }
 
-static size_t add_qps(struct finding *finding, bool (*applies)(const struct subject *qp),
-		      const struct device *device, const struct reading *now,
-		      const struct reading *earlier)
+static bool is_in_scope(const struct flow *flow, const struct scope *scope)
 {
+	if (scope->device)
+		return !flow->in_library && flow->device_id == scope->device->id;
+	return flow->in_library && !strcmp(flow->device, scope->name);
+}
+
+static size_t add_qps(struct finding *finding, bool (*applies)(const struct subject *qp),
+		      const struct scope *scope)
+{
+	const struct device *device = scope->device;
 	size_t count = 0;
 
-	for (size_t i = 0; i < now->list.count; i++) {
-		const struct flow *flow = &now->list.flows[i];
+	for (size_t i = 0; i < scope->now->list.count; i++) {
+		const struct flow *flow = &scope->now->list.flows[i];
 		struct subject qp = { .device = device };
 
-		if (flow->in_library || flow->device_id != device->id)
+		if (!is_in_scope(flow, scope))
 			continue;
-		qp.interval = flow_since(flow, earlier);
-		powercc_qp_resolve(&qp.params, &device->choices, &flow->choices, device->link_bps);
+		qp.interval = flow_since(flow, scope->earlier);
+		if (device)
+			powercc_qp_resolve(&qp.params, &device->choices, &flow->choices,
+					   device->link_bps);
 		if (applies(&qp))
 			add_qp(finding, count++, flow);
 	}
@@ -210,7 +278,7 @@ static bool qp_retransmits(const struct subject *qp)
 
 /* The device's own totals count too, because they have the QPs that ended in the interval. */
 static void check_retransmission(struct findings *findings, const struct device_interval *interval,
-				 const struct reading *now, const struct reading *earlier)
+				 const struct scope *scope)
 {
 	const struct device *device = interval->device;
 	struct finding *finding = add_finding(
@@ -222,8 +290,7 @@ static void check_retransmission(struct findings *findings, const struct device_
 	complain(&finding->text, "%s is retransmitted beside %s of goodput",
 		 format_total_rate(interval, POWERCC_TOTAL_retransmitted_bytes).text,
 		 format_total_rate(interval, POWERCC_TOTAL_delivered_bytes).text);
-	if (!add_qps(finding, qp_retransmits, device, now, earlier) &&
-	    !retransmits(&interval->totals))
+	if (!add_qps(finding, qp_retransmits, scope) && !retransmits(&interval->totals))
 		withdraw_finding(findings);
 }
 
@@ -239,23 +306,34 @@ static void check_observed(struct findings *findings, const struct device_interv
 	complain(&finding->text, "QPs are sending, and none of them is paced");
 }
 
+static void check_qps(struct findings *findings, const struct scope *scope)
+{
+	for (const struct qp_check *check = qp_checks; check < qp_checks + ARRAY_SIZE(qp_checks);
+	     check++) {
+		struct finding *finding;
+
+		if (!(check->pacers & (scope->device ? MODULE : LIBRARY)))
+			continue;
+		finding = add_finding(findings, check->name, check->remedy);
+		complain(&finding->text, "%s", check->text);
+		if (!add_qps(finding, check->applies, scope))
+			withdraw_finding(findings);
+	}
+}
+
 void examine_traffic(struct findings *findings, const struct device *device,
 		     const struct reading *now, const struct reading *earlier)
 {
 	const struct device_interval interval = device_since(device, now, earlier);
+	const struct scope scope = { device->name, device, now, earlier };
 	struct finding *finding;
 
 	if (!interval.time_ns)
 		return;
 
 	check_observed(findings, &interval);
-	check_retransmission(findings, &interval, now, earlier);
-	for (size_t i = 0; i < ARRAY_SIZE(qp_checks); i++) {
-		finding = add_finding(findings, qp_checks[i].name, qp_checks[i].remedy);
-		complain(&finding->text, "%s", qp_checks[i].text);
-		if (!add_qps(finding, qp_checks[i].applies, device, now, earlier))
-			withdraw_finding(findings);
-	}
+	check_retransmission(findings, &interval, &scope);
+	check_qps(findings, &scope);
 	for (size_t i = 0; i < ARRAY_SIZE(counter_checks); i++) {
 		const struct counter_check *check = &counter_checks[i];
 
@@ -264,6 +342,57 @@ void examine_traffic(struct findings *findings, const struct device *device,
 		finding = add_finding(findings, check->name, check->remedy);
 		complain(&finding->text, "%llu %s", interval.counters[check->counter], check->text);
 	}
+}
+
+/* UD QPs are no cause for concern: nearly every MPI job has some, for small messages. */
+static void check_unpaced(struct findings *findings, struct program_sums sums)
+{
+	struct message unpaced;
+
+	sums.unpaced_qps[PROCESS_REASON_not_rc] = 0;
+	unpaced = format_unpaced_qps(&sums);
+	if (unpaced.text[0])
+		complain(&add_finding(findings, "unpaced_qps",
+				      "see 'What is not paced' in powercc-run(1)")
+				  ->text,
+			 "programs have made QPs that the library does not pace: %s", unpaced.text);
+}
+
+static void check_ports(struct findings *findings, const struct port_check *check,
+			const struct scope *scope)
+{
+	struct message counts = {};
+
+	for (size_t i = 0; i < scope->now->ports.count; i++) {
+		struct port port = scope->now->ports.ports[i];
+
+		if (strcmp(port.device, scope->name) != 0 ||
+		    !port_subtract(&port, &scope->earlier->ports))
+			continue;
+		for (int id = 0; id < PORT_COUNTER_COUNT; id++) {
+			if (check->counters & 1U << id && port.counts[id])
+				add_item(&counts, "", ", ", "port %u %s %llu", port.number,
+					 port_counters[id].name, port.counts[id]);
+		}
+	}
+	if (counts.text[0])
+		complain(&add_finding(findings, check->name, check->remedy)->text, "%s: %s",
+			 check->text, counts.text);
+}
+
+void examine_programs(struct findings *findings, const char *device, const struct reading *now,
+		      const struct reading *earlier)
+{
+	const struct program_sums sums = programs_sum(&now->programs, device);
+	const struct scope scope = { device, NULL, now, earlier };
+
+	if (!sums.count)
+		return;
+
+	check_qps(findings, &scope);
+	check_unpaced(findings, sums);
+	for (size_t i = 0; i < ARRAY_SIZE(port_checks); i++)
+		check_ports(findings, &port_checks[i], &scope);
 }
 
 void examine_untracked(struct findings *findings, u64 packets)

@@ -6,7 +6,7 @@
 #include "interval.h"
 
 /* No kind is found twice for a device. */
-#define FINDINGS_MAX 16
+#define FINDINGS_MAX 24
 
 struct finding {
 	const char *name;
@@ -24,6 +24,10 @@ struct findings {
 /* For one of the devices of @now. */
 void examine_traffic(struct findings *findings, const struct device *device,
 		     const struct reading *now, const struct reading *earlier);
+
+/* For the programs under "powercc run" on a device that the module does not pace. */
+void examine_programs(struct findings *findings, const char *device, const struct reading *now,
+		      const struct reading *earlier);
 
 /* For a device that the module does not track, and that has sent @packets. */
 void examine_untracked(struct findings *findings, u64 packets);

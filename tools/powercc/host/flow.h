@@ -10,7 +10,6 @@
 		"qp", required_argument, NULL, 'q' \
 	}
 
-#define LIMIT_COUNT (POWERCC_LIMIT_LOSS + 1)
 #define COMMAND_BYTES 16
 #define ULP_BYTES 32
 
@@ -54,6 +53,13 @@ struct flow {
 	u64 limited_ns[LIMIT_COUNT];
 	u64 percentiles_ns[PERCENTILE_COUNT];
 	struct totals totals;
+
+	/* Only the library has these. */
+	u8 port;
+	u64 uncut_requests;
+	u64 uncut_bytes;
+	u64 stalls;
+	u64 stalled_ns; /* how long the present stall has lasted, or 0 */
 };
 
 struct flow_list {

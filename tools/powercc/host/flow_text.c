@@ -1,19 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "flow_text.h"
 
-const char *limit_name(u64 limit)
-{
-	static const char *const names[LIMIT_COUNT] = {
-		[POWERCC_LIMIT_APPLICATION] = "application",
-		[POWERCC_LIMIT_RATE] = "rate",
-		[POWERCC_LIMIT_WINDOW] = "window",
-		[POWERCC_LIMIT_CAP] = "cap",
-		[POWERCC_LIMIT_LOSS] = "loss",
-	};
-
-	return limit < LIMIT_COUNT ? names[limit] : "unknown";
-}
-
 struct quantity format_qpn(u32 qpn)
 {
 	return qpn ? format_quantity(qpn, POWERCC_UNIT_NONE) : (struct quantity){ "-" };
@@ -52,6 +39,12 @@ json_t *limits_json(const u64 *limited_ns)
 	for (int limit = 0; limit < LIMIT_COUNT; limit++)
 		set_number(object, limit_name(limit), limited_ns[limit]);
 	return object;
+}
+
+static void set_library_number(json_t *object, const struct flow *flow, const char *key, u64 value)
+{
+	json_object_set_new(object, key,
+			    flow->in_library ? json_integer((json_int_t)value) : json_null());
 }
 
 json_t *flow_json(const struct flow *flow)
@@ -94,5 +87,10 @@ json_t *flow_json(const struct flow *flow)
 	json_object_set_new(object, "limit", json_string(limit_name(flow->limit)));
 	json_object_set_new(object, "limited_ns", limits_json(flow->limited_ns));
 	json_object_set_new(object, "totals", totals_json(&flow->totals));
+	set_if_known(object, "port", flow->port);
+	set_library_number(object, flow, "uncut_requests", flow->uncut_requests);
+	set_library_number(object, flow, "uncut_bytes", flow->uncut_bytes);
+	set_library_number(object, flow, "stalls", flow->stalls);
+	set_library_number(object, flow, "stalled_ns", flow->stalled_ns);
 	return object;
 }

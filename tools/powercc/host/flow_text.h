@@ -5,8 +5,6 @@
 
 #include "flow.h"
 
-const char *limit_name(u64 limit);
-
 /* A dash for 0, which stands for unknown. */
 struct quantity format_qpn(u32 qpn);
 

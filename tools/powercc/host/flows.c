@@ -6,6 +6,7 @@
 #include "../print.h"
 #include "flow_text.h"
 #include "interval.h"
+#include "program_text.h"
 #include "services.h"
 
 static const struct usage usage = {
@@ -15,6 +16,8 @@ static const struct usage usage = {
 		"Shows each QP that has sent: its ends, its owner, the state of its law, what limits\n"
 		"it now (application, rate, window, cap or loss), what it has delivered, and its\n"
 		"requests. The sums of each device follow, which include the QPs that have ended.\n"
+		"For programs under 'powercc run' it adds stalls, uncut messages, unpaced QPs, and\n"
+		"the port's own counters.\n"
 		"\n"
 		"  --qp QPN      only this QP, by its local number\n" JSON_HELP "\n"
 		"Example:\n"
@@ -42,10 +45,18 @@ static void print_flow(const struct flow *flow)
 	       format_rounded(flow->rtt_ns, POWERCC_UNIT_TIME).text,
 	       format_rounded(flow->base_rtt_ns, POWERCC_UNIT_TIME).text,
 	       (double)flow->power_permille / POWERCC_PERMILLE, flow->window_bytes);
-	printf("    sent %llu inflight %llu held %llu naks %llu rewinds %llu\n", flow->sent_bytes,
-	       flow->inflight_bytes, flow->held_packets, flow->naks, flow->rewinds);
+	printf("    sent %llu inflight %llu held %llu ", flow->sent_bytes, flow->inflight_bytes,
+	       flow->held_packets);
+	if (flow->in_library)
+		printf("stalls %llu uncut %llu\n", flow->stalls, flow->uncut_requests);
+	else
+		printf("naks %llu rewinds %llu\n", flow->naks, flow->rewinds);
 
-	printf("    limited by %s; so far", limit_name(flow->limit));
+	if (flow->stalled_ns)
+		printf("    stalled for %s; so far",
+		       format_rounded(flow->stalled_ns, POWERCC_UNIT_TIME).text);
+	else
+		printf("    limited by %s; so far", limit_name(flow->limit));
 	for (int limit = 0; limit < LIMIT_COUNT; limit++) {
 		u64 time_ns = flow->limited_ns[limit];
 
@@ -69,6 +80,26 @@ static void print_flows(const struct reading *reading)
 		printf("%s: all QPs so far\n", shown(device->name).text);
 		print_traffic(&device->totals, device->percentiles_ns);
 	}
+
+	for (size_t i = 0; i < reading->programs.count; i++) {
+		const struct process *process = &reading->programs.processes[i];
+		struct message device;
+
+		complain(&device, "%s: ", shown(process->device.name).text);
+		print_program(device.text, process);
+	}
+	for (size_t i = 0; i < reading->ports.count; i++) {
+		const struct port *port = &reading->ports.ports[i];
+
+		printf("%s: port %u so far: %s\n", shown(port->device).text, port->number,
+		       format_port_counts(port).text);
+	}
+}
+
+static void print_item(size_t index, json_t *item)
+{
+	fputs(index ? ",\n" : "\n", stdout);
+	print_json_inline(item);
 }
 
 /* One at a time: a tree of them all would take ten times their memory. */
@@ -77,18 +108,21 @@ static void print_flows_json(const struct reading *reading)
 	const struct flow_list *list = &reading->list;
 
 	fputs("{\"flows\": [", stdout);
-	for (size_t i = 0; i < list->count; i++) {
-		fputs(i ? ",\n" : "\n", stdout);
-		print_json_inline(flow_json(&list->flows[i]));
-	}
+	for (size_t i = 0; i < list->count; i++)
+		print_item(i, flow_json(&list->flows[i]));
 	fputs("\n], \"devices\": [", stdout);
 	for (size_t i = 0; i < reading->device_count; i++) {
 		json_t *object = json_pack("{s:o}", "name", name_json(reading->devices[i].name));
 
 		set_device_traffic(object, &reading->devices[i]);
-		fputs(i ? ",\n" : "\n", stdout);
-		print_json_inline(object);
+		print_item(i, object);
 	}
+	fputs("\n], \"programs\": [", stdout);
+	for (size_t i = 0; i < reading->programs.count; i++)
+		print_item(i, program_json(&reading->programs.processes[i]));
+	fputs("\n], \"ports\": [", stdout);
+	for (size_t i = 0; i < reading->ports.count; i++)
+		print_item(i, port_json(&reading->ports.ports[i]));
 	puts("\n]}");
 }
 

@@ -4,6 +4,7 @@
 #include <util/clock.h>
 
 #include "interval.h"
+#include "sysfs.h"
 
 static bool module_has(const char *device)
 {
@@ -27,6 +28,8 @@ static struct reading complete(struct process_list programs, bool asks_module, c
 	if (asks_module && !qpn)
 		reading.devices = devices_get(device, &reading.device_count);
 	flows_merge(&reading.list, &reading.programs.flows);
+	for (size_t i = 0; i < programs.count; i++)
+		ports_add(&reading.ports, programs.processes[i].device.name);
 	/* A flow has a clock of its own, so this time is for the devices. */
 	reading.time_ns = clock_ns();
 	return reading;
@@ -38,6 +41,7 @@ struct reading reading_take(const char *device, u32 qpn)
 	struct process_list programs = processes_get(device, qpn);
 	static bool in_library;
 
+	warn_of_hidden_processes(&programs);
 	in_library |= qpn ? device && programs.flows.count : programs.count > 0;
 	return complete(programs,
 			!in_library ||
@@ -47,13 +51,23 @@ struct reading reading_take(const char *device, u32 qpn)
 
 struct reading reading_take_all(void)
 {
-	return complete(processes_get(NULL, 0), !netlink_absence(), NULL, 0);
+	struct reading reading = complete(processes_get(NULL, 0), !netlink_absence(), NULL, 0);
+	struct dirent **entries;
+	int count = list_rdma_devices(&entries);
+
+	for (int i = 0; i < count; i++) {
+		ports_add(&reading.ports, entries[i]->d_name);
+		free(entries[i]);
+	}
+	free(entries);
+	return reading;
 }
 
 void reading_free(struct reading *reading)
 {
 	processes_free(&reading->programs);
 	free(reading->devices);
+	free(reading->ports.ports);
 	free(reading->list.flows);
 }
 
@@ -80,6 +94,8 @@ struct flow_interval flow_since(const struct flow *flow, const struct reading *e
 	}
 	interval.time_ns = powercc_max(interval.time_ns, 1);
 	interval.sent_bytes = flow->sent_bytes - before->sent_bytes;
+	interval.uncut_bytes = flow->uncut_bytes - before->uncut_bytes;
+	interval.stalls = flow->stalls - before->stalls;
 	interval.totals = totals_since(&flow->totals, &before->totals);
 	return interval;
 }

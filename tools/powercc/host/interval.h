@@ -3,6 +3,7 @@
 #ifndef POWERCC_INTERVAL_H
 #define POWERCC_INTERVAL_H
 
+#include "port.h"
 #include "processes.h"
 
 /* All zeroes is a reading from before any device. */
@@ -12,6 +13,7 @@ struct reading {
 	size_t device_count;
 	struct process_list programs; /* their flows are in @list, with the module's */
 	struct flow_list list;
+	struct port_list ports;
 };
 
 /* Since the earlier reading or, if that lacks the flow, since it began. */
@@ -22,6 +24,8 @@ struct flow_interval {
 	u64 limited_ns[LIMIT_COUNT];
 	u64 main_limit;
 	u64 sent_bytes;
+	u64 uncut_bytes;
+	u64 stalls;
 	struct totals totals;
 };
 
@@ -34,10 +38,13 @@ struct device_interval {
 	u64 percentiles_ns[PERCENTILE_COUNT];
 };
 
-/* @device and @qpn are as for flows_get(). A reading of one QP has no device. Exits on failure. */
+/*
+ * @device and @qpn are as for flows_get(). A reading of one QP has no device. It has the ports
+ * of the devices that programs use. Exits on failure.
+ */
 struct reading reading_take(const char *device, u32 qpn);
 
-/* Of all devices, and no failure if the module is not loaded. */
+/* Of all devices and their ports, and no failure if the module is not loaded. */
 struct reading reading_take_all(void);
 void reading_free(struct reading *reading);
 

@@ -14,6 +14,9 @@
 /* Bytes of events that may wait for the command: about 8,000 samples. */
 #define POWERCC_EVENT_BACKLOG_BYTES (4 << 20)
 
+/* Bytes in one part of a dump. */
+#define DUMP_BYTES 32768
+
 /* Each table's nest has its padding first. */
 #define FIRST_ROW POWERCC_A_SETTINGS_ENABLE
 
@@ -189,6 +192,25 @@ int netlink_talk(struct nlmsghdr *request, netlink_message_fn *on_reply, void *d
 				on_reply(message, data);
 		}
 	}
+}
+
+void netlink_query(int bus, struct nlmsghdr *request, mnl_cb_t on_reply, void *data)
+{
+	struct mnl_socket *socket = mnl_socket_open2(bus, SOCK_CLOEXEC);
+	u64 buffer[DUMP_BYTES / sizeof(u64)];
+	ssize_t size;
+
+	if (!socket)
+		return;
+
+	request->nlmsg_flags = NLM_F_REQUEST | (request->nlmsg_flags ?: NLM_F_ACK);
+	size = mnl_socket_sendto(socket, request, request->nlmsg_len);
+	while (size > 0) {
+		size = mnl_socket_recvfrom(socket, buffer, sizeof(buffer));
+		if (size > 0 && mnl_cb_run(buffer, size, 0, 0, on_reply, data) != MNL_CB_OK)
+			break;
+	}
+	mnl_socket_close(socket);
 }
 
 static void take_family(const struct nlmsghdr *message, void *data __attribute__((unused)))

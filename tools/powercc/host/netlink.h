@@ -33,6 +33,12 @@ struct nlmsghdr *netlink_request(u8 cmd, u16 flags);
 int netlink_talk(struct nlmsghdr *request, netlink_message_fn *on_reply, void *data,
 		 struct message *problem);
 
+/* Room for a request to netlink_query(): its headers, a name and a few numbers. */
+#define REQUEST_BYTES 256
+
+/* Asks another part of the kernel than the module. After a failure there are just no more replies. */
+void netlink_query(int bus, struct nlmsghdr *request, mnl_cb_t on_reply, void *data);
+
 /* From now on, events are kept. SIGINT, SIGTERM and the end of @duration_ns, if not 0, stop them. */
 void netlink_listen(bool samples_too, u64 duration_ns);
 enum netlink_status netlink_wait(netlink_message_fn *on_event, void *data);

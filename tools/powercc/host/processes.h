@@ -12,6 +12,7 @@ struct process {
 	u32 pid;
 	char command[COMMAND_BYTES];
 	struct process_device device;
+	u64 stalled_qps; /* at this moment */
 };
 
 /* It owns its arrays. */
@@ -19,11 +20,16 @@ struct process_list {
 	struct process *processes;
 	size_t count;
 	struct flow_list flows; /* not sorted */
+	size_t hidden_count; /* programs that this user may not see, on any device */
+	size_t silent_count; /* programs that gave no answer that could be used */
 };
 
 /* @device and @qpn are as for flows_get(). It warns of a program that does not answer. */
 struct process_list processes_get(const char *device, u32 qpn);
 void processes_free(struct process_list *list);
+
+/* It warns only once. */
+void warn_of_hidden_processes(const struct process_list *list);
 
 /* Changes the QP of a @flow from such a list. Returns 0, or a negative errno with the @problem. */
 int process_set_qp(const struct flow *flow, const struct edits *edits, struct message *problem);

@@ -2,13 +2,16 @@
 /* powercc run: starts a program with the library that paces it. */
 #include <dlfcn.h>
 #include <err.h>
+#include <fcntl.h>
 #include <libgen.h>
 #include <link.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include <process/environment.h>
+#include <process/status.h>
 #include <settings/host_config.h>
+#include <util/clock.h>
 
 #include "../commands.h"
 #include "device.h"
@@ -20,6 +23,9 @@
 /* As a shell has them. */
 #define EXIT_CANNOT_RUN 126
 #define EXIT_NOT_FOUND 127
+
+/* Above the descriptors that scripts choose for themselves. */
+#define MAILBOX_FD_MIN 512
 
 /* What Linux takes in one variable, less its name. */
 #define VARIABLE_BYTES_MAX 131000
@@ -42,7 +48,8 @@ static const struct usage usage = {
 		"Runs PROGRAM, and paces its reliable connections and those of its children, on any\n"
 		"RDMA device. It needs no module and no privilege. See powercc-run(1).\n"
 		"\n"
-		"  --summary     print at exit what was paced, what was not, and why\n"
+		"  --summary     print at exit what was paced and how fast, what was not, and why\n"
+		"  --summary-file FILE  append that to FILE as JSON instead; %h is the host's name\n"
 		"  --config FILE  take settings and rules from FILE (" DEFAULT_CONFIG ")\n"
 		"  --cut-immediate  also cut WRITEs with immediate data; the receiver's byte_len\n"
 		"                is then that of the last segment\n"
@@ -51,6 +58,7 @@ static const struct usage usage = {
 	.more_help = print_settings,
 	.options = (const struct option[]){ HELP_OPTION,
 					    { "summary", no_argument, NULL, 's' },
+					    { "summary-file", required_argument, NULL, 'f' },
 					    { "config", required_argument, NULL, 'c' },
 					    { "cut-immediate", no_argument, NULL, 'i' },
 					    { "any-provider", no_argument, NULL, 'a' },
@@ -66,9 +74,15 @@ struct overrides {
 };
 
 /* It may be abbreviated. */
-static bool is_config_option(const char *word)
+static bool is_option(const char *word, const char *name, const char *shortest)
 {
-	return strlen(word) >= strlen("--co") && !strncmp(word, "--config", strlen(word));
+	return strlen(word) >= strlen(shortest) && !strncmp(word, name, strlen(word));
+}
+
+static bool takes_file(const char *word)
+{
+	return is_option(word, "--config", "--co") ||
+	       is_option(word, "--summary-file", "--summary-");
 }
 
 /* As with env(1), the first word that can be nothing else is the program too. */
@@ -77,8 +91,7 @@ static int count_own_words(int argc, char **argv)
 	int count = 1;
 
 	while (count < argc && strcmp(argv[count], "--") != 0 &&
-	       (argv[count][0] == '-' || strchr(argv[count], '=') ||
-		is_config_option(argv[count - 1])))
+	       (argv[count][0] == '-' || strchr(argv[count], '=') || takes_file(argv[count - 1])))
 		count++;
 	return count;
 }
@@ -160,6 +173,44 @@ static void export_settings(const char *given_path, const struct overrides *over
 	host_config_free(&config);
 }
 
+/* The socket stays open across exec(), as a shell may end by running a command in its own place. */
+static void export_summary(void)
+{
+	int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+	int mailbox = fcntl(fd, F_DUPFD, MAILBOX_FD_MIN);
+	struct sockaddr_un address;
+	struct message name;
+
+	complain(&name, "%d %d powercc-summary-%llx", getpid(), mailbox, clock_ns());
+	/* Without it, only the line "nothing paced" is missing. */
+	if (mailbox >= 0 &&
+	    bind(mailbox, (struct sockaddr *)&address, process_address(&address, name.text)))
+		close(mailbox);
+	close(fd);
+	set_variable(POWERCC_ENV_SUMMARY, name.text);
+}
+
+/* The program may change its directory, and should not run for hours before the name proves wrong. */
+static void export_summary_file(const char *pattern)
+{
+	const char *mark = strstr(pattern, "%h");
+	char host[HOST_NAME_MAX + 1] = "", *path, *absolute;
+	int fd;
+
+	gethostname(host, sizeof(host));
+	if (asprintf(&path, "%.*s%s%s", (int)(mark ? (size_t)(mark - pattern) : strlen(pattern)),
+		     pattern, mark ? host : "", mark ? mark + strlen("%h") : "") < 0)
+		err(EXIT_FAILURE, NULL);
+	fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_NONBLOCK, 0666);
+	absolute = fd < 0 ? NULL : realpath(path, NULL);
+	if (!absolute)
+		err(EXIT_FAILURE, "%s", shown(path).text);
+	close(fd);
+	set_variable(POWERCC_ENV_SUMMARY_FILE, absolute);
+	free(absolute);
+	free(path);
+}
+
 /* Beside this command, as in build/; under the same prefix; or wherever the loader looks. */
 static void *open_library(void)
 {
@@ -224,12 +275,14 @@ int run_main(int argc, char **argv)
 	char **program = argv + own + (own < argc && !strcmp(argv[own], "--"));
 	bool summary = false, cuts_immediate = false, any_provider = false;
 	struct overrides overrides = {};
-	const char *path = NULL;
-	struct message pid, cause;
+	const char *path = NULL, *summary_file = NULL;
+	struct message cause;
 
 	while ((option = next_option(&usage, own, argv, NULL)) != -1) {
 		if (option == 's')
 			summary = true;
+		else if (option == 'f')
+			summary_file = optarg;
 		else if (option == 'i')
 			cuts_immediate = true;
 		else if (option == 'a')
@@ -249,14 +302,17 @@ int run_main(int argc, char **argv)
 	export_settings(path, &overrides);
 	preload_library();
 	allow_address_sanitizer();
-	complain(&pid, "%d", getpid());
-	set_variable(POWERCC_ENV_SUMMARY, summary ? pid.text : NULL);
+	set_variable(POWERCC_ENV_SUMMARY, NULL);
+	set_variable(POWERCC_ENV_SUMMARY_FILE, NULL);
+	if (summary || summary_file)
+		export_summary();
+	if (summary_file)
+		export_summary_file(summary_file);
 	set_variable(POWERCC_ENV_CUT_IMMEDIATE, cuts_immediate ? "1" : NULL);
 	set_variable(POWERCC_ENV_ANY_PROVIDER, any_provider ? "1" : NULL);
 	execvp(*program, program);
 
 	status = errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 	warn("%s", shown(*program).text);
-	unsetenv(POWERCC_ENV_SUMMARY);
 	return status;
 }

@@ -8,9 +8,6 @@
 #include "../commands.h"
 #include "services.h"
 
-/* Bytes in one part of a dump. */
-#define DUMP_BYTES 32768
-
 #define EPHEMERAL_PORTS "/proc/sys/net/ipv4/ip_local_port_range"
 
 struct endpoint {
@@ -35,26 +32,14 @@ struct device_search {
 /* Passes on each reply. Without @index, it is a dump over all devices. */
 static void rdma_dump(u16 cmd, const u32 *index, mnl_cb_t on_reply, void *data)
 {
-	struct mnl_socket *socket = mnl_socket_open2(NETLINK_RDMA, SOCK_CLOEXEC);
-	u64 buffer[DUMP_BYTES / sizeof(u64)];
+	u64 buffer[REQUEST_BYTES / sizeof(u64)];
 	struct nlmsghdr *request = mnl_nlmsg_put_header(buffer);
-	ssize_t size;
-
-	if (!socket)
-		return;
 
 	request->nlmsg_type = RDMA_NL_GET_TYPE(RDMA_NL_NLDEV, cmd);
-	request->nlmsg_flags = NLM_F_REQUEST | NLM_F_DUMP;
+	request->nlmsg_flags = NLM_F_DUMP;
 	if (index)
 		mnl_attr_put_u32(request, RDMA_NLDEV_ATTR_DEV_INDEX, *index);
-
-	size = mnl_socket_sendto(socket, request, request->nlmsg_len);
-	while (size > 0) {
-		size = mnl_socket_recvfrom(socket, buffer, sizeof(buffer));
-		if (size > 0 && mnl_cb_run(buffer, size, 0, 0, on_reply, data) != MNL_CB_OK)
-			break;
-	}
-	mnl_socket_close(socket);
+	netlink_query(NETLINK_RDMA, request, on_reply, data);
 }
 
 static const struct nlattr *find_attr(const struct nlmsghdr *message, u16 type)

@@ -113,6 +113,8 @@ static bool set_in_library(const char *device, u32 qpn, const struct edits *edit
 	bool found = programs.flows.count;
 	struct message problem;
 
+	if (!found)
+		warn_of_hidden_processes(&programs);
 	if (found && process_set_qp(programs.flows.flows, edits, &problem))
 		errx(EXIT_FAILURE, "%s: %s", shown(device).text, problem.text);
 	processes_free(&programs);

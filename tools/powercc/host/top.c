@@ -6,6 +6,7 @@
 #include "../print.h"
 #include "flow_text.h"
 #include "interval.h"
+#include "program_text.h"
 #include "screen.h"
 #include "services.h"
 
@@ -19,6 +20,8 @@ static const struct usage usage = {
 		"Shows the devices and their QPs live, the busiest QP first. GOODPUT is the payload\n"
 		"delivered in the last interval, RETX that sent again, and HOLD the share of the\n"
 		"time in which packets were held. P50, P90 and P99 are percentiles of recent RTTs.\n"
+		"Under 'powercc run', LIMIT may say stalled, REQUESTS may say uncut, and the port's\n"
+		"own counters stand in for RETX.\n"
 		"Press q to leave. Into a pipe, or with --count, it prints one table after another.\n"
 		"\n"
 		"  --interval TIME  between updates (1s)\n"
@@ -39,6 +42,8 @@ static const struct usage usage = {
 };
 
 struct update {
+	const struct reading *now;
+	const struct reading *earlier;
 	struct device_interval *devices;
 	size_t device_count;
 	struct flow_interval *rows;
@@ -53,8 +58,11 @@ static u64 total_bps(const struct totals *totals, enum powercc_total_id id, u64 
 static struct quantity format_bps(const struct totals *totals, enum powercc_total_id id,
 				  u64 time_ns)
 {
-	return totals->known ? format_amount(total_bps(totals, id, time_ns), POWERCC_UNIT_RATE) :
-			       (struct quantity){ "-" };
+	bool known = totals->known &&
+		     (id != POWERCC_TOTAL_retransmitted_bytes || !totals->lacks_retransmissions);
+
+	return known ? format_amount(total_bps(totals, id, time_ns), POWERCC_UNIT_RATE) :
+		       (struct quantity){ "-" };
 }
 
 static u64 goodput_bps(const struct flow_interval *row)
@@ -71,6 +79,9 @@ static int compare_rows(const void *left, const void *right)
 {
 	const struct flow_interval *a = left, *b = right;
 
+	/* A stalled QP has no goodput, and must not drop off the screen for that. */
+	if (a->flow->stalled_ns != b->flow->stalled_ns)
+		return a->flow->stalled_ns < b->flow->stalled_ns ? 1 : -1;
 	if (goodput_bps(a) != goodput_bps(b))
 		return goodput_bps(a) < goodput_bps(b) ? 1 : -1;
 	if (sent_bps(a) != sent_bps(b))
@@ -82,12 +93,16 @@ static int compare_rows(const void *left, const void *right)
 static struct message format_main_requests(const struct flow_interval *row)
 {
 	struct requests requests = main_requests(&row->totals);
+	u64 uncut_bytes = row->uncut_bytes;
 	struct message text = { "-" };
 
-	if (!requests.count)
+	if (!requests.count) {
 		requests = main_requests(&row->flow->totals);
+		uncut_bytes = row->flow->uncut_bytes;
+	}
 	if (requests.count)
-		complain(&text, "%s %s", requests.kind, format_mean_size(requests.mean_bytes).text);
+		complain(&text, "%s %s", uncut_bytes > requests.bytes / 2 ? "uncut" : requests.kind,
+			 format_mean_size(requests.mean_bytes).text);
 	return text;
 }
 
@@ -102,13 +117,33 @@ static struct message format_hold(const struct flow_interval *row)
 	return text;
 }
 
+/* A stalled QP may have posted all that it has, and so seem to wait for its application. */
+static struct message format_limit(const struct flow_interval *row)
+{
+	struct message text;
+
+	if (row->flow->stalled_ns)
+		complain(&text, "stalled %s",
+			 format_rounded(row->flow->stalled_ns, POWERCC_UNIT_TIME).text);
+	else if (row->stalls && row->before)
+		complain(&text, "%llu stall%s", row->stalls, plural(row->stalls));
+	else
+		complain(&text, "%s %llu%%", limit_name(row->main_limit),
+			 powercc_mul_div(row->limited_ns[row->main_limit], 100, row->time_ns));
+	return text;
+}
+
+static struct quantity format_module_count(const struct flow *flow, u64 count)
+{
+	return flow->in_library ? (struct quantity){ "-" } :
+				  format_quantity(count, POWERCC_UNIT_NONE);
+}
+
 static void show_row(const struct flow_interval *row)
 {
 	const struct flow *flow = row->flow;
-	struct message limit, power, remote;
+	struct message power, remote;
 
-	complain(&limit, "%s %llu%%", limit_name(row->main_limit),
-		 powercc_mul_div(row->limited_ns[row->main_limit], 100, row->time_ns));
 	complain(&power, "%.2f", (double)flow->power_permille / POWERCC_PERMILLE);
 	complain(&remote, "%s qp %u", format_address(flow->remote).text, flow->remote_qpn);
 	screen_line(
@@ -116,7 +151,7 @@ static void show_row(const struct flow_interval *row)
 		format_bps(&row->totals, POWERCC_TOTAL_delivered_bytes, row->time_ns).text,
 		format_bps(&row->totals, POWERCC_TOTAL_retransmitted_bytes, row->time_ns).text,
 		format_rounded(flow->paced ? flow->rate_bps : 0, POWERCC_UNIT_RATE).text,
-		limit.text, format_main_requests(row).text, format_hold(row).text,
+		format_limit(row).text, format_main_requests(row).text, format_hold(row).text,
 		format_rounded(flow->percentiles_ns[P50], POWERCC_UNIT_TIME).text,
 		format_rounded(flow->percentiles_ns[P90], POWERCC_UNIT_TIME).text,
 		format_rounded(flow->percentiles_ns[P99], POWERCC_UNIT_TIME).text,
@@ -126,9 +161,8 @@ static void show_row(const struct flow_interval *row)
 		remote.text, power.text,
 		format_quantity(flow->window_bytes, POWERCC_UNIT_NONE).text,
 		format_quantity(flow->held_packets, POWERCC_UNIT_NONE).text,
-		format_quantity(flow->naks, POWERCC_UNIT_NONE).text,
-		format_quantity(flow->rewinds, POWERCC_UNIT_NONE).text,
-		format_address(flow->local).text);
+		format_module_count(flow, flow->naks).text,
+		format_module_count(flow, flow->rewinds).text, format_address(flow->local).text);
 }
 
 static void show_device(const struct device_interval *interval)
@@ -147,8 +181,39 @@ static void show_device(const struct device_interval *interval)
 		    format_percentiles(interval->percentiles_ns).text);
 }
 
+static bool is_first_on_its_device(const struct process_list *list, size_t index)
+{
+	size_t first = 0;
+
+	while (strcmp(list->processes[first].device.name, list->processes[index].device.name) != 0)
+		first++;
+	return first == index;
+}
+
+/* One line for all, as a host may have a hundred ranks. */
+static void show_programs(const struct process_list *list, const char *device)
+{
+	const struct program_sums sums = programs_sum(list, device);
+	const struct message unpaced = format_unpaced_qps(&sums);
+
+	screen_line(
+		"%s: programs %zu, stalled QPs %llu; so far stalls %llu, uncut %llu, QPs not paced %s",
+		shown(device).text, sums.count, sums.stalled_qps, sums.stalls, sums.uncut_requests,
+		unpaced.text[0] ? unpaced.text : "0");
+}
+
+static void show_port(struct port port, const struct port_list *earlier)
+{
+	const char *since = port_subtract(&port, earlier) ? "" : " so far";
+
+	screen_line("%s: port %u%s: %s", shown(port.device).text, port.number, since,
+		    format_port_counts(&port).text);
+}
+
 static void show_update(const struct update *update)
 {
+	const struct process_list *programs = &update->now->programs;
+
 	screen_line("flows %zu", update->row_count);
 	for (size_t i = 0; i < update->device_count; i++) {
 		const struct device_interval *interval = &update->devices[i];
@@ -156,6 +221,12 @@ static void show_update(const struct update *update)
 		if (interval->time_ns && interval->device->counters[POWERCC_COUNTER_flows_created])
 			show_device(interval);
 	}
+	for (size_t i = 0; i < programs->count; i++) {
+		if (is_first_on_its_device(programs, i))
+			show_programs(programs, programs->processes[i].device.name);
+	}
+	for (size_t i = 0; i < update->now->ports.count; i++)
+		show_port(update->now->ports.ports[i], &update->earlier->ports);
 	screen_line(ROW, "DEVICE", "QPN", "OWNER", "GOODPUT", "RETX", "RATE", "LIMIT", "REQUESTS",
 		    "HOLD", "P50", "P90", "P99", "BASE", "SERVICE", "REMOTE", "POWER", "WINDOW",
 		    "HELD", "NAKS", "REWND", "LOCAL");
@@ -206,24 +277,37 @@ static json_t *device_interval_json(const struct device_interval *since)
 	return object;
 }
 
+static void print_item(size_t index, json_t *item)
+{
+	fputs(index ? ", " : "", stdout);
+	print_json_inline(item);
+}
+
 static void print_update_json(const struct update *update)
 {
+	const struct reading *now = update->now;
+
 	fputs("{\"flows\": [", stdout);
-	for (size_t i = 0; i < update->row_count; i++) {
-		fputs(i ? ", " : "", stdout);
-		print_json_inline(row_json(&update->rows[i]));
-	}
+	for (size_t i = 0; i < update->row_count; i++)
+		print_item(i, row_json(&update->rows[i]));
 	fputs("], \"devices\": [", stdout);
-	for (size_t i = 0; i < update->device_count; i++) {
-		fputs(i ? ", " : "", stdout);
-		print_json_inline(device_interval_json(&update->devices[i]));
-	}
+	for (size_t i = 0; i < update->device_count; i++)
+		print_item(i, device_interval_json(&update->devices[i]));
+	fputs("], \"programs\": [", stdout);
+	for (size_t i = 0; i < now->programs.count; i++)
+		print_item(i, program_json(&now->programs.processes[i]));
+	fputs("], \"ports\": [", stdout);
+	for (size_t i = 0; i < now->ports.count; i++)
+		print_item(i, port_interval_json(&now->ports.ports[i], &update->earlier->ports));
 	puts("]}");
 }
 
 static void run_update(const struct reading *now, const struct reading *earlier, bool json)
 {
-	struct update update = { .device_count = now->device_count, .row_count = now->list.count };
+	struct update update = { .now = now,
+				 .earlier = earlier,
+				 .device_count = now->device_count,
+				 .row_count = now->list.count };
 
 	for (size_t i = 0; i < update.device_count; i++) {
 		update.devices = grow_array(update.devices, i, sizeof(*update.devices));

@@ -16,6 +16,7 @@ enum request_kind {
 
 struct totals {
 	bool known; /* not if the device's driver does the pacing */
+	bool lacks_retransmissions; /* under the library, as the NIC repairs losses without a word */
 	u64 by_id[POWERCC_TOTAL_COUNT];
 };
 

@@ -7,21 +7,6 @@
 
 const struct counter total_names[] = { POWERCC_TOTALS(TOTAL_ENTRY) };
 
-struct quantity format_rounded(u64 value, enum powercc_unit unit)
-{
-	u64 step = 1;
-
-	while (value / step >= 1000)
-		step *= 10;
-	return value ? format_quantity((value + step / 2) / step * step, unit) :
-		       (struct quantity){ "-" };
-}
-
-struct quantity format_amount(u64 value, enum powercc_unit unit)
-{
-	return value ? format_rounded(value, unit) : (struct quantity){ "0" };
-}
-
 struct quantity format_mean_size(u64 bytes)
 {
 	u64 step = 1;
@@ -34,10 +19,12 @@ struct quantity format_mean_size(u64 bytes)
 struct message format_totals(const struct totals *totals)
 {
 	const u64 *by_id = totals->by_id;
-	struct message text;
+	struct message text, retransmitted;
 
-	complain(&text, "delivered %llu retransmitted %llu held_time %s",
-		 by_id[POWERCC_TOTAL_delivered_bytes], by_id[POWERCC_TOTAL_retransmitted_bytes],
+	complain(&retransmitted, "%llu", by_id[POWERCC_TOTAL_retransmitted_bytes]);
+	complain(&text, "delivered %llu retransmitted %s held_time %s",
+		 by_id[POWERCC_TOTAL_delivered_bytes],
+		 totals->lacks_retransmissions ? "-" : retransmitted.text,
 		 format_amount(by_id[POWERCC_TOTAL_held_ns], POWERCC_UNIT_TIME).text);
 	return text;
 }
@@ -54,17 +41,6 @@ struct message format_requests(const struct totals *totals)
 				 format_mean_size(requests.mean_bytes).text);
 	}
 	return text.text[0] ? text : (struct message){ "none" };
-}
-
-struct message format_percentiles(const u64 *percentiles_ns)
-{
-	struct message text;
-
-	complain(&text, "p50 %s p90 %s p99 %s",
-		 format_rounded(percentiles_ns[P50], POWERCC_UNIT_TIME).text,
-		 format_rounded(percentiles_ns[P90], POWERCC_UNIT_TIME).text,
-		 format_rounded(percentiles_ns[P99], POWERCC_UNIT_TIME).text);
-	return text;
 }
 
 json_t *totals_json(const struct totals *totals)

@@ -3,6 +3,7 @@
 #ifndef POWERCC_TRAFFIC_TEXT_H
 #define POWERCC_TRAFFIC_TEXT_H
 
+#include <process/report.h>
 #include <settings/quantity.h>
 #include <util/json.h>
 
@@ -16,12 +17,6 @@ struct counter {
 
 extern const struct counter total_names[POWERCC_TOTAL_COUNT];
 
-/* To three digits; a dash for 0, which stands for unknown. */
-struct quantity format_rounded(u64 value, enum powercc_unit unit);
-
-/* The same for a value that is known, and may be 0. */
-struct quantity format_amount(u64 value, enum powercc_unit unit);
-
 /* A size, to two or three digits. A K is 1,024 bytes. */
 struct quantity format_mean_size(u64 bytes);
 
@@ -30,9 +25,6 @@ struct message format_totals(const struct totals *totals);
 
 /* "read 12 x 128K, send 12 x 16", or "none". */
 struct message format_requests(const struct totals *totals);
-
-/* "p50 2ms p90 2.1ms p99 3ms" */
-struct message format_percentiles(const u64 *percentiles_ns);
 
 /* An object, or null if they are not known. */
 json_t *totals_json(const struct totals *totals);

@@ -32,6 +32,8 @@ static const struct flow_metric {
 	{ "flow_base_rtt_seconds", "The RTT with no queue", offsetof(struct flow, base_rtt_ns),
 	  SECONDS_PER_NS },
 	{ "flow_held_packets", "Packets that wait", offsetof(struct flow, held_packets), 1 },
+	{ "flow_stall_seconds", "How long the present stall has lasted, under powercc run",
+	  offsetof(struct flow, stalled_ns), SECONDS_PER_NS },
 	{ "flow_sent_bytes_total", "Bytes of requests on the wire",
 	  offsetof(struct flow, sent_bytes), 1 },
 	{ "flow_naks_total", "NAKs for a missing packet", offsetof(struct flow, naks), 1 },
@@ -259,6 +261,7 @@ void write_host_metrics(FILE *out, bool each_flow)
 	if (!netlink_absence())
 		write_module(&host);
 	write_process_metrics(out, &reading.programs);
+	write_port_metrics(out, &reading.ports);
 	if (each_flow && (!netlink_absence() || host.list.count)) {
 		keep_named_flows(&host.list);
 		find_services(&host.list);

@@ -12,7 +12,7 @@ static const struct usage usage = {
 	.help = "[--output FILE] [--flows] [--status-file FILE]\n"
 		"\n"
 		"Prints Prometheus metrics for the module's devices, for the programs under\n"
-		"'powercc run', and for the fabric if the OpenSM plugin runs here.\n"
+		"'powercc run', for RDMA ports, and for the fabric if the OpenSM plugin runs here.\n"
 		"\n"
 		"  --output FILE  replace this file in one step, as the textfile collector needs\n"
 		"  --flows       add series for each QP\n"

@@ -3,6 +3,25 @@
 #include "../host/processes.h"
 #include "prometheus.h"
 
+#define TRAFFIC(member) offsetof(struct process, device.traffic.member)
+
+static const struct process_metric {
+	const char *name;
+	const char *help;
+	size_t offset;
+	double scale;
+} process_metrics[] = {
+	{ "process_stalled_qps", "QPs for which the NIC has completed nothing for many RTTs",
+	  offsetof(struct process, stalled_qps), 1 },
+	{ "process_stalls_total", "Times that a QP stalled", TRAFFIC(stalls), 1 },
+	{ "process_stalled_seconds_total", "The length of the stalls that have ended",
+	  TRAFFIC(stalled_ns), SECONDS_PER_NS },
+	{ "process_uncut_requests_total", "Long messages that left whole, at line rate",
+	  TRAFFIC(uncut_requests), 1 },
+	{ "process_uncut_bytes_total", "Bytes of long messages that left whole",
+	  TRAFFIC(uncut_bytes), 1 },
+};
+
 static json_t *process_labels(const struct process *process)
 {
 	return json_pack("{s:o, s:I, s:o}", "device", name_json(process->device.name), "pid",
@@ -46,8 +65,63 @@ static void write_qps(FILE *out, const struct process_list *list)
 	}
 }
 
+static void write_member(FILE *out, const struct process_list *list,
+			 const struct process_metric *kind)
+{
+	const struct metric metric = metric_begin(out, kind->name, kind->help);
+
+	for (size_t i = 0; i < list->count; i++) {
+		const u64 *value = (const void *)&list->processes[i] + kind->offset;
+
+		metric_sample(&metric, process_labels(&list->processes[i]),
+			      (double)*value * kind->scale);
+	}
+}
+
+static void write_limits(FILE *out, const struct process_list *list)
+{
+	const struct metric metric = metric_begin(out, "process_limited_seconds_total",
+						  "The time spent under each limit, summed by QP");
+
+	for (size_t i = 0; i < list->count; i++) {
+		const struct process *process = &list->processes[i];
+
+		for (int limit = 0; limit < LIMIT_COUNT; limit++)
+			metric_sample(
+				&metric,
+				with_label(process_labels(process), "limit", limit_name(limit)),
+				(double)process->device.limited_ns[limit] * SECONDS_PER_NS);
+	}
+}
+
+static void write_percentile(FILE *out, const struct process_list *list, enum percentile which,
+			     const char *name, const char *help)
+{
+	const struct metric metric = metric_begin(out, name, help);
+	u64 percentiles_ns[PERCENTILE_COUNT];
+
+	for (size_t i = 0; i < list->count; i++) {
+		histogram_percentiles(&list->processes[i].device.rtts, percentiles_ns);
+		if (percentiles_ns[which])
+			metric_sample(&metric, process_labels(&list->processes[i]),
+				      (double)percentiles_ns[which] * SECONDS_PER_NS);
+	}
+}
+
+static void write_left_out(FILE *out, const struct process_list *list)
+{
+	const struct metric metric = metric_begin(out, "processes_left_out",
+						  "Programs under powercc run that have no series");
+
+	metric_sample(&metric, with_label(json_object(), "reason", "not_allowed"),
+		      (double)list->hidden_count);
+	metric_sample(&metric, with_label(json_object(), "reason", "no_answer"),
+		      (double)list->silent_count);
+}
+
 void write_process_metrics(FILE *out, const struct process_list *list)
 {
+	write_left_out(out, list);
 	if (!list->count)
 		return;
 
@@ -57,4 +131,10 @@ void write_process_metrics(FILE *out, const struct process_list *list)
 		if (id != POWERCC_TOTAL_retransmitted_bytes)
 			write_total(out, list, id);
 	}
+	for (size_t i = 0; i < ARRAY_SIZE(process_metrics); i++)
+		write_member(out, list, &process_metrics[i]);
+	write_limits(out, list);
+	write_percentile(out, list, P50, "process_rtt_p50_seconds", "The median of recent RTTs");
+	write_percentile(out, list, P99, "process_rtt_p99_seconds",
+			 "The 99th percentile of recent RTTs");
 }

@@ -13,6 +13,7 @@
 #define BYTES_PER_BIT 0.125
 #define SECONDS_PER_NS 1e-9
 
+struct port_list;
 struct process_list;
 
 struct metric {
@@ -37,6 +38,7 @@ double to_base_unit(struct message *result, const char *prefix, const char *name
 /* The parts of "powercc metrics". @status_path is NULL for the usual place. */
 void write_host_metrics(FILE *out, bool each_flow);
 void write_process_metrics(FILE *out, const struct process_list *list);
+void write_port_metrics(FILE *out, const struct port_list *list);
 void write_fabric_metrics(FILE *out, const char *status_path);
 
 #endif
