@@ -86,7 +86,7 @@ static void print_flows(const struct reading *reading)
 		struct message device;
 
 		complain(&device, "%s: ", shown(process->device.name).text);
-		print_program(device.text, process);
+		print_program(stdout, device.text, process);
 	}
 	for (size_t i = 0; i < reading->ports.count; i++) {
 		const struct port *port = &reading->ports.ports[i];

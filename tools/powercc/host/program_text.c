@@ -18,21 +18,21 @@ bool programs_pace(const struct process_list *list, const char *device)
 	return false;
 }
 
-void print_program(const char *prefix, const struct process *process)
+void print_program(FILE *out, const char *prefix, const struct process *process)
 {
 	struct report report = {};
 	struct message who;
 
 	complain(&who, "%s%s[%u]:", prefix, shown(process->command).text, process->pid);
 	report_add_lines(&report, who.text, &process->device);
-	fputs(report.text, stdout);
+	fputs(report.text, out);
 }
 
 void print_programs(const struct process_list *list, const char *device)
 {
 	for (size_t i = 0; i < list->count; i++) {
 		if (is_on(&list->processes[i], device))
-			print_program("    ", &list->processes[i]);
+			print_program(stdout, "    ", &list->processes[i]);
 	}
 }
 

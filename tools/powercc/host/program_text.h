@@ -19,7 +19,7 @@ struct program_sums programs_sum(const struct process_list *list, const char *de
 /* "2 not_rc, 8 direct_verbs", or nothing. */
 struct message format_unpaced_qps(const struct program_sums *sums);
 
-void print_program(const char *prefix, const struct process *process);
+void print_program(FILE *out, const char *prefix, const struct process *process);
 json_t *program_json(const struct process *process);
 
 bool programs_pace(const struct process_list *list, const char *device);
