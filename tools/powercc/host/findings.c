@@ -47,7 +47,7 @@ static bool retransmits(const struct totals *totals)
 static bool is_held_by(const struct subject *qp, enum powercc_limit limit)
 {
 	return qp->interval.flow->paced &&
-	       qp->interval.limited_ns[limit] >= qp->interval.time_ns / LIMITED_DIVISOR;
+	       qp->interval.limited_ns[limit] * LIMITED_DIVISOR >= qp->interval.time_ns;
 }
 
 /* Bytes in flight alone prove nothing, as atomics are acknowledged and deliver none. */
