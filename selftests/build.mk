@@ -17,7 +17,7 @@ GUEST_PROGRAMS := build/powercc build/selftests/powercc build/prometheus/promtoo
 FABRIC_PROGRAMS := $(IBSIM_PROGRAMS) build/libnobind.so build/selftests/libosmpowercc.so
 GUEST_DEBS := $(patsubst %,build/guest-debs/%/.fetched,dkms systemd udev) $(NFS_DEBS)
 TEST_DRIVERS := $(KERNELS:%=build/kmod/%/selftests/provider/model_nic.ko) $(RELEASED_NIC) \
-	build/kmod/$(lastword $(KERNELS))/siw/siw.ko
+	$(addprefix build/kmod/$(lastword $(KERNELS))/,siw/siw.ko selftests/pauses/paused_nic.ko)
 
 .PHONY: check check-quick
 
@@ -57,4 +57,8 @@ build/xfer: $(call objects,plain,selftests/kmod/xfer.c)
 
 build/kmod/%/selftests/provider/model_nic.ko: build/kmod/%/powercc.ko $(wildcard selftests/provider/*)
 	$(call kbuild,build/kernels/$*/headers,$(<D),$(NO_BTF) POWERCC=$(abspath $(<D)),selftests/provider)
+	@touch $@
+
+build/kmod/%/selftests/pauses/paused_nic.ko: build/kmod/%/powercc.ko $(wildcard selftests/pauses/*)
+	$(call kbuild,build/kernels/$*/headers,$(<D),$(NO_BTF),selftests/pauses)
 	@touch $@

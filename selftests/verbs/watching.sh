@@ -1,0 +1,84 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# What the commands say of programs under "powercc run" where that takes a kernel: of a real stall,
+# of pause frames, and to other users and containers.
+
+# shellcheck source=selftests/verbs/lib.sh
+source "$(dirname "$0")/lib.sh"
+
+readonly client=(python3 -BS "$top/selftests/tools/status_client.py")
+readonly container=(unshare --pid --fork --mount-proc --kill-child)
+readonly as_owner=(setpriv --reuid 1000 --regid 1000 --clear-groups)
+
+flows_are() {
+	local answer
+
+	answer=$(flows "$1") && [[ $answer == "$2" ]]
+}
+
+# usage: start_program [WRAPPER...]
+start_program() {
+	chmod 755 .
+	net link 1mbit 2ms 1mb
+	"$@" powercc run -- xfer -o write -s 20000 -u stop 4096 >/dev/null &
+	wait_until 30 flows_are length 1
+}
+
+# usage: seen_by WRAPPER...
+seen_by() {
+	"$@" powercc metrics --flows | count_matches '^powercc_flow_rate.*device="rxe1"'
+}
+
+test_qp_is_shown_only_to_its_user_and_to_root() {
+	local pid qpn
+
+	start_program "${as_owner[@]}"
+	pid=$! qpn=$(flows '.[0].qpn')
+	expect "what its user sees" "$(seen_by "${as_owner[@]}")" 1
+	expect "what another user sees" "$(seen_by unprivileged)" 0
+	expect "what root in a container sees" "$(seen_by "${container[@]}")" 0
+	expect "what its user in a container sees" "$(seen_by "${container[@]}" "${as_owner[@]}")" 0
+	expect_failure 1 "not shown: 1 program" unprivileged powercc set rxe1 --qp "$qpn" cap=1M
+	expect_failure 1 "not shown: 1 program" "${container[@]}" powercc set rxe1 --qp "$qpn" cap=1M
+	expect "the settings" "$(flows '.[0].settings')" "{}"
+	"${as_owner[@]}" powercc set rxe1 --qp "$qpn" cap=2M
+	expect "the settings" "$(flows '.[0].settings')" '{"cap_bps":2000000}'
+
+	# The command does not even ask, so see that the program itself refuses.
+	expect "the reply to another user" "$(unprivileged "${client[@]}" ask "$pid" "$pid")" "EPERM empty"
+	expect "the reply to a container" "$("${container[@]}" "${client[@]}" ask "$pid" 1)" "EPERM empty"
+	touch stop
+	wait "$pid"
+}
+
+# Both the program and the client have the PID 1, each in its own container.
+test_root_of_the_host_sees_a_container_and_root_of_another_does_not() {
+	start_program "${container[@]}"
+	expect "the reply" "$("${container[@]}" "${client[@]}" ask 1 1)" "EPERM empty"
+	expect "what its own root sees" "$(seen_by nsenter --pid --mount --target "$(flows '.[0].pid')")" 1
+	touch stop
+	wait $!
+}
+
+test_pause_frames_are_counted_and_named() {
+	insmod "${POWERCC_KO%/*}/selftests/pauses/paused_nic.ko"
+	afterwards rmmod paused_nic
+	ip address add 10.9.0.1/24 dev paused0
+	ip link set paused0 up
+	rdma link add rxe9 type rxe netdev paused0
+	afterwards rdma link delete rxe9
+	powercc run -- ib_write_bw -d rxe9 -x 1 >/dev/null &
+	wait_until 20 listens 18515
+
+	unprivileged powercc metrics | grep -E '^powercc_port_(pause|pfc)' >frames
+	diff frames - <<-'EOF'
+		powercc_port_pauses_received_total{device="rxe9",port="1"} 1
+		powercc_port_pauses_sent_total{device="rxe9",port="1"} 2
+		powercc_port_pfc_received_total{device="rxe9",port="1"} 10
+		powercc_port_pfc_sent_total{device="rxe9",port="1"} 7
+	EOF
+	expect_failure 1 "" powercc doctor --interval 10ms
+	grep -x "    port_paused: the switch holds the port back: port 1 pfc_received 10" stdout
+}
+
+run_tests "$@"
