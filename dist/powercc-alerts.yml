@@ -63,6 +63,77 @@ groups:
           summary: "{{ $labels.device }} on {{ $labels.instance }} has had unpaced traffic for a day"
           description: Set observe_only to 0 if the trial is over.
 
+  # Each process has series of its own, so these sum over the ranks of a job.
+  - name: powercc-programs
+    rules:
+      - alert: PowerccProgramStalls
+        expr: >-
+          sum without (pid) (powercc_process_stalled_qps) > 0
+          or sum without (pid) (rate(powercc_process_stalled_seconds_total[5m])) > 0.05
+        for: 10m
+        labels:
+          severity: critical
+        annotations:
+          summary: "QPs of {{ $labels.command }} stall on {{ $labels.device }} of {{ $labels.instance }}"
+          description: Run "powercc doctor" there as root. It names the QPs, and shows the port's timeouts.
+
+      - alert: PowerccProgramNotPaced
+        expr: >-
+          sum without (pid) (powercc_process_qps_created_total{state!~"paced|observed|disabled|module|not_rc|iwarp"}) > 0
+        for: 10m
+        labels:
+          severity: info
+        annotations:
+          summary: "{{ $labels.command }} on {{ $labels.instance }} has unpaced QPs: {{ $labels.state }}"
+          description: See "What is not paced" in powercc-run(1).
+
+      # Uncut messages do no harm on a path that loses nothing.
+      - alert: PowerccUncutMessages
+        expr: >-
+          sum without (pid) (rate(powercc_process_uncut_bytes_total[5m]))
+          > 0.5 * sum without (pid) (rate(powercc_process_delivered_bytes_total[5m]))
+          and on (instance, device) (
+          rate(powercc_port_naks_total[5m]) > 0
+          or rate(powercc_port_timeouts_total[5m]) > 0
+          or rate(powercc_port_retransmissions_total[5m]) > 0)
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.command }} on {{ $labels.instance }} sends bursts into a path that loses packets"
+          description: Have it use plain WRITEs or READs for long messages. See powercc-recipes(7).
+
+      - alert: PowerccProgramsLeftOut
+        expr: powercc_processes_left_out > 0
+        for: 1h
+        labels:
+          severity: info
+        annotations:
+          summary: "Programs on {{ $labels.instance }} have no metrics: {{ $labels.reason }}"
+          description: Run "powercc metrics" as root, in the host's PID namespace. A stopped program cannot answer.
+
+  - name: powercc-ports
+    rules:
+      - alert: PowerccPortTimeouts
+        expr: rate(powercc_port_timeouts_total[5m]) > 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.device }} on {{ $labels.instance }} keeps retransmitting after timeouts"
+          description: Each timeout stalls a QP. Pace all senders that share the bottleneck, or look for a bad link.
+
+      - alert: PowerccPortPaused
+        expr: >-
+          rate(powercc_port_pfc_received_total[5m]) > 100
+          or rate(powercc_port_pauses_received_total[5m]) > 100
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "The switch keeps pausing {{ $labels.device }} on {{ $labels.instance }}"
+          description: Look for an unpaced sender or a slow receiver behind that switch.
+
   - name: powercc-fabric
     rules:
       - alert: PowerccFabricStatusStale

@@ -146,7 +146,8 @@ test_totals_outlive_their_qps() {
 		$(metric 'rtt_seconds_count{device="rxe1"}') | round")" 2000 3000
 }
 
-# The fabric's metrics come from a status file of the plugin.
+# The fabric's metrics come from a status file of the plugin. selftests/tools/run_commands.sh
+# checks those of programs and ports.
 test_alerts_and_dashboard_name_only_metrics_that_exist() {
 	load line_rate_bps=2M
 	bulk_start -o write 8192
@@ -157,7 +158,7 @@ test_alerts_and_dashboard_name_only_metrics_that_exist() {
 	grep -E "^powercc_flow_delivered_bytes_total\{device=\"rxe1\",qpn=\"$qpn\",.*\} [1-9]" host.prom
 
 	grep -oP '^powercc_\w+' host.prom | sort -u >printed
-	grep -ohP '\bpowercc_\w+' "$top"/dist/powercc-{alerts.yml,dashboard.json} | sort -u >named
+	grep -ohP '\bpowercc_\w+' "$top"/dist/powercc-{alerts.yml,dashboard.json} | grep -vE '^powercc_(process|port)_' | sort -u >named
 	expect_between "the metrics named" "$(wc -l <named)" 15 100
 	expect "those that are not printed" "$(comm -13 printed named | xargs)" ""
 }

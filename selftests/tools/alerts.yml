@@ -88,3 +88,57 @@ tests:
           - { labels: '{alertname="PowerccFabricStatusStale", instance="unreadable"}', value: 1 }
           - { labels: '{alertname="PowerccFabricConfigError", instance="bad"}', value: 1 }
           - { labels: '{alertname="PowerccFabricPortsFailing", instance="bad"}', value: 1 }
+
+  - interval: 1m
+    input_series:
+      - { series: 'powercc_process_stalled_qps{instance="bad", pid="1"}', values: 1+0x30 }
+      - { series: 'powercc_process_stalled_qps{instance="bad", pid="2"}', values: 2+0x30 }
+      - { series: 'powercc_process_stalled_qps{instance="once"}', values: 0+0x28 1+0x2 }
+      - { series: 'powercc_process_stalled_qps{instance="often"}', values: 0+0x30 }
+      - { series: 'powercc_process_stalled_seconds_total{instance="often"}', values: 0+4.3x30 }
+      - { series: 'powercc_process_stalled_seconds_total{instance="good"}', values: 0+1x30 }
+      - { series: 'powercc_process_qps_created_total{instance="bad", state="direct_verbs"}', values: 8+0x30 }
+      - { series: 'powercc_process_qps_created_total{instance="good", state="paced"}', values: 8+0x30 }
+      - { series: 'powercc_process_qps_created_total{instance="good", state="not_rc"}', values: 8+0x30 }
+    promql_expr_test:
+      - expr: count by (alertname, instance) (ALERTS{alertstate="firing"})
+        eval_time: 30m
+        exp_samples:
+          - { labels: '{alertname="PowerccProgramStalls", instance="bad"}', value: 1 }
+          - { labels: '{alertname="PowerccProgramStalls", instance="often"}', value: 1 }
+          - { labels: '{alertname="PowerccProgramNotPaced", instance="bad"}', value: 1 }
+
+  - interval: 1m
+    input_series:
+      - { series: 'powercc_process_uncut_bytes_total{instance="bad", device="mlx5_0", pid="1"}', values: 0+9e8x30 }
+      - { series: 'powercc_process_delivered_bytes_total{instance="bad", device="mlx5_0", pid="1"}', values: 0+1e9x30 }
+      - { series: 'powercc_port_naks_total{instance="bad", device="mlx5_0", port="1"}', values: 0+5x30 }
+      - { series: 'powercc_process_uncut_bytes_total{instance="lossless", device="mlx5_0", pid="1"}', values: 0+9e8x30 }
+      - { series: 'powercc_process_delivered_bytes_total{instance="lossless", device="mlx5_0", pid="1"}', values: 0+1e9x30 }
+      - { series: 'powercc_port_naks_total{instance="lossless", device="mlx5_0", port="1"}', values: 5+0x30 }
+      - { series: 'powercc_process_uncut_bytes_total{instance="cut", device="mlx5_0", pid="1"}', values: 0+1e8x30 }
+      - { series: 'powercc_process_delivered_bytes_total{instance="cut", device="mlx5_0", pid="1"}', values: 0+1e9x30 }
+      - { series: 'powercc_port_naks_total{instance="cut", device="mlx5_0", port="1"}', values: 0+5x30 }
+    promql_expr_test:
+      - expr: count by (alertname, instance) (ALERTS{alertstate="firing"})
+        eval_time: 30m
+        exp_samples:
+          - { labels: '{alertname="PowerccUncutMessages", instance="bad"}', value: 1 }
+
+  - interval: 1m
+    input_series:
+      - { series: 'powercc_processes_left_out{instance="bad"}', values: 1+0x70 }
+      - { series: 'powercc_processes_left_out{instance="good"}', values: 0+0x60 1+0x10 }
+      - { series: 'powercc_port_timeouts_total{instance="bad"}', values: 0+1x70 }
+      - { series: 'powercc_port_timeouts_total{instance="once"}', values: 0+0x65 9+0x5 }
+      - { series: 'powercc_port_pfc_received_total{instance="bad"}', values: 0+7000x70 }
+      - { series: 'powercc_port_pauses_received_total{instance="link"}', values: 0+7000x70 }
+      - { series: 'powercc_port_pfc_received_total{instance="good"}', values: 0+5000x70 }
+    promql_expr_test:
+      - expr: count by (alertname, instance) (ALERTS{alertstate="firing"})
+        eval_time: 70m
+        exp_samples:
+          - { labels: '{alertname="PowerccProgramsLeftOut", instance="bad"}', value: 1 }
+          - { labels: '{alertname="PowerccPortTimeouts", instance="bad"}', value: 1 }
+          - { labels: '{alertname="PowerccPortPaused", instance="bad"}', value: 1 }
+          - { labels: '{alertname="PowerccPortPaused", instance="link"}', value: 1 }

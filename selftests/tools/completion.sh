@@ -48,6 +48,7 @@ test_completion_of_commands() {
 test_completion_of_options() {
 	expect "the options" "$(offers 'powercc fabric hotspots -')" "--file --help --json --top"
 	expect_tab 'powercc fabric status --state fa' --state failing
+	expect_tab 'powercc run --any' --any-provider
 	expect_tab 'powercc replay --line' --line-rate
 	expect_tab 'powercc replay --profile e' --profile evolved
 	expect_tab 'powercc replay --profile=o' --profile=original
@@ -62,6 +63,7 @@ test_completion_of_the_device_to_test() {
 test_completion_of_files() {
 	touch acks.csv
 	expect_tab 'powercc replay --line-rate 1G ac' acks.csv
+	expect_tab 'powercc run --summary-file ac' acks.csv
 	expect_tab 'powercc fabric status --file ac' acks.csv
 	expect_tab 'powercc fabric status --file=ac' --file=acks.csv
 	expect_tab 'powercc fabric status ac' ac

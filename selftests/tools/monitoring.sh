@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# The alert rules and the dashboard. selftests/kmod/totals.sh checks the names of their metrics.
+# The alert rules and the dashboard. selftests/kmod/totals.sh and run_commands.sh check the names
+# of their metrics.
 # shellcheck source=selftests/lib.sh
 source "$(dirname "$0")/../lib.sh"
 

@@ -245,6 +245,17 @@ test_commands_show_what_the_port_counts_beside_a_program() {
 		"port_retransmits port 1 timeouts 7 port_congested port 1 cnps_received 7"
 }
 
+test_alerts_and_dashboard_name_only_metrics_of_programs_and_ports_that_exist() {
+	local pid lines
+
+	start_program
+	count $device packet_seq_err=0
+	powercc metrics | grep -oP '^# TYPE \K\w+' | sort >printed
+	grep -ohP '\bpowercc_(process|port)\w+' "$top"/dist/powercc-{alerts.yml,dashboard.json} | sort -u >named
+	expect_between "the metrics named" "$(wc -l <named)" 15 100
+	expect "those that are not printed" "$(comm -13 printed named | xargs)" ""
+}
+
 test_request_needs_a_file_that_the_program_owns() {
 	local pid lines
 
