@@ -30,7 +30,7 @@ struct model_nic_settings {
 	bool timestamps; /* whether a device that is opened offers them */
 	bool copy_data; /* false: keys and bounds are checked, but no byte moves */
 	/*
-	 * For measuring CPU time. Only advance() and sleeping move the clock and the NIC, and threads
+	 * For measuring CPU time. Only advance() moves the clock and the NIC, and threads
 	 * run side by side. Posts and polls cost what the provider's own code costs, and
 	 * clock_gettime() what the real one does. Doorbells are read only in advance(), which is
 	 * enough for mlx5 alone.

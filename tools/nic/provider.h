@@ -213,6 +213,8 @@ void nic_qp_doorbell(struct nic_qp *qp, enum nic_queue queue);
 void nic_qp_flush(struct nic_qp *qp);
 /* For a CQE that the core did not ask for: raises the event if @cq is armed for it. */
 void nic_cq_written(struct nic_cq *cq, bool solicited_or_error);
+/* For such a CQE that finds @cq full. */
+void nic_cq_overrun(struct nic_cq *cq);
 /* Raises a completion event now, and disarms. */
 void nic_cq_event(struct nic_cq *cq);
 /* After a WQE was taken from @srq: raises the limit's event if it is due. */
@@ -220,6 +222,7 @@ void nic_srq_level(struct nic_srq *srq, u32 wqes_left);
 /* The NIC's own clock, which drifts, in ticks of NIC_CLOCK_KHZ. */
 #define NIC_CLOCK_KHZ 1000000
 u64 nic_timestamp(void);
+bool nic_has_timestamps(void);
 
 /* For a back end that is entered by itself, as from a signal that a doorbell raised. */
 void nic_lock(void);
