@@ -8,8 +8,8 @@ powercc-y += $(addprefix kmod/netlink/,device.o family.o flow.o message.o sample
 powercc-y += $(addprefix kmod/driver/,nic.o qp.o rates.o)
 powercc-y += $(addprefix kmod/softroce/,build.o cnp.o flow.o hooks.o icrc.o keepalive.o pacer.o)
 powercc-y += $(addprefix kmod/softroce/,packet.o peer.o port.o probes.o qp.o query.o)
-powercc-y += $(addprefix kmod/softroce/,requests.o responses.o rewrite.o softroce.o)
-powercc-y += $(addprefix kmod/softroce/,timers.o totals.o)
+powercc-y += $(addprefix kmod/softroce/,registrations.o requests.o responses.o rewrite.o)
+powercc-y += $(addprefix kmod/softroce/,softroce.o timers.o totals.o)
 
 powercc-y += $(addprefix lib/law/,adaptive.o law.o path.o published.o state.o)
 powercc-y += $(addprefix lib/settings/,qp_settings.o settings.o units.o)

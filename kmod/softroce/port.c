@@ -187,7 +187,7 @@ static int port_add(struct ib_device *ibdev)
 
 	err = softroce_probes_get();
 	if (err) {
-		ibdev_warn(ibdev, KBUILD_MODNAME ": cannot put kretprobes on rxe\n");
+		ibdev_warn(ibdev, KBUILD_MODNAME ": cannot put kprobes on rxe\n");
 		goto destroy_peers;
 	}
 

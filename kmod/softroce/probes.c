@@ -13,6 +13,7 @@
 #include "hooks.h"
 #include "probes.h"
 #include "qp.h"
+#include "registrations.h"
 
 /* Calls of one function that may be under way at once, beyond one on each CPU. They seldom sleep. */
 #define SLEEPING_CALLS_MAX 512
@@ -95,6 +96,7 @@ static void list_kretprobes(struct kretprobe **list)
 static int register_probes(void)
 {
 	struct kretprobe *list[ARRAY_SIZE(probes)];
+	int err;
 
 	for (size_t i = 0; i < ARRAY_SIZE(probes); i++) {
 		probes[i].kretprobe = (struct kretprobe){
@@ -106,7 +108,23 @@ static int register_probes(void)
 		};
 	}
 	list_kretprobes(list);
-	return register_kretprobes(list, ARRAY_SIZE(list));
+	err = register_kretprobes(list, ARRAY_SIZE(list));
+	if (err)
+		return err;
+
+	err = softroce_registrations_guard();
+	if (err)
+		unregister_kretprobes(list, ARRAY_SIZE(list));
+	return err;
+}
+
+static void unregister_probes(void)
+{
+	struct kretprobe *list[ARRAY_SIZE(probes)];
+
+	softroce_registrations_unguard();
+	list_kretprobes(list);
+	unregister_kretprobes(list, ARRAY_SIZE(list));
 }
 
 /* For each new port, before it sees a packet. May sleep. */
@@ -127,11 +145,8 @@ int softroce_probes_get(void)
 
 void softroce_probes_put(void)
 {
-	struct kretprobe *list[ARRAY_SIZE(probes)];
-
-	list_kretprobes(list);
 	mutex_lock(&probes_lock);
 	if (!--ports)
-		unregister_kretprobes(list, ARRAY_SIZE(list));
+		unregister_probes();
 	mutex_unlock(&probes_lock);
 }

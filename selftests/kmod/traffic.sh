@@ -286,4 +286,51 @@ test_nvme_over_rdma() {
 	device=rxe0 expect_all_paced 1024
 }
 
+# With WITHOUT_MODULE=1 the module is disabled, which shows rxe's own fault.
+load_unless_without_module() {
+	load
+	[[ ! ${WITHOUT_MODULE:-} ]] || echo 0 | tee $sysfs/rxe*/enable
+}
+
+# usage: lose_first PACKETS MATCH...
+lose_first() {
+	ip netns exec router nft flush ruleset
+	router_rule "${@:2}" numgen inc mod 1000000 lt "$1" drop
+}
+
+# Each command follows the REG_MR of its buffer. There are enough to use every region again.
+read_from_nvme() {
+	fio --name test --filename "$disk" --direct 1 --ioengine libaio --iodepth 8 --size 256k \
+		--rw read --bs 4k --thread --eta never --output /dev/null
+	expect "the reconnections" "$(storage_reconnections nvme)" 0
+}
+
+test_retransmission_repeats_no_memory_registration() {
+	local device=rxe2 opcode=@th,64,8 destination=@th,104,24 ack=0x11 io_qp
+
+	storage_start nvme
+	load_unless_without_module
+	storage_connect nvme 2 0
+	afterwards sh -c 'echo 1 >/sys/class/nvme/nvme0/delete_controller'
+	io_qp=$(rdma -j resource show qp link rxe2 | jq 'max_by(.lqpn)')
+
+	# The regions of the later commands are still registered.
+	lose_first 1 ip saddr 10.0.2.2 $destination "$(jq .rqpn <<<"$io_qp")" $opcode != $ack
+	read_from_nvme
+	expect_counter rewinds 1
+
+	# The target has invalidated them, as it has answered all eight commands.
+	lose_first 8 ip daddr 10.0.2.2 $destination "$(jq .lqpn <<<"$io_qp")" $opcode $ack
+	read_from_nvme
+	expect_counter rewinds 2
+}
+
+# The sender's QP binds the windows for the way back after it has posted its own messages.
+test_retransmission_repeats_no_window_binding() {
+	load_unless_without_module
+	lose_first 1 ip saddr 10.0.1.2
+	xfer -b -s 1000 -o invalidate -n 8 100
+	expect_counter rewinds 1
+}
+
 run_tests "$@"
