@@ -81,7 +81,7 @@ bool client_serve(struct client *client)
 {
 	if (!client->has_reply) {
 		struct process_request request;
-		int error = request_receive(client->fd, &request);
+		int error = -request_receive(client->fd, &request);
 
 		if (error == EAGAIN)
 			return true;

@@ -13,7 +13,7 @@
 struct envelope {
 	struct msghdr header;
 	struct iovec contents;
-	_Alignas(struct cmsghdr) char rights[CMSG_SPACE(sizeof(int))];
+	char rights[CMSG_SPACE(sizeof(int))] __attribute__((aligned(sizeof(size_t))));
 };
 
 static void envelope_init(struct envelope *envelope, struct process_request *request)
@@ -36,7 +36,7 @@ int request_send(int fd, pid_t pid, const struct process_request *request)
 	struct cmsghdr *rights;
 
 	if (proof < 0)
-		return errno;
+		return -errno;
 
 	envelope_init(&envelope, &copy);
 	rights = (struct cmsghdr *)envelope.rights;
@@ -46,7 +46,7 @@ int request_send(int fd, pid_t pid, const struct process_request *request)
 	memcpy(CMSG_DATA(rights), &proof, sizeof(proof));
 	if (fcntl(proof, F_SETOWN, pid) ||
 	    sendmsg(fd, &envelope.header, MSG_DONTWAIT | MSG_NOSIGNAL) < 0)
-		error = errno;
+		error = -errno;
 	close(proof);
 	return error;
 }
@@ -101,9 +101,9 @@ int request_receive(int fd, struct process_request *request)
 	envelope_init(&envelope, request);
 	size = recvmsg(fd, &envelope.header, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
 	if (size < 0)
-		return errno;
+		return -errno;
 	proven = take_proof(&envelope.header);
 	if (size != sizeof(*request) || request->version != PROCESS_VERSION)
-		return EPROTO;
-	return proven ? 0 : EPERM;
+		return -EPROTO;
+	return proven ? 0 : -EPERM;
 }

@@ -13,13 +13,13 @@
 
 #include "status.h"
 
-/* To the program @pid, on the connection @fd. It does not wait. Returns 0 or an errno. */
+/* To the program @pid, on the connection @fd. It does not wait. Returns 0 or a negative errno. */
 int request_send(int fd, pid_t pid, const struct process_request *request);
 
 /* Whether the user at the other end of the connection @fd may make requests to this process. */
 bool request_user_is_allowed(int fd);
 
-/* It does not wait. Returns 0, EAGAIN if there is none yet, or the errno with which to refuse it. */
+/* It does not wait. Returns 0, -EAGAIN if there is none yet, or the negative errno of its refusal. */
 int request_receive(int fd, struct process_request *request);
 
 #endif

@@ -60,7 +60,11 @@ struct nic_mr {
 	u64 length;
 };
 
-enum nic_arming { NIC_UNARMED, NIC_ARMED_SOLICITED, NIC_ARMED };
+enum nic_arming {
+	NIC_UNARMED,
+	NIC_ARMED_SOLICITED,
+	NIC_ARMED
+};
 
 struct nic_cq {
 	struct nic_object object;
@@ -205,7 +209,10 @@ struct nic_qp *nic_find_qp(struct nic_context *context, u32 number);
 struct nic_cq *nic_find_cq(struct nic_context *context, u32 number);
 struct nic_srq *nic_find_srq(struct nic_context *context, u32 number);
 
-enum nic_queue { NIC_SEND_QUEUE, NIC_RECV_QUEUE };
+enum nic_queue {
+	NIC_SEND_QUEUE,
+	NIC_RECV_QUEUE
+};
 
 /* There are new WQEs. Receives are fetched as needed, so theirs matters only for flushing. */
 void nic_qp_doorbell(struct nic_qp *qp, enum nic_queue queue);

@@ -90,7 +90,7 @@ static struct call begin_call(int fd, const struct ucred *owner,
 
 	/* The program would refuse too, but it may be stopped, and its state be hidden from us. */
 	if (owner->pid && (!geteuid() || owner->uid == geteuid()))
-		error = request_send(fd, owner->pid, request);
+		error = -request_send(fd, owner->pid, request);
 	expect_bytes(&call, sizeof(struct process_reply));
 	/* A program that refuses a user replies without reading the request. */
 	if (error && error != EPIPE)
@@ -98,17 +98,17 @@ static struct call begin_call(int fd, const struct ucred *owner,
 	return call;
 }
 
-/* Returns 0 or an errno. */
+/* Returns 0 or a negative errno. */
 static int take_header(struct call *call)
 {
 	const struct process_reply reply = *(const struct process_reply *)call->bytes;
 
 	if (reply.version != PROCESS_VERSION || reply.device_count > DEVICES_MAX ||
-	    reply.flow_count > FLOWS_MAX)
-		return EPROTO;
+	    reply.flow_count > FLOWS_MAX || reply.error > INT_MAX)
+		return -EPROTO;
 	expect_bytes(call, sizeof(reply) + reply.device_count * sizeof(struct process_device) +
 				   reply.flow_count * sizeof(struct process_flow));
-	return (int)reply.error;
+	return -(int)reply.error;
 }
 
 static void receive(struct call *call)
@@ -123,7 +123,7 @@ static void receive(struct call *call)
 	}
 	call->received += size;
 	if (call->received == sizeof(struct process_reply))
-		error = take_header(call);
+		error = -take_header(call);
 	if (error || call->received == call->size)
 		end_call(call, error);
 }
