@@ -27,7 +27,7 @@ lint:
 	@diff -u $(NETLINK_HEADER) build/$(NETLINK_HEADER) || { echo 'Run "make netlink-header".' >&2; exit 1; }
 	@echo "clang-format"
 	@clang-format --dry-run --Werror $(FORMATTED)
-	@tools/dev/lint $(CPPFLAGS) $(CFLAGS)
+	@tools/dev/lint $(CPPFLAGS) $(NIC_CPPFLAGS) $(CFLAGS)
 
 ## format: applies clang-format
 format:

@@ -216,6 +216,8 @@ enum nic_queue {
 
 /* There are new WQEs. Receives are fetched as needed, so theirs matters only for flushing. */
 void nic_qp_doorbell(struct nic_qp *qp, enum nic_queue queue);
+/* Whether the core has fetched WQEs of @queue that are not complete. */
+bool nic_qp_holds_wqes(struct nic_qp *qp, enum nic_queue queue);
 /* Completes all WQEs of a QP in error, those that the core had fetched first, as flushed. */
 void nic_qp_flush(struct nic_qp *qp);
 /* For a CQE that the core did not ask for: raises the event if @cq is armed for it. */

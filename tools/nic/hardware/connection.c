@@ -101,6 +101,14 @@ static void add_ideal_peer(struct qp *qp)
 	requester_start(peer);
 }
 
+bool nic_qp_holds_wqes(struct nic_qp *base, enum nic_queue queue)
+{
+	const struct connection *connection = &to_qp(base)->connection;
+
+	return queue == NIC_SEND_QUEUE ? !STAILQ_EMPTY(&connection->requester.wqes) :
+					 !!connection->responder.recv;
+}
+
 void nic_qp_flush(struct nic_qp *base)
 {
 	struct qp *qp = to_qp(base);
