@@ -12,8 +12,11 @@ struct entry {
 };
 
 struct batch {
-	/* Held from the start of a batch to its end, and taken before the context's lock. */
-	pthread_mutex_t lock;
+	/* Held from the start of a batch to its end, and taken before the pacer's lock. */
+	struct lock lock;
+	struct ibv_qp_ex *verbs;
+	struct ibv_qp_ex provider; /* for its functions, while the library's are installed */
+	bool uninstalled;
 	const struct ibv_qp_cap *cap;
 	struct entry *first; /* there is always one */
 	struct entry *current;
@@ -183,7 +186,7 @@ static void start(struct ibv_qp_ex *verbs)
 {
 	struct batch *batch = qp_from(verbs)->batch;
 
-	pthread_mutex_lock(&batch->lock);
+	lock_take(&batch->lock);
 	batch->current = batch->first;
 	batch->count = 0;
 	batch->error = 0;
@@ -197,18 +200,18 @@ static int complete(struct ibv_qp_ex *verbs)
 
 	if (!err && batch->count)
 		err = post_all(qp, &batch->first->wr, batch->count);
-	pthread_mutex_unlock(&batch->lock);
+	lock_drop(&batch->lock);
 	return err;
 }
 
 static void abort_batch(struct ibv_qp_ex *verbs)
 {
-	pthread_mutex_unlock(&qp_from(verbs)->batch->lock);
+	lock_drop(&qp_from(verbs)->batch->lock);
 }
 
 int batch_init(struct qp *qp)
 {
-	struct ibv_qp_ex *verbs = ibv_qp_to_qp_ex(qp->verbs);
+	struct ibv_qp_ex *verbs = qp->context->real.ibv_qp_to_qp_ex(qp->verbs);
 
 	if (!verbs)
 		return 0;
@@ -216,30 +219,69 @@ int batch_init(struct qp *qp)
 	qp->batch = calloc(1, sizeof(*qp->batch));
 	if (!qp->batch)
 		return ENOMEM;
-	pthread_mutex_init(&qp->batch->lock, NULL);
+	qp->batch->verbs = verbs;
 	qp->batch->cap = &qp->sq.cap;
 	qp->batch->first = entry_create(&qp->sq.cap);
-	if (!qp->batch->first)
-		return ENOMEM;
+	return qp->batch->first ? 0 : ENOMEM;
+}
 
-	verbs->wr_atomic_cmp_swp = atomic_cmp_swp;
-	verbs->wr_atomic_fetch_add = atomic_fetch_add;
-	verbs->wr_bind_mw = bind_mw;
-	verbs->wr_local_inv = local_inv;
-	verbs->wr_rdma_read = rdma_read;
-	verbs->wr_rdma_write = rdma_write;
-	verbs->wr_rdma_write_imm = rdma_write_imm;
-	verbs->wr_send = send_plain;
-	verbs->wr_send_imm = send_imm;
-	verbs->wr_send_inv = send_inv;
-	verbs->wr_set_inline_data = set_inline_data;
-	verbs->wr_set_inline_data_list = set_inline_data_list;
-	verbs->wr_set_sge = set_sge;
-	verbs->wr_set_sge_list = set_sge_list;
-	verbs->wr_start = start;
-	verbs->wr_complete = complete;
-	verbs->wr_abort = abort_batch;
-	return 0;
+static const struct ibv_qp_ex recorder = {
+	.wr_atomic_cmp_swp = atomic_cmp_swp,
+	.wr_atomic_fetch_add = atomic_fetch_add,
+	.wr_bind_mw = bind_mw,
+	.wr_local_inv = local_inv,
+	.wr_rdma_read = rdma_read,
+	.wr_rdma_write = rdma_write,
+	.wr_rdma_write_imm = rdma_write_imm,
+	.wr_send = send_plain,
+	.wr_send_imm = send_imm,
+	.wr_send_inv = send_inv,
+	.wr_set_inline_data = set_inline_data,
+	.wr_set_inline_data_list = set_inline_data_list,
+	.wr_set_sge = set_sge,
+	.wr_set_sge_list = set_sge_list,
+	.wr_start = start,
+	.wr_complete = complete,
+	.wr_abort = abort_batch,
+};
+
+typedef void function_t(void);
+
+/* The functions follow one another in the structure, up to wr_abort. */
+#define FIRST_OFFSET offsetof(struct ibv_qp_ex, wr_atomic_cmp_swp)
+#define LAST_OFFSET offsetof(struct ibv_qp_ex, wr_abort)
+
+static function_t **function_at(const struct ibv_qp_ex *verbs, size_t offset)
+{
+	return (function_t **)((char *)verbs + offset);
+}
+
+void batch_install(struct qp *qp)
+{
+	struct batch *batch = qp->batch;
+
+	for (size_t at = FIRST_OFFSET; batch && !batch->uninstalled && at <= LAST_OFFSET;
+	     at += sizeof(function_t *)) {
+		function_t *own = *function_at(&recorder, at);
+
+		if (own && *function_at(batch->verbs, at) != own) {
+			*function_at(&batch->provider, at) = *function_at(batch->verbs, at);
+			*function_at(batch->verbs, at) = own;
+		}
+	}
+}
+
+void batch_uninstall(struct qp *qp)
+{
+	struct batch *batch = qp->batch;
+
+	if (!batch)
+		return;
+	batch->uninstalled = true;
+	for (size_t at = FIRST_OFFSET; at <= LAST_OFFSET; at += sizeof(function_t *)) {
+		if (*function_at(&recorder, at))
+			*function_at(batch->verbs, at) = *function_at(&batch->provider, at);
+	}
 }
 
 void batch_free(struct batch *batch)

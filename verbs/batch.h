@@ -15,8 +15,14 @@
 	       IBV_QP_EX_WITH_ATOMIC_CMP_AND_SWP | IBV_QP_EX_WITH_ATOMIC_FETCH_AND_ADD |       \
 	       IBV_QP_EX_WITH_LOCAL_INV | IBV_QP_EX_WITH_BIND_MW | IBV_QP_EX_WITH_SEND_WITH_INV))
 
-/* Sets @qp->batch, which the QP then owns, and replaces the functions. Returns 0 or ENOMEM. */
+/* Sets @qp->batch, which the QP then owns, if the QP has these functions. Returns 0 or ENOMEM. */
 int batch_init(struct qp *qp);
+
+/* Replaces the provider's functions, also those that it has set anew. */
+void batch_install(struct qp *qp);
+
+/* Puts them back for good. */
+void batch_uninstall(struct qp *qp);
 
 /* @batch may be NULL. */
 void batch_free(struct batch *batch);

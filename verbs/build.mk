@@ -1,8 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# It brings no library but libibverbs into a program, where names could clash.
+# It brings no library but libc into a program, where names and versions could clash.
 VERBS_NEEDS := infiniband/mlx5dv.h
 VERBS_FLAGS := -shared -pthread -Wl,--version-script=verbs/exports.map,-z,nodelete,-z,defs \
-	-Wl,--no-as-needed -libverbs
+	-Wl,-soname,libpowercc-verbs.so
+
+# $(call link_verbs,VARIANT): the library, and beside it the two empty ones that dlopen.c explains.
+define link_verbs
+	$(call link,$(1),$(VERBS_FLAGS))
+	for stem in ibverbs mlx5; do \
+		$(CC) $(LDFLAGS) -shared -o $(@:.so=-$$stem.so) -Wl,--no-as-needed $@ -l$$stem || exit; \
+	done
+endef
 
 # $(call verbs_inputs,VARIANT)
 verbs_inputs = $(call objects,$(1),$(filter-out verbs/dlopen.c,$(wildcard verbs/*.c))) \
@@ -18,4 +26,4 @@ try-verbs: $(call if_headers,$(VERBS_NEEDS),build/libpowercc-verbs.so)
 	$(call say_if_skipped,build/libpowercc-verbs.so)
 
 build/libpowercc-verbs.so: $(call verbs_inputs,plain)
-	$(call link,plain,$(VERBS_FLAGS))
+	$(call link_verbs,plain)

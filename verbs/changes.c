@@ -1,20 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "changes.h"
 #include "route.h"
+#include "watchdog.h"
 
-static void follow_module(struct context *context)
+static void check_context(struct context *context)
 {
 	bool paces = device_is_paced_by_module(context->device);
+	bool changed = paces != context->module_paces;
 	struct qp *qp;
 
-	context_lock(context);
-	if (paces != context->module_paces) {
-		context->module_paces = paces;
-		for (u32 key = 0; (qp = qp_next(context, &key));)
+	__atomic_store_n(&context->module_paces, paces, __ATOMIC_RELAXED);
+	for (u32 key = 0; (qp = qp_next(context, &key));) {
+		pacer_lock(qp->pacer);
+		watchdog_check(qp);
+		if (changed)
 			route_renew(qp);
-		engine_run(context);
+		if (qp->pacer->waiting_qps && (changed || qp->sq.first))
+			pacer_run(qp->pacer);
+		pacer_unlock(qp->pacer);
 	}
-	context_unlock(context);
 }
 
 static bool change_qp(struct context *context, const struct process_request *request)
@@ -22,21 +26,23 @@ static bool change_qp(struct context *context, const struct process_request *req
 	const struct edits *edits = &request->edits;
 	struct qp *qp;
 
-	context_lock(context);
-	for (u32 key = 0; (qp = qp_next(context, &key)) && qp->verbs->qp_num != request->qpn;)
+	for (u32 key = 0; (qp = qp_next(context, &key)) && qp->qpn != request->qpn;)
 		continue;
-	for (int id = 0; qp && id < POWERCC_QP_SETTING_COUNT; id++) {
+	if (!qp || qp->released)
+		return false;
+
+	pacer_lock(qp->pacer);
+	for (int id = 0; id < POWERCC_QP_SETTING_COUNT; id++) {
 		if (edits_named(edits) >> id & 1) {
 			qp->choices.given[id] = edits->given[id];
 			qp->choices.values[id] = edits->given[id] ? edits->values[id] : 0;
 		}
 	}
-	if (qp) {
-		route_renew(qp);
-		engine_run(context);
-	}
-	context_unlock(context);
-	return qp;
+	route_renew(qp);
+	if (qp->pacer->waiting_qps)
+		pacer_run(qp->pacer);
+	pacer_unlock(qp->pacer);
+	return true;
 }
 
 bool changes_apply(const struct process_request *request)
@@ -46,7 +52,7 @@ bool changes_apply(const struct process_request *request)
 
 	pthread_mutex_lock(&registry_lock);
 	for (u32 key = 0; !found && (context = table_next(&contexts, &key));) {
-		found = !context->engine.inherited &&
+		found = !context->inherited &&
 			!strncmp(context->device->sums.name, request->device,
 				 sizeof(request->device)) &&
 			change_qp(context, request);
@@ -61,8 +67,8 @@ void changes_follow_module(void)
 
 	pthread_mutex_lock(&registry_lock);
 	for (u32 key = 0; (context = table_next(&contexts, &key));) {
-		if (!context->engine.inherited)
-			follow_module(context);
+		if (!context->inherited)
+			check_context(context);
 	}
 	pthread_mutex_unlock(&registry_lock);
 }

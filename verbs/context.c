@@ -1,17 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <search.h>
 #include <stdlib.h>
 
-#include "context.h"
 #include "control.h"
-#include "cq.h"
+#include "events.h"
 #include "pages.h"
+#include "polling.h"
 #include "post.h"
-#include "qp.h"
-#include "real.h"
 
 struct table contexts;
 pthread_mutex_t registry_lock = PTHREAD_MUTEX_INITIALIZER;
 struct device *devices;
+__thread bool provider_is_creating;
 
 static void before_fork(void)
 {
@@ -19,8 +19,12 @@ static void before_fork(void)
 
 	control_before_fork();
 	pthread_mutex_lock(&registry_lock);
-	for (u32 key = 0; (context = table_next(&contexts, &key));)
+	for (u32 key = 0; (context = table_next(&contexts, &key));) {
 		context_lock(context);
+		for (struct pacer *pacer = context->pacers; pacer; pacer = pacer->next)
+			lock_take(&pacer->lock);
+		pthread_mutex_lock(&context->thread.lock);
+	}
 }
 
 static void after_fork(bool in_child)
@@ -28,8 +32,13 @@ static void after_fork(bool in_child)
 	struct context *context;
 
 	for (u32 key = 0; (context = table_next(&contexts, &key));) {
-		if (in_child)
-			engine_forked(context);
+		if (in_child) {
+			context->inherited = true;
+			pacer_thread_forked(context);
+		}
+		pthread_mutex_unlock(&context->thread.lock);
+		for (struct pacer *pacer = context->pacers; pacer; pacer = pacer->next)
+			lock_drop(&pacer->lock);
 		context_unlock(context);
 	}
 	pthread_mutex_unlock(&registry_lock);
@@ -45,9 +54,10 @@ static void after_fork_in_parent(void)
 static void after_fork_in_child(void)
 {
 	for (struct device *device = devices; device; device = device->next) {
-		device->sums.paced_qps = 0;
-		memset(device->sums.unpaced_qps, 0, sizeof(device->sums.unpaced_qps));
-		device->sums.traffic = (struct process_traffic){};
+		struct process_device sums = { .observes = device->sums.observes };
+
+		memcpy(sums.name, device->sums.name, sizeof(sums.name));
+		device->sums = sums;
 	}
 	after_fork(true);
 }
@@ -55,6 +65,68 @@ static void after_fork_in_child(void)
 static __attribute__((constructor)) void watch_forks(void)
 {
 	pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+}
+
+int context_set(struct context *context, struct table *table, u32 key, void *value)
+{
+	int err;
+
+	context_lock(context);
+	err = table_set(table, key, value);
+	context_unlock(context);
+	return err;
+}
+
+static int compare_addresses(const void *left, const void *right)
+{
+	return (left > right) - (left < right);
+}
+
+static struct ibv_pd *alloc_parent_domain(struct ibv_context *verbs,
+					  struct ibv_parent_domain_init_attr *attr)
+{
+	struct context *context = context_of(verbs);
+	struct ibv_pd *pd = context->provider.alloc_parent_domain(verbs, attr);
+	bool listed;
+
+	if (!pd || !attr->td)
+		return pd;
+
+	context_lock(context);
+	listed = tsearch(pd, &context->lockless_pds, compare_addresses);
+	context_unlock(context);
+	if (listed)
+		return pd;
+	context->real.ibv_dealloc_pd(pd);
+	errno = ENOMEM;
+	return NULL;
+}
+
+/* Under the lock, as another thread's new domain may get the same address at once. */
+EXPORT int ibv_dealloc_pd(struct ibv_pd *pd)
+{
+	struct context *context = context_of(pd->context);
+	int err;
+
+	if (!context || !context_is_lockless(context, pd))
+		return real_of(pd->context).ibv_dealloc_pd(pd);
+
+	context_lock(context);
+	err = context->real.ibv_dealloc_pd(pd);
+	if (!err)
+		tdelete(pd, &context->lockless_pds, compare_addresses);
+	context_unlock(context);
+	return err;
+}
+
+bool context_is_lockless(struct context *context, const struct ibv_pd *pd)
+{
+	bool found;
+
+	context_lock(context);
+	found = tfind(pd, &context->lockless_pds, compare_addresses);
+	context_unlock(context);
+	return found;
 }
 
 static struct device *find_device(struct ibv_context *verbs)
@@ -68,60 +140,43 @@ static struct device *find_device(struct ibv_context *verbs)
 	return *link;
 }
 
-/* The provider takes no locks for the QPs of a thread domain, so no thread of ours may post. */
-static struct ibv_td *alloc_td(struct ibv_context *verbs, struct ibv_td_init_attr *attr)
-{
-	struct context *context = context_of(verbs);
-	struct ibv_td *td = context->alloc_td(verbs, attr);
-
-	context_lock(context);
-	context->single_threaded |= td != NULL;
-	context_unlock(context);
-	return td;
-}
-
 /* The inline functions of verbs.h call through these pointers. */
-static void replace_functions(struct ibv_context *verbs)
+static void replace_functions(struct verbs_context *verbs)
 {
-	struct verbs_context *extended = verbs_get_ctx(verbs);
-
-	verbs->ops.post_send = post_send;
-	verbs->ops.bind_mw = post_bind_mw;
-	verbs->ops.poll_cq = cq_poll;
-	verbs->ops.req_notify_cq = cq_arm;
-	extended->create_cq_ex = cq_create_ex;
-	extended->create_qp_ex = qp_create_ex;
-	extended->alloc_td = alloc_td;
-}
-
-static bool is_set_to_one(const char *variable)
-{
-	return !strcmp(getenv(variable) ?: "", "1");
+	verbs->context.ops.post_send = post_send;
+	verbs->context.ops.bind_mw = post_bind_mw;
+	verbs->context.ops.poll_cq = poll_cq;
+	verbs->context.ops.req_notify_cq = events_arm;
+	verbs->create_cq_ex = cq_create_ex;
+	verbs->create_qp_ex = qp_create_ex;
+	verbs->alloc_parent_domain = alloc_parent_domain;
 }
 
 static struct context *context_create(struct ibv_context *verbs)
 {
-	const struct verbs_context *extended = verbs_get_ctx(verbs);
-	struct device *device = find_device(verbs);
-	struct context *context = device && extended ? calloc_pages(sizeof(*context)) : NULL;
+	struct verbs_context *extended = verbs_get_ctx(verbs);
+	struct device *device = extended ? find_device(verbs) : NULL;
+	struct context *context = device ? calloc_pages(sizeof(*context)) : NULL;
 
 	if (!context)
 		return NULL;
 
 	pthread_mutex_init(&context->lock, NULL);
+	pacer_thread_init(&context->thread);
 	context->verbs = verbs;
 	context->device = device;
-	context->provider = verbs->ops;
-	context->create_cq_ex = extended->create_cq_ex;
-	context->create_qp_ex = extended->create_qp_ex;
-	context->alloc_td = extended->alloc_td;
-	context->single_threaded = is_set_to_one("MLX5_SINGLE_THREADED");
-	if (peers_init(&context->peers) || table_set(&contexts, verbs->cmd_fd, context)) {
-		peers_free(&context->peers);
+	context->real = real_find(verbs->device);
+	/* An older libibverbs has a shorter structure, which ends in the same way. */
+	context->provider.context.ops = verbs->ops;
+	context->provider.create_cq_ex = extended->create_cq_ex;
+	context->provider.create_qp_ex = extended->create_qp_ex;
+	context->provider.alloc_parent_domain = extended->alloc_parent_domain;
+	if (table_set(&contexts, verbs->cmd_fd, context)) {
 		free(context);
 		return NULL;
 	}
-	replace_functions(verbs);
+	if (device->verdict == PACED)
+		replace_functions(extended);
 	return context;
 }
 
@@ -141,32 +196,41 @@ struct context *context_adopt(struct ibv_context *verbs)
 
 EXPORT struct ibv_context *ibv_open_device(struct ibv_device *device)
 {
-	struct ibv_context *verbs = real()->ibv_open_device(device);
+	struct ibv_context *verbs = real_find(device).ibv_open_device(device);
 
 	if (verbs)
 		context_adopt(verbs);
 	return verbs;
 }
 
-/* A program may close a device with its QPs and CQs still there. */
+static void leave_to_the_program(void *pd)
+{
+	(void)pd;
+}
+
+/* A program may close a device with its QPs, CQs and channels still there. */
 static void context_free(struct context *context)
 {
+	struct channel *channel;
 	struct qp *qp;
 	struct cq *cq;
 
 	pthread_mutex_lock(&registry_lock);
+	pacer_thread_stop(context);
 	table_set(&contexts, context->verbs->cmd_fd, NULL);
-	engine_stop(context);
 	for (u32 key = 0; (qp = qp_next(context, &key));)
 		qp_free(qp);
 	pthread_mutex_unlock(&registry_lock);
 
 	for (u32 key = 0; (cq = table_next(&context->cqs, &key));)
 		cq_free(cq);
-	private_cqs_free(context);
-	peers_free(&context->peers);
+	for (u32 key = 0; (channel = table_next(&context->channels, &key));)
+		channel_free(channel);
+	pacers_free(context);
+	tdestroy(context->lockless_pds, leave_to_the_program);
 	table_free(&context->qps);
 	table_free(&context->cqs);
+	table_free(&context->channels);
 	free(context);
 	control_update();
 }
@@ -174,8 +238,9 @@ static void context_free(struct context *context)
 EXPORT int ibv_close_device(struct ibv_context *verbs)
 {
 	struct context *context = context_of(verbs);
+	struct real real = real_of(verbs);
 
 	if (context)
 		context_free(context);
-	return real()->ibv_close_device(verbs);
+	return real.ibv_close_device(verbs);
 }

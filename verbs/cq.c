@@ -1,218 +1,298 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include <stdlib.h>
 
-#include "cq.h"
 #include "cq_ex.h"
-#include "real.h"
+#include "polling.h"
+#include "qp.h"
 
-/*
- * Send completions go first, as a reply does not come before its request has been sent. But after so
- * many in a row the provider's CQ gets as many, so that neither starves.
- */
-#define STREAK_MAX 64
+/* Entries for segments: enough for the windows of some peers, and more for a CQ of many QPs. */
+#define SPARE_MIN 256
+#define SPARE_MAX 4096
 
-/* A CQ that the library has no memory for is not known to it, and its QPs are not paced. */
-static struct cq *cq_register(struct context *context, struct ibv_cq *verbs)
+/* What the library reads of each completion of an extended CQ. */
+#define NEEDED_FIELDS ((u64)IBV_WC_STANDARD_FLAGS)
+
+static u32 spare_for(u32 entries)
 {
-	struct cq *cq = calloc(1, sizeof(*cq));
-	int err;
-
-	if (!cq)
-		return NULL;
-
-	cq->verbs = verbs;
-	cq->context = context;
-	context_lock(context);
-	err = table_set(&context->cqs, verbs->handle, cq);
-	context_unlock(context);
-	if (!err)
-		return cq;
-	free(cq);
-	return NULL;
+	return powercc_min((u64)SPARE_MIN + entries, SPARE_MAX);
 }
 
-static void cq_unregister(struct cq *cq)
+/* A CQ of the device's largest size has more than its program can use. */
+static u32 enlarged(const struct device *device, u32 entries)
 {
-	context_lock(cq->context);
-	table_set(&cq->context->cqs, cq->verbs->handle, NULL);
-	context_unlock(cq->context);
+	if (!entries || entries > device->cq_entries_max)
+		return entries;
+	return powercc_min(entries + spare_for(entries), device->cq_entries_max);
 }
 
 void cq_free(struct cq *cq)
 {
-	if (!cq->context->engine.inherited)
-		bell_close(&cq->bell);
 	free(cq->extended);
-	free(cq->completions);
+	free(cq->aside);
+	free(cq->qps);
 	free(cq);
+}
+
+struct ibv_cq *cq_adopt(struct context *context, struct ibv_cq *verbs, struct channel *channel,
+			enum process_reason verdict)
+{
+	struct cq *cq = verbs ? calloc(1, sizeof(*cq)) : NULL;
+	int err = ENOMEM;
+
+	if (!verbs)
+		return NULL;
+	if (channel)
+		events_adopt(verbs, channel);
+	else if (verbs->channel && verdict == PACED)
+		verdict = PROCESS_REASON_resources;
+
+	if (cq) {
+		*cq = (struct cq){ .verbs = verbs, .events.channel = channel, .verdict = verdict };
+		context_lock(context);
+		err = table_set(&context->cqs, verbs->handle, NULL) ?: pacer_attach(context, cq);
+		if (!err)
+			table_set(&context->cqs, verbs->handle, cq);
+		context_unlock(context);
+	}
+	if (!err)
+		return verbs;
+	free(cq);
+	context->real.ibv_destroy_cq(verbs);
+	errno = err;
+	return NULL;
+}
+
+static struct ibv_cq *provider_create(struct context *context, struct ibv_cq_init_attr_ex attr,
+				      bool extended)
+{
+	struct channel *channel = channel_of(context, attr.channel);
+	struct ibv_cq *verbs;
+
+	if (channel)
+		attr.channel = channel_for_provider(channel);
+	provider_is_creating = true;
+	if (extended)
+		verbs = ibv_cq_ex_to_cq(context->provider.create_cq_ex(context->verbs, &attr));
+	else
+		verbs = context->real.ibv_create_cq(context->verbs, (int)attr.cqe, attr.cq_context,
+						    attr.channel, (int)attr.comp_vector);
+	provider_is_creating = false;
+	return verbs;
+}
+
+static enum process_reason judge(struct context *context, const struct ibv_cq_init_attr_ex *attr)
+{
+	/* A later libibverbs may have fields that would not be copied. */
+	if (attr->wc_flags & ~CQ_EX_FIELDS ||
+	    attr->comp_mask & ~(IBV_CQ_INIT_ATTR_MASK_FLAGS | IBV_CQ_INIT_ATTR_MASK_PD))
+		return PROCESS_REASON_unsupported;
+	if (attr->comp_mask & IBV_CQ_INIT_ATTR_MASK_PD &&
+	    context_is_lockless(context, attr->parent_domain))
+		return PROCESS_REASON_single_threaded;
+	return PACED;
+}
+
+struct ibv_cq_init_attr_ex cq_copy_attributes(const struct ibv_cq_init_attr_ex *wanted)
+{
+	struct ibv_cq_init_attr_ex attr = {};
+
+	memcpy(&attr, wanted, offsetof(struct ibv_cq_init_attr_ex, flags));
+	if (wanted->comp_mask & IBV_CQ_INIT_ATTR_MASK_FLAGS)
+		attr.flags = wanted->flags;
+	if (wanted->comp_mask & IBV_CQ_INIT_ATTR_MASK_PD)
+		attr.parent_domain = wanted->parent_domain;
+	return attr;
+}
+
+/* Larger, with the provider's locks, and with timestamps if the NIC has them. *@extended follows. */
+static struct ibv_cq *create_for_pacing(struct context *context, struct ibv_cq_init_attr_ex attr,
+					bool *extended, bool *stamps)
+{
+	struct ibv_cq *verbs = NULL;
+	u64 fields = attr.wc_flags | NEEDED_FIELDS;
+
+	attr.cqe = enlarged(context->device, attr.cqe);
+	attr.flags &= ~IBV_CREATE_CQ_ATTR_SINGLE_THREADED;
+	attr.wc_flags = fields | IBV_WC_EX_WITH_COMPLETION_TIMESTAMP;
+	/* A NIC may keep only one of its two clocks for a CQ. */
+	if (context->device->clock.khz && !(fields & IBV_WC_EX_WITH_COMPLETION_TIMESTAMP_WALLCLOCK))
+		verbs = provider_create(context, attr, true);
+	*stamps = verbs;
+	*extended |= *stamps;
+	attr.wc_flags = fields;
+	return verbs ?: provider_create(context, attr, *extended);
+}
+
+static struct ibv_cq *create(struct context *context, const struct ibv_cq_init_attr_ex *wanted,
+			     bool polls_extended)
+{
+	struct ibv_cq_init_attr_ex attr = cq_copy_attributes(wanted);
+	enum process_reason verdict = judge(context, &attr);
+	bool extended = polls_extended, stamps = false;
+	struct ibv_cq *verbs = NULL;
+	struct cq *cq;
+
+	if (verdict == PACED)
+		verbs = create_for_pacing(context, attr, &extended, &stamps);
+	if (!verbs && verdict == PACED)
+		verdict = PROCESS_REASON_resources;
+	verbs = cq_adopt(context, verbs ?: provider_create(context, attr, polls_extended),
+			 channel_of(context, attr.channel), verdict);
+	cq = cq_of(context, verbs);
+	if (!cq || cq->verdict != PACED)
+		return verbs;
+
+	pacer_lock(cq->pacer);
+	cq->spare = spare_for(attr.cqe);
+	if (extended && cq_ex_init(cq, polls_extended, stamps))
+		cq->verdict = PROCESS_REASON_resources;
+	pacer_unlock(cq->pacer);
+	return verbs;
 }
 
 EXPORT struct ibv_cq *ibv_create_cq(struct ibv_context *verbs, int entries, void *owner,
 				    struct ibv_comp_channel *channel, int vector)
 {
+	struct ibv_cq_init_attr_ex attr = {
+		.cqe = entries, .cq_context = owner, .channel = channel, .comp_vector = vector
+	};
 	struct context *context = context_adopt(verbs);
-	struct ibv_cq *cq = real()->ibv_create_cq(verbs, entries, owner, channel, vector);
 
-	if (cq && context)
-		cq_register(context, cq);
-	return cq;
+	if (!context || context->device->verdict != PACED || provider_is_creating)
+		return real_of(verbs).ibv_create_cq(verbs, entries, owner, channel, vector);
+	return create(context, &attr, false);
 }
 
 struct ibv_cq_ex *cq_create_ex(struct ibv_context *verbs, struct ibv_cq_init_attr_ex *attr)
 {
 	struct context *context = context_of(verbs);
-	struct ibv_cq_ex *created = context->create_cq_ex(verbs, attr);
-	struct cq *cq = created ? cq_register(context, ibv_cq_ex_to_cq(created)) : NULL;
 
-	if (cq && cq_ex_init(cq, attr->wc_flags)) {
-		cq_unregister(cq);
-		cq_free(cq);
-	}
-	return created;
+	if (provider_is_creating)
+		return context->provider.create_cq_ex(verbs, attr);
+	return (struct ibv_cq_ex *)create(context, attr, true);
 }
 
-static struct cq *find_cq(const struct ibv_cq *verbs)
+/* An event that came meanwhile has been dropped. */
+static void revive(struct cq *cq, u32 events)
 {
-	const struct context *context = context_of(verbs->context);
-
-	return context ? cq_of(context, verbs) : NULL;
+	pacer_lock(cq->pacer);
+	cq->dying = false;
+	events_restore(cq, events);
+	if (!cq->events.nic) {
+		events_forget(cq);
+		events_raise(cq);
+	}
+	pacer_unlock(cq->pacer);
 }
 
-/* The provider does not know of the paced QPs, and the bell would make it refuse. */
 EXPORT int ibv_destroy_cq(struct ibv_cq *verbs)
 {
-	struct cq *cq = find_cq(verbs);
-	struct context *context;
-	bool busy;
+	struct context *context = context_of(verbs->context);
+	struct cq *cq = cq_of(context, verbs);
+	u32 events = 0, handle = verbs->handle;
 	int err;
 
 	if (!cq)
-		return real()->ibv_destroy_cq(verbs);
+		return real_of(verbs->context).ibv_destroy_cq(verbs);
 
-	context = cq->context;
-	context_lock(context);
-	busy = cq->qp_count;
-	if (!busy)
-		bell_close(&cq->bell);
-	context_unlock(context);
-	if (busy) {
-		errno = EBUSY;
-		return EBUSY;
+	pacer_lock(cq->pacer);
+	cq->dying = !cq->qp_count;
+	err = cq->dying ? 0 : EBUSY;
+	if (!err)
+		events = events_withdraw(cq);
+	pacer_unlock(cq->pacer);
+	if (err) {
+		errno = err;
+		return err;
 	}
 
-	/* First, as another thread's new CQ may get the same handle at once. */
-	cq_unregister(cq);
-	err = real()->ibv_destroy_cq(verbs);
-	if (!err) {
-		cq_free(cq);
-		return 0;
+	err = context->real.ibv_destroy_cq(verbs);
+	if (err) {
+		revive(cq, events);
+		return err;
 	}
+
 	context_lock(context);
-	table_set(&context->cqs, verbs->handle, cq);
+	/* Another thread's new CQ may have got the same handle already. */
+	if (table_get(&context->cqs, handle) == cq)
+		table_set(&context->cqs, handle, NULL);
+	events_forget(cq);
+	pacer_detach(cq);
 	context_unlock(context);
-	return err;
-}
-
-/* With room for the requests under way when cq_is_overfull() begins. What is not used is not touched. */
-static int reserve(struct cq *cq, u32 entries)
-{
-	u32 count = cq->tail - cq->head, size = 2;
-	struct completion *ring;
-
-	entries *= 2;
-	if (cq->completions && entries <= cq->mask)
-		return 0;
-
-	while (size <= entries)
-		size *= 2;
-	ring = reallocarray(NULL, size, sizeof(*ring));
-	if (!ring)
-		return ENOMEM;
-	for (u32 i = 0; cq->completions && i < count; i++)
-		ring[i] = cq->completions[(cq->head + i) & cq->mask];
-	free(cq->completions);
-	__atomic_store_n(&cq->completions, ring, __ATOMIC_RELAXED);
-	cq->mask = size - 1;
-	cq->head = 0;
-	cq->tail = count;
+	cq_free(cq);
 	return 0;
 }
 
 EXPORT int ibv_resize_cq(struct ibv_cq *verbs, int entries)
 {
-	struct cq *cq = find_cq(verbs);
-	int err;
-
-	if (!cq)
-		return real()->ibv_resize_cq(verbs, entries);
-
-	context_lock(cq->context);
-	engine_run(cq->context);
-	err = entries < (int)(cq->tail - cq->head) ? EINVAL : real()->ibv_resize_cq(verbs, entries);
-	if (!err && cq->completions)
-		err = reserve(cq, verbs->cqe);
-	context_unlock(cq->context);
-	if (err)
-		errno = err;
-	return err;
-}
-
-/* The thread watches the NIC only for a CQ that has paced QPs. */
-static void set_state(struct cq *cq, enum cq_arming arming, u32 qp_count)
-{
-	cq->context->engine.armed_cqs += (arming && qp_count) - (cq->arming && cq->qp_count);
-	cq->arming = arming;
-	cq->qp_count = qp_count;
-}
-
-int cq_attach(struct cq *cq)
-{
-	int err = reserve(cq, cq->verbs->cqe);
-
-	if (!err && cq->verbs->channel)
-		err = bell_open(&cq->bell, cq->context, cq->verbs);
-	if (!err)
-		set_state(cq, cq->arming, cq->qp_count + 1);
-	return err;
-}
-
-void cq_detach(struct cq *cq)
-{
-	set_state(cq, cq->arming, cq->qp_count - 1);
-}
-
-/* A receive may have used up the arming. The bell then raises no event, as is right. */
-void cq_raise_event(struct cq *cq)
-{
-	set_state(cq, CQ_UNARMED, cq->qp_count);
-	if (cq->bell.pd)
-		bell_ring(&cq->bell, cq->context, cq->verbs);
-}
-
-int cq_arm(struct ibv_cq *verbs, int solicited_only)
-{
 	struct context *context = context_of(verbs->context);
 	struct cq *cq = cq_of(context, verbs);
-	int err;
+	int err = EINVAL;
 
-	if (!cq || !verbs->channel)
-		return context->provider.req_notify_cq(verbs, solicited_only);
+	if (!cq || !cq->spare)
+		return real_of(verbs->context).ibv_resize_cq(verbs, entries);
 
-	context_lock(context);
-	engine_reap(context);
-	err = context->provider.req_notify_cq(verbs, solicited_only);
+	pacer_lock(cq->pacer);
+	if (cq->verdict == PACED)
+		poll_aside(cq);
+	if (entries >= (int)cq_aside_count(cq))
+		err = context->real.ibv_resize_cq(verbs, (int)enlarged(context->device, entries));
+	else
+		errno = err;
 	if (!err)
-		set_state(cq,
-			  powercc_max(cq->arming, solicited_only ? CQ_ARMED_FOR_ERRORS : CQ_ARMED),
-			  cq->qp_count);
-	/* ConnectX raises an event for what was there before, and programs have come to rely on it. */
-	if (!err && !context->device->software && cq->head != cq->tail)
-		cq_notify(cq, cq->completions[(cq->tail - 1) & cq->mask].wc.status);
-	/* The program is about to sleep, whichever of its CQs this is. */
-	context->engine.polled_ns = 0;
-	engine_run(context);
-	context_unlock(context);
+		cq->spare = spare_for(entries);
+	pacer_unlock(cq->pacer);
 	return err;
+}
+
+int cq_add_qp(struct cq *cq, struct qp *qp)
+{
+	if (cq->qp_count == cq->qp_room) {
+		u32 room = 2 * cq->qp_room + 1;
+		struct qp **qps = reallocarray(cq->qps, room, sizeof(struct qp *));
+
+		if (!qps)
+			return ENOMEM;
+		memset(qps + cq->qp_room, 0, (room - cq->qp_room) * sizeof(struct qp *));
+		cq->qps = qps;
+		cq->qp_room = room;
+	}
+	while (cq->qps[cq->first_vacancy])
+		cq->first_vacancy++;
+	qp->index = cq->first_vacancy++;
+	cq->qps[qp->index] = qp;
+	cq->qp_count++;
+	return 0;
+}
+
+void cq_remove_qp(struct cq *cq, const struct qp *qp)
+{
+	cq->qps[qp->index] = NULL;
+	cq->qp_count--;
+	cq->first_vacancy = powercc_min(cq->first_vacancy, qp->index);
+}
+
+int cq_reserve(struct cq *cq, u32 count)
+{
+	u32 used = cq_aside_count(cq), size = cq->mask + 1;
+	struct completion *ring;
+
+	if (cq->aside && used + count <= size)
+		return 0;
+
+	while (size < used + count)
+		size *= 2;
+	ring = reallocarray(NULL, size, sizeof(*ring));
+	if (!ring)
+		return ENOMEM;
+	for (u32 i = 0; cq->aside && i < used; i++)
+		ring[i] = cq->aside[(cq->head + i) & cq->mask];
+	free(cq->aside);
+	cq->aside = ring;
+	cq->mask = size - 1;
+	cq->head = 0;
+	cq->tail = used;
+	return 0;
 }
 
 void cq_purge(struct cq *cq, u32 qpn)
@@ -220,93 +300,9 @@ void cq_purge(struct cq *cq, u32 qpn)
 	u32 kept = cq->head;
 
 	for (u32 i = cq->head; i != cq->tail; i++) {
-		if (cq->completions[i & cq->mask].wc.qp_num != qpn)
-			cq->completions[kept++ & cq->mask] = cq->completions[i & cq->mask];
+		if (cq->aside[i & cq->mask].wc.qp_num != qpn)
+			cq->aside[kept++ & cq->mask] = cq->aside[i & cq->mask];
 	}
 	cq->tail = kept;
-}
-
-static int take_own(struct cq *cq, int most, struct ibv_wc *wcs, u64 *ticks)
-{
-	u32 count = powercc_min(most, cq->tail - cq->head);
-	const struct completion *completion = NULL;
-
-	for (u32 i = 0; i < count; i++) {
-		completion = &cq->completions[(cq->head + i) & cq->mask];
-		wcs[i] = completion->wc;
-	}
-	if (!completion)
-		return 0;
-
-	*ticks = completion->ticks;
-	cq->streak += count;
-	cq->head += count;
-	if (cq->head == cq->tail) {
-		cq->head = 0;
-		cq->tail = 0;
-	}
-	return (int)count;
-}
-
-/* Up to the bell, the provider's completions are older than the one that rang it. */
-static int take_older(struct cq *cq, provider_poll_fn *poll, int most, struct ibv_wc *wcs)
-{
-	int count = 0;
-
-	while (count < most && (cq->bell.rung || cq->streak / STREAK_MAX % 2)) {
-		if (poll(cq->verbs, 1, wcs + count) != 1) {
-			cq->streak = 0;
-			break;
-		}
-		count += bell_hide(&cq->bell, wcs + count, 1);
-		cq->streak++;
-	}
-	return count;
-}
-
-static int take_all(struct cq *cq, provider_poll_fn *poll, int most, struct ibv_wc *wcs, u64 *ticks)
-{
-	int count = take_older(cq, poll, most, wcs);
-
-	count += take_own(cq, most - count, wcs + count, ticks);
-	while (count < most) {
-		int wanted = most - count, found = poll(cq->verbs, wanted, wcs + count);
-
-		if (found < 0)
-			return count ?: found;
-		count += cq->bell.depth ? bell_hide(&cq->bell, wcs + count, found) : found;
-		if (found < wanted) {
-			cq->streak = 0;
-			break;
-		}
-	}
-	return count;
-}
-
-int cq_merge(struct cq *cq, provider_poll_fn *poll, int most, struct ibv_wc *wcs, u64 *ticks)
-{
-	struct context *context = cq->context;
-	int count;
-
-	/* A program that polls only for the reply moves its request along too. */
-	if (most <= 0 || (!__atomic_load_n(&cq->completions, __ATOMIC_RELAXED) &&
-			  !__atomic_load_n(&context->engine.waiting_qps, __ATOMIC_RELAXED)))
-		return poll(cq->verbs, most, wcs);
-
-	context_lock(context);
-	engine_poll(context);
-	count = take_all(cq, poll, most, wcs, ticks);
-	context_unlock(context);
-	return count;
-}
-
-int cq_poll(struct ibv_cq *verbs, int most, struct ibv_wc *wcs)
-{
-	const struct context *context = context_of(verbs->context);
-	struct cq *cq = cq_of(context, verbs);
-	u64 ticks;
-
-	if (!cq)
-		return context->provider.poll_cq(verbs, most, wcs);
-	return cq_merge(cq, context->provider.poll_cq, most, wcs, &ticks);
+	cq->unannounced = powercc_min(cq->unannounced, cq_aside_count(cq));
 }

@@ -11,9 +11,6 @@
 #include "device.h"
 #include "pages.h"
 
-#define RXE_VENDOR_ID 0xffffff
-#define SIW_VENDOR_ID 0x626d74
-
 /* In one line of the settings: more than there are of them. */
 #define WORDS_MAX 32
 
@@ -66,13 +63,32 @@ static int take_settings(struct device *device, char *text, struct message *prob
 	return 0;
 }
 
-static bool is_software(struct ibv_context *context)
+/* Not ibv_query_device_ex(), whose fallback would need libibverbs at link time. */
+static int read_limits(struct device *device, struct ibv_context *context)
 {
 	struct ibv_device_attr_ex attr;
+	int err = verbs_get_ctx(context)->query_device_ex(context, NULL, &attr, sizeof(attr));
 
-	return !ibv_query_device_ex(context, NULL, &attr) &&
-	       (attr.orig_attr.vendor_id == RXE_VENDOR_ID ||
-		attr.orig_attr.vendor_id == SIW_VENDOR_ID);
+	if (err)
+		return err;
+	device->cq_entries_max = attr.orig_attr.max_cqe;
+	if (device->provider->stamps && attr.completion_timestamp_mask)
+		device->clock = (struct nic_clock){ .khz = attr.hca_core_clock,
+						    .mask = attr.completion_timestamp_mask };
+	return 0;
+}
+
+static enum process_reason judge(struct device *device, struct ibv_context *context)
+{
+	const struct provider *provider = device->provider;
+
+	if (context->device->transport_type == IBV_TRANSPORT_IWARP)
+		return PROCESS_REASON_iwarp;
+	if (!provider->name && !getenv(POWERCC_ENV_ANY_PROVIDER))
+		return PROCESS_REASON_provider;
+	if (provider->no_locks && !strcmp(getenv(provider->no_locks) ?: "", "1"))
+		return PROCESS_REASON_single_threaded;
+	return read_limits(device, context) ? PROCESS_REASON_resources : PACED;
 }
 
 struct device *device_create(struct ibv_context *context)
@@ -89,15 +105,16 @@ struct device *device_create(struct ibv_context *context)
 	}
 
 	snprintf(device->sums.name, sizeof(device->sums.name), "%s", verbs->name);
-	device->software = is_software(context);
-	device->iwarp = verbs->transport_type == IBV_TRANSPORT_IWARP;
+	device->provider = provider_of(verbs);
+	device->verdict = PROCESS_REASON_disabled;
 	device->cuts_immediate = getenv(POWERCC_ENV_CUT_IMMEDIATE);
 	if (take_settings(device, text, &problem)) {
 		fprintf(stderr, "powercc: %s is not paced: " POWERCC_ENV_SETTINGS ": %s\n",
 			shown(verbs->name).text, problem.text);
 	} else {
 		device_resolve(device, &device->qp_choices, POWERCC_RATE_MAX_BPS, &params);
-		device->enabled = params.enable;
+		if (params.enable)
+			device->verdict = judge(device, context);
 		device->sums.observes = params.observe_only;
 	}
 	free(text);
@@ -123,7 +140,7 @@ void device_resolve(const struct device *device, const struct powercc_qp_choices
 		    u64 link_bps, struct powercc_params *params)
 {
 	powercc_qp_resolve(params, &device->choices, choices, link_bps);
-	if (device->software)
+	if (device->provider->software)
 		powercc_default_floor(params, &device->choices, POWERCC_SOFT_RTT_FLOOR_NS);
 }
 
@@ -149,11 +166,20 @@ bool device_is_paced_by_module(const struct device *device)
 	       module_setting(device, "observe_only") == '0';
 }
 
-void traffic_add(struct process_traffic *sum, const struct process_traffic *part)
+/* The user expects the other reasons. */
+static bool is_worth_a_line(enum process_reason reason)
 {
-	for (int id = 0; id < POWERCC_TOTAL_COUNT; id++)
-		sum->totals[id] += part->totals[id];
-	sum->segments += part->segments;
-	sum->cut_requests += part->cut_requests;
-	sum->overruns += part->overruns;
+	return reason != PROCESS_REASON_not_rc && reason != PROCESS_REASON_disabled &&
+	       reason != PROCESS_REASON_module;
+}
+
+void device_count_unpaced(struct device *device, enum process_reason reason)
+{
+	struct message line;
+
+	if (device->sums.unpaced_qps[reason]++ || !is_worth_a_line(reason))
+		return;
+	complain(&line, "powercc: %s: QPs pass unpaced: %s", shown(device->sums.name).text,
+		 process_reasons[reason].description);
+	dprintf(STDERR_FILENO, "%s\n", line.text);
 }

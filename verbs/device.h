@@ -7,6 +7,12 @@
 
 #include <process/status.h>
 
+#include "nic_clock.h"
+#include "provider.h"
+
+/* In place of a reason why a QP is not. */
+#define PACED PROCESS_REASON_COUNT
+
 /* It lasts as long as the process. All but @sums is constant. */
 struct device {
 	struct device *next;
@@ -16,11 +22,12 @@ struct device {
 	struct powercc_qp_choices qp_choices; /* win over a rule's */
 	struct powercc_rule rules[POWERCC_RULES_MAX];
 	unsigned int rule_count;
-	bool enabled;
 	bool cuts_immediate;
+	enum process_reason verdict; /* for all its QPs */
 
-	bool software; /* Soft-RoCE or Soft-iWARP */
-	bool iwarp;
+	const struct provider *provider;
+	struct nic_clock clock; /* before its first timestamp */
+	u32 cq_entries_max;
 };
 
 /* Returns NULL if there is no memory. The caller frees it. */
@@ -36,6 +43,7 @@ void device_resolve(const struct device *device, const struct powercc_qp_choices
 /* It asks sysfs. */
 bool device_is_paced_by_module(const struct device *device);
 
-void traffic_add(struct process_traffic *sum, const struct process_traffic *part);
+/* The first for each reason is reported on standard error. The caller holds registry_lock. */
+void device_count_unpaced(struct device *device, enum process_reason reason);
 
 #endif

@@ -4,9 +4,6 @@
 
 #include "peer.h"
 
-/* A bond reports the speed of one port, and spreads its QPs over two. */
-#define BOND_PORTS 2
-
 /* Any will do where nothing is cut. */
 #define USUAL_MTU 1024
 
@@ -32,7 +29,7 @@ int peers_init(struct peers *peers)
 	powercc_profile_defaults(&params, POWERCC_PROFILE_ADAPTIVE, POWERCC_RATE_MAX_BPS);
 	params.observe_only = true;
 	*peers = (struct peers){};
-	powercc_scheduler_init(&peers->none.scheduler, &params, USUAL_MTU);
+	powercc_scheduler_init(&peers->none.scheduler, &params, USUAL_MTU, false);
 	return reserve_heap(peers, 0);
 }
 
@@ -47,7 +44,7 @@ static int compare_keys(const void *left, const void *right)
 }
 
 static struct peer *peer_create(struct peers *peers, const struct peer_key *key,
-				const struct powercc_params *params)
+				const struct powercc_params *params, bool capped)
 {
 	struct peer *peer = reserve_heap(peers, peers->count + 1) ? NULL : calloc(1, sizeof(*peer));
 
@@ -58,27 +55,20 @@ static struct peer *peer_create(struct peers *peers, const struct peer_key *key,
 		free(peer);
 		return NULL;
 	}
-	powercc_scheduler_init(&peer->scheduler, params, key->mtu);
+	powercc_scheduler_init(&peer->scheduler, params, key->mtu, capped);
 	peers->count++;
 	return peer;
 }
 
-static void count_qps(struct peer *peer, int change)
-{
-	peer->qp_count += change;
-	peer->scheduler.lines = peer->may_exceed_line ? powercc_min(peer->qp_count, BOND_PORTS) : 1;
-}
-
 struct peer *peer_get(struct peers *peers, const struct peer_key *key,
-		      const struct powercc_params *params, bool may_exceed_line)
+		      const struct powercc_params *params, bool capped)
 {
 	struct peer **found = tfind(key, &peers->by_key, compare_keys);
-	struct peer *peer = found ? *found : peer_create(peers, key, params);
+	struct peer *peer = found ? *found : peer_create(peers, key, params, capped);
 
 	if (!peer)
 		return &peers->none;
-	peer->may_exceed_line = may_exceed_line;
-	count_qps(peer, 1);
+	peer->qp_count++;
 	return peer;
 }
 
@@ -87,8 +77,7 @@ void peer_put(struct peers *peers, struct peer *peer)
 	if (peer == &peers->none)
 		return;
 
-	count_qps(peer, -1);
-	if (peer->qp_count)
+	if (--peer->qp_count)
 		return;
 	tdelete(peer, &peers->by_key, compare_keys);
 	peers->count--;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* The peers that a context's QPs send to, and the order in which they are due. */
+/* The peers that a pacer's QPs send to, and the order in which they are due. */
 #ifndef VERBS_PEER_H
 #define VERBS_PEER_H
 
@@ -25,7 +25,6 @@ struct peer {
 	u32 qp_count;
 	u32 place; /* in the heap, from 1; or 0 if none of its QPs waits */
 	u64 due_ns;
-	bool may_exceed_line; /* its line rate is only that of one port */
 
 	/* How long QPs have waited for the window, up to @full_since_ns if that is not 0. */
 	u64 window_ns;
@@ -45,9 +44,9 @@ struct peers {
 int peers_init(struct peers *peers);
 void peers_free(struct peers *peers);
 
-/* @params are for a new one. Without the memory for that, this returns &@peers->none. */
+/* @params and @capped are for a new one. Without the memory for that, this returns &@peers->none. */
 struct peer *peer_get(struct peers *peers, const struct peer_key *key,
-		      const struct powercc_params *params, bool may_exceed_line);
+		      const struct powercc_params *params, bool capped);
 void peer_put(struct peers *peers, struct peer *peer);
 
 /* After its ring, its rate or its window may have changed. */

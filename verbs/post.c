@@ -1,37 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "post.h"
-#include "route.h"
 
-/* iWARP's connection manager makes a QP ready in the kernel, with no call of ibv_modify_qp(). */
-static void look_for_route(struct qp *qp)
-{
-	struct route route;
-	u32 reads_max;
-
-	if (!qp->sq.failed && !route_query(qp->verbs, &route, &reads_max))
-		route_take(qp, &route, reads_max);
-}
-
-/* It looks for room for @count requests before the first, and then for one at a time. */
-static inline int post_list(struct qp *qp, struct ibv_send_wr *wr, u32 count,
+static inline int post_list(struct qp *qp, struct ibv_send_wr *wr, u32 least,
 			    struct ibv_send_wr **bad)
 {
-	struct context *context = qp->context;
-	int err = 0;
+	struct pacer *pacer = qp->pacer;
+	int err;
 
-	context_lock(context);
-	if (!qp->route.link_bps && context->device->iwarp)
-		look_for_route(qp);
-	for (; wr; wr = wr->next, count = 1) {
-		err = send_queue_has_room(qp, count) ? send_queue_post(qp, wr) : ENOMEM;
-		if (err) {
-			*bad = wr;
-			break;
-		}
-	}
-	if (context->engine.waiting_qps || !context->engine.running)
-		engine_run(context);
-	context_unlock(context);
+	pacer_lock(pacer);
+	if (!qp->first_post_ns)
+		qp->first_post_ns = pacer_now_ns(pacer);
+	if (qp->released && !qp->sq.first && wr && wr->opcode != OPCODE_BIND_TYPE_1)
+		err = qp->context->provider.context.ops.post_send(qp->verbs, wr, bad);
+	else
+		err = send_queue_post(qp, wr, least, bad);
+	if (pacer->waiting_qps)
+		pacer_run(pacer);
+	pacer_unlock(pacer);
 	return err;
 }
 
@@ -40,7 +25,8 @@ int post_send(struct ibv_qp *verbs, struct ibv_send_wr *wr, struct ibv_send_wr *
 	const struct context *context = context_of(verbs->context);
 	struct qp *qp = qp_of(context, verbs);
 
-	return qp ? post_list(qp, wr, 1, bad) : context->provider.post_send(verbs, wr, bad);
+	return qp ? post_list(qp, wr, 1, bad) :
+		    context->provider.context.ops.post_send(verbs, wr, bad);
 }
 
 int post_all(struct qp *qp, struct ibv_send_wr *wr, u32 count)
@@ -64,7 +50,7 @@ int post_bind_mw(struct ibv_qp *verbs, struct ibv_mw *window, struct ibv_mw_bind
 	int err;
 
 	if (!qp)
-		return context->provider.bind_mw(verbs, window, bind);
+		return context->provider.context.ops.bind_mw(verbs, window, bind);
 
 	err = post_all(qp, &wr, 1);
 	if (err)

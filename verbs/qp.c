@@ -1,25 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <sched.h>
 #include <stdlib.h>
 
 #include <util/clock.h>
 
 #include "batch.h"
-#include "cq_ex.h"
-#include "qp.h"
-#include "real.h"
+#include "polling.h"
 #include "route.h"
+#include "segments.h"
+#include "status_qp.h"
 
-/*
- * The segments that a QP may have in flight: as many as it may have requests, but enough for a
- * window, and no more than a private CQ should set aside for it.
- */
-#define SLOTS_MIN 32
+/* A shorter send queue could not hold the segments of a window. */
+#define DEPTH_MIN 32
 
 /* What ibv_create_qp_ex() may be asked for. */
 #define KNOWN_ATTRIBUTES \
 	(IBV_QP_INIT_ATTR_PD | IBV_QP_INIT_ATTR_CREATE_FLAGS | IBV_QP_INIT_ATTR_SEND_OPS_FLAGS)
-
-#define PACED PROCESS_REASON_COUNT
 
 /* Stands in the table for each QP that has been counted as not paced. */
 static struct qp unpaced;
@@ -34,42 +30,13 @@ struct qp *qp_next(const struct context *context, u32 *key)
 	return qp;
 }
 
-static void set_in_table(struct context *context, u32 handle, struct qp *qp)
-{
-	context_lock(context);
-	table_set(&context->qps, handle, qp);
-	context_unlock(context);
-}
-
-/* Returns a number for the QP. */
-static u32 count_qp(struct context *context, enum process_reason reason)
-{
-	struct process_device *sums = &context->device->sums;
-	static u32 ids;
-	u32 id;
-
-	pthread_mutex_lock(&registry_lock);
-	if (reason == PACED)
-		sums->paced_qps++;
-	else
-		sums->unpaced_qps[reason]++;
-	id = ++ids;
-	pthread_mutex_unlock(&registry_lock);
-	return id;
-}
-
 static void pass_untouched(struct context *context, struct ibv_qp *verbs,
 			   enum process_reason reason)
 {
-	count_qp(context, reason);
-	set_in_table(context, verbs->handle, &unpaced);
-}
-
-static struct ibv_qp *provider_create(struct context *context, struct ibv_qp_init_attr_ex *attr)
-{
-	if (attr->comp_mask == IBV_QP_INIT_ATTR_PD)
-		return real()->ibv_create_qp(attr->pd, (struct ibv_qp_init_attr *)attr);
-	return context->create_qp_ex(context->verbs, attr);
+	pthread_mutex_lock(&registry_lock);
+	device_count_unpaced(context->device, reason);
+	pthread_mutex_unlock(&registry_lock);
+	context_set(context, &context->qps, verbs->handle, &unpaced);
 }
 
 static u64 send_ops_of(const struct ibv_qp_init_attr_ex *attr)
@@ -77,67 +44,35 @@ static u64 send_ops_of(const struct ibv_qp_init_attr_ex *attr)
 	return attr->comp_mask & IBV_QP_INIT_ATTR_SEND_OPS_FLAGS ? attr->send_ops_flags : 0;
 }
 
-/* Sets aside all that the QP needs of the context. Returns PACED, or why not. */
-static enum process_reason reserve(struct qp *qp, const struct ibv_qp_init_attr_ex *attr)
+static enum process_reason verdict_of_cq(struct cq *cq)
 {
-	struct context *context = qp->context;
+	enum process_reason verdict;
 
-	if (context->single_threaded)
-		return PROCESS_REASON_single_threaded;
-	qp->cq = cq_of(context, attr->send_cq);
-	if (!qp->cq || qp->cq->direct)
+	if (!cq)
 		return PROCESS_REASON_direct_verbs;
-	if (private_cqs_open(context) || engine_start(context))
-		return PROCESS_REASON_resources;
-
-	qp->sq.slots = powercc_clamp(attr->cap.max_send_wr, SLOTS_MIN, SEND_QUEUE_SLOTS_MAX);
-	qp->private_cq = private_cq_reserve(context, qp->sq.slots);
-	if (!qp->private_cq)
-		return PROCESS_REASON_resources;
-	if (cq_ex_is_reproducible(qp->cq) && !cq_attach(qp->cq))
-		return PACED;
-	private_cq_release(qp->private_cq, qp->sq.slots);
-	return cq_ex_is_reproducible(qp->cq) ? PROCESS_REASON_resources :
-					       PROCESS_REASON_unsupported;
+	pacer_lock(cq->pacer);
+	verdict = cq->verdict;
+	pacer_unlock(cq->pacer);
+	return verdict;
 }
 
-static void unreserve(struct qp *qp)
+static enum process_reason judge(struct context *context, const struct ibv_qp_init_attr_ex *attr,
+				 const struct qp_maker *maker)
 {
-	cq_detach(qp->cq);
-	private_cq_release(qp->private_cq, qp->sq.slots);
-}
-
-/*
- * A short send queue is made longer for the segments. The program is still promised the depth that
- * the provider would have given it, which only a trial can tell.
- */
-static int create_paced(struct qp *qp, const struct ibv_qp_init_attr_ex *wanted)
-{
-	struct ibv_qp_init_attr_ex attr = *wanted;
-	u32 depth = 0;
-
-	if (wanted->cap.max_send_wr < SLOTS_MIN) {
-		struct ibv_qp *trial = provider_create(qp->context, &attr);
-
-		if (!trial)
-			return -1;
-		depth = attr.cap.max_send_wr;
-		real()->ibv_destroy_qp(trial);
-		attr = *wanted;
-		attr.cap.max_send_wr = SLOTS_MIN;
-	}
-
-	attr.send_cq = qp->private_cq->verbs;
-	qp->verbs = provider_create(qp->context, &attr);
-	if (!qp->verbs)
-		return -1;
-	attr.cap.max_send_wr = depth ?: attr.cap.max_send_wr;
-	if (send_queue_init(&qp->sq, &attr.cap, attr.sq_sig_all) ||
-	    (send_ops_of(wanted) && batch_init(qp))) {
-		real()->ibv_destroy_qp(qp->verbs);
-		return -1;
-	}
-	return 0;
+	if (maker->verdict != PACED)
+		return maker->verdict;
+	if (attr->qp_type != IBV_QPT_RC)
+		return PROCESS_REASON_not_rc;
+	if (context->device->verdict != PACED)
+		return context->device->verdict;
+	if (device_is_paced_by_module(context->device))
+		return PROCESS_REASON_module;
+	if (!attr->send_cq || !attr->cap.max_send_wr || attr->comp_mask & ~KNOWN_ATTRIBUTES ||
+	    send_ops_of(attr) & ~BATCH_OPERATIONS)
+		return PROCESS_REASON_unsupported;
+	if (context_is_lockless(context, attr->pd))
+		return PROCESS_REASON_single_threaded;
+	return verdict_of_cq(cq_of(context, attr->send_cq));
 }
 
 static void free_memory(struct qp *qp)
@@ -147,224 +82,283 @@ static void free_memory(struct qp *qp)
 	free(qp);
 }
 
-static int publish(struct qp *qp)
+static int join_cq(struct qp *qp)
 {
-	struct context *context = qp->context;
 	int err;
 
-	context_lock(context);
-	err = table_set(&context->qps, qp->verbs->handle, qp);
-	/* The private CQ may be new, and the program's armed. */
-	engine_run(context);
-	context_unlock(context);
-	if (err)
-		real()->ibv_destroy_qp(qp->verbs);
-	else
-		qp->verbs->send_cq = qp->cq->verbs;
+	pacer_lock(qp->pacer);
+	err = cq_add_qp(qp->cq, qp);
+	/* The last QP with this index may have left its wr_ids in the CQ. */
+	qp->sq.head = qp->born_ns;
+	qp->sq.tail = qp->sq.head;
+	qp->sq.signalled_end = qp->sq.head;
+	pacer_unlock(qp->pacer);
 	return err;
 }
 
-static enum process_reason judge(const struct context *context,
-				 const struct ibv_qp_init_attr_ex *attr)
-{
-	if (attr->qp_type != IBV_QPT_RC)
-		return PROCESS_REASON_not_rc;
-	if (!context->device->enabled)
-		return PROCESS_REASON_disabled;
-	if (device_is_paced_by_module(context->device))
-		return PROCESS_REASON_module;
-	if (!attr->send_cq || !attr->cap.max_send_wr || attr->comp_mask & ~KNOWN_ATTRIBUTES ||
-	    send_ops_of(attr) & ~BATCH_OPERATIONS)
-		return PROCESS_REASON_unsupported;
-	return PACED;
-}
-
-/* Returns NULL with the @reason, and the caller then creates the QP as the program has asked. */
-static struct ibv_qp *try_paced(struct context *context, struct ibv_qp_init_attr_ex *attr,
-				enum process_reason *reason)
+/* Returns 0 or an errno. The provider's QP works either way. */
+static int adopt(struct context *context, struct ibv_qp *verbs,
+		 const struct ibv_qp_init_attr_ex *attr)
 {
 	struct qp *qp = calloc(1, sizeof(*qp));
+	static u32 ids;
 
-	*reason = PROCESS_REASON_resources;
 	if (!qp)
-		return NULL;
+		return ENOMEM;
 
+	qp->verbs = verbs;
 	qp->context = context;
-	qp->peer = &context->peers.none;
+	qp->cq = cq_of(context, attr->send_cq);
+	qp->recv_cq = cq_of(context, attr->recv_cq);
+	qp->pacer = qp->cq->pacer;
+	qp->peer = &qp->pacer->peers.none;
+	qp->qpn = verbs->qp_num;
 	qp->born_ns = clock_ns();
-	context_lock(context);
-	*reason = reserve(qp, attr);
-	context_unlock(context);
-
-	if (*reason == PACED && (create_paced(qp, attr) || publish(qp))) {
-		context_lock(context);
-		unreserve(qp);
-		context_unlock(context);
-		*reason = PROCESS_REASON_resources;
-	}
-	if (*reason != PACED) {
+	/* The flags of the operations are the bits of their opcodes. */
+	qp->sq.opcodes = context->device->provider->opcodes | send_ops_of(attr);
+	qp->sq.lenient_opcodes = context->device->provider->strict ? 0 : qp->sq.opcodes;
+	if (send_queue_init(&qp->sq, &attr->cap, attr->sq_sig_all) || pacer_thread_start(context) ||
+	    batch_init(qp) || context_set(context, &context->qps, verbs->handle, NULL) ||
+	    join_cq(qp)) {
 		free_memory(qp);
-		return NULL;
+		return ENOMEM;
 	}
 
-	qp->id = count_qp(context, PACED);
-	attr->cap = qp->sq.cap;
-	return qp->verbs;
+	batch_install(qp);
+	pthread_mutex_lock(&registry_lock);
+	context->device->sums.paced_qps++;
+	qp->id = ++ids;
+	context_set(context, &context->qps, verbs->handle, qp);
+	pthread_mutex_unlock(&registry_lock);
+	return 0;
 }
 
-static struct ibv_qp *create(struct context *context, struct ibv_qp_init_attr_ex *attr)
+static struct ibv_qp *make(struct context *context, struct ibv_qp_init_attr_ex *attr,
+			   const struct qp_maker *maker)
 {
-	enum process_reason reason = judge(context, attr);
-	struct ibv_qp *verbs = reason == PACED ? try_paced(context, attr, &reason) : NULL;
+	struct ibv_qp *verbs;
 
-	if (verbs)
-		return verbs;
-	verbs = provider_create(context, attr);
+	provider_is_creating = true;
+	verbs = maker->create(context, attr, maker);
+	provider_is_creating = false;
+	return verbs;
+}
+
+struct ibv_qp *qp_create(struct context *context, struct ibv_qp_init_attr_ex *attr,
+			 const struct qp_maker *maker)
+{
+	enum process_reason reason = judge(context, attr, maker);
+	const struct ibv_qp_cap wanted = attr->cap;
+	struct ibv_qp *verbs = NULL;
+
+	if (reason == PACED) {
+		attr->cap.max_send_wr = powercc_max(wanted.max_send_wr, DEPTH_MIN);
+		verbs = make(context, attr, maker);
+		if (verbs && !adopt(context, verbs, attr))
+			return verbs;
+		reason = PROCESS_REASON_resources;
+	}
+	if (!verbs) {
+		attr->cap = wanted;
+		verbs = make(context, attr, maker);
+	}
 	if (verbs)
 		pass_untouched(context, verbs, reason);
 	return verbs;
 }
 
+static struct ibv_qp *make_extended(struct context *context, struct ibv_qp_init_attr_ex *attr,
+				    const struct qp_maker *maker)
+{
+	(void)maker;
+	return context->provider.create_qp_ex(context->verbs, attr);
+}
+
 struct ibv_qp *qp_create_ex(struct ibv_context *verbs, struct ibv_qp_init_attr_ex *attr)
 {
-	return create(context_of(verbs), attr);
+	static const struct qp_maker maker = { make_extended, PACED };
+	struct context *context = context_of(verbs);
+
+	return provider_is_creating ? make_extended(context, attr, &maker) :
+				      qp_create(context, attr, &maker);
+}
+
+static struct ibv_qp *make_plain(struct context *context, struct ibv_qp_init_attr_ex *attr,
+				 const struct qp_maker *maker)
+{
+	(void)maker;
+	return context->real.ibv_create_qp(attr->pd, (struct ibv_qp_init_attr *)attr);
 }
 
 EXPORT struct ibv_qp *ibv_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *attr)
 {
+	static const struct qp_maker maker = { make_plain, PACED };
 	struct context *context = context_adopt(pd->context);
 	struct ibv_qp_init_attr_ex extended = {};
 	struct ibv_qp *verbs;
 
-	if (!context)
-		return real()->ibv_create_qp(pd, attr);
+	if (!context || provider_is_creating)
+		return real_of(pd->context).ibv_create_qp(pd, attr);
 
 	/* The two begin alike, but the shorter one ends in padding. */
 	memcpy(&extended, attr, offsetof(struct ibv_qp_init_attr_ex, comp_mask));
 	extended.comp_mask = IBV_QP_INIT_ATTR_PD;
 	extended.pd = pd;
-	verbs = create(context, &extended);
+	verbs = qp_create(context, &extended, &maker);
 	attr->cap = extended.cap;
 	return verbs;
 }
 
-/* Hardware providers take a QP's completions out of the CQ, and Soft-RoCE leaves them. */
-static void forget_work(struct qp *qp, u32 qpn)
+void qp_release(struct qp *qp)
 {
-	send_queue_clear(qp);
+	struct device *device = qp->context->device;
+
+	if (qp->released)
+		return;
+	device->sums.paced_qps -= !qp->context->inherited;
+	device_count_unpaced(device, PROCESS_REASON_direct_verbs);
+
+	pacer_lock(qp->pacer);
+	qp->released = true;
 	route_forget(qp);
-	if (!qp->context->device->software)
-		cq_purge(qp->cq, qpn);
+	send_queue_hurry(qp, U32_MAX);
+	if (!qp->sq.first)
+		batch_uninstall(qp);
+	pacer_unlock(qp->pacer);
+}
+
+/* A provider may set its own functions anew with each state, as mlx5 does. */
+int qp_modify_provider(struct qp *qp, struct ibv_qp_attr *attr, int mask)
+{
+	int err = qp->context->real.ibv_modify_qp(qp->verbs, attr, mask);
+
+	batch_install(qp);
+	return err;
+}
+
+/* Hardware providers take a QP's completions out of its CQs, so those put aside have to go too. */
+static void purge(struct context *context, struct cq *const cqs[2], u32 qpn)
+{
+	for (int i = 0; i < 2 && !context->device->provider->software; i++) {
+		if (!cqs[i])
+			continue;
+		pacer_lock(cqs[i]->pacer);
+		cq_purge(cqs[i], qpn);
+		pacer_unlock(cqs[i]->pacer);
+	}
 }
 
 /* The provider's calls may take long, or wait for the program, so they are made without the lock. */
-static void pause_qp(struct qp *qp)
+static void pause_qp(struct qp *qp, bool drains)
 {
-	context_lock(qp->context);
-	send_queue_pause(qp, true);
-	engine_reap(qp->context);
-	context_unlock(qp->context);
+	pacer_lock(qp->pacer);
+	/* The NIC stops between two requests. */
+	send_queue_hurry(qp, drains && qp->sq.first && qp->sq.first->sent_bytes);
+	qp->sq.paused = true;
+	send_queue_update(qp);
+	pacer_unlock(qp->pacer);
 }
 
 static void resume_qp(struct qp *qp)
 {
-	send_queue_pause(qp, qp->verbs->state == IBV_QPS_SQD);
-	engine_run(qp->context);
+	pacer_now_ns(qp->pacer);
+	qp->sq.paused = qp->verbs->state == IBV_QPS_SQD;
+	send_queue_update(qp);
+	if (qp->pacer->waiting_qps)
+		pacer_run(qp->pacer);
 }
 
+/* Soft-RoCE leaves the completions in the CQ, where their wr_ids would no longer be understood. */
+static void forget_work(struct qp *qp)
+{
+	struct cq *cq = qp->cq;
+
+	while (qp->context->device->provider->software && !poll_aside(cq)) {
+		pacer_unlock(qp->pacer);
+		sched_yield();
+		pacer_lock(qp->pacer);
+	}
+	segments_clear(qp);
+	route_forget(qp);
+}
+
+/* In the error state a QP has no peer, so what waits goes to the NIC at once, which flushes it. */
 static int modify_paced(struct qp *qp, struct ibv_qp_attr *attr, int mask)
 {
-	bool resets = mask & IBV_QP_STATE && attr->qp_state == IBV_QPS_RESET;
+	enum ibv_qp_state state = mask & IBV_QP_STATE ? attr->qp_state : qp->verbs->state;
 	bool connects = false;
-	struct ibv_qp *verbs = qp->verbs;
 	struct route route;
 	u32 reads_max;
 	int err;
 
-	pause_qp(qp);
-	/* A reset makes the provider clean the CQ that it finds here. */
-	if (resets)
-		verbs->send_cq = qp->private_cq->verbs;
-	err = real()->ibv_modify_qp(verbs, attr, mask);
-	if (resets)
-		verbs->send_cq = qp->cq->verbs;
-	if (!err && verbs->state == IBV_QPS_RTS)
-		connects = !route_query(verbs, &route, &reads_max);
+	pause_qp(qp, state == IBV_QPS_SQD);
+	err = qp_modify_provider(qp, attr, mask);
+	if (!err && state == IBV_QPS_RTS)
+		connects = !route_query(qp, &route, &reads_max);
 
-	context_lock(qp->context);
-	if (!err && resets)
-		forget_work(qp, verbs->qp_num);
-	else if (!err && verbs->state == IBV_QPS_ERR)
-		send_queue_fail(qp);
-	else if (connects)
+	pacer_lock(qp->pacer);
+	if (!err && state == IBV_QPS_RESET)
+		forget_work(qp);
+	else if (!err && state == IBV_QPS_ERR)
+		route_forget(qp);
+	else if (connects && !qp->released)
 		route_take(qp, &route, reads_max);
 	resume_qp(qp);
-	context_unlock(qp->context);
+	pacer_unlock(qp->pacer);
 	return err;
 }
 
-/* This is where a QP first shows that mlx5dv_create_qp() or the like has made. */
 EXPORT int ibv_modify_qp(struct ibv_qp *verbs, struct ibv_qp_attr *attr, int mask)
 {
 	struct context *context = context_adopt(verbs->context);
-	struct qp *qp = context ? qp_of(context, verbs) : NULL;
+	struct cq *cqs[] = { cq_of(context, verbs->send_cq), cq_of(context, verbs->recv_cq) };
+	struct qp *qp = qp_of(context, verbs);
+	int err;
 
-	if (qp)
-		return modify_paced(qp, attr, mask);
-	if (context && verbs->handle < TABLE_KEYS && !table_get(&context->qps, verbs->handle))
-		pass_untouched(context, verbs, PROCESS_REASON_direct_verbs);
-	return real()->ibv_modify_qp(verbs, attr, mask);
-}
+	if (!context || provider_is_creating)
+		return real_of(verbs->context).ibv_modify_qp(verbs, attr, mask);
 
-EXPORT int ibv_query_qp(struct ibv_qp *verbs, struct ibv_qp_attr *attr, int mask,
-			struct ibv_qp_init_attr *init)
-{
-	const struct context *context = context_of(verbs->context);
-	const struct qp *qp = context ? qp_of(context, verbs) : NULL;
-	int err = real()->ibv_query_qp(verbs, attr, mask, init);
-
-	if (!err && qp) {
-		attr->cap.max_send_wr = qp->sq.cap.max_send_wr;
-		init->cap.max_send_wr = qp->sq.cap.max_send_wr;
-	}
+	/* This is where a QP first shows that has been made past the library. */
+	if (verbs->handle < TABLE_KEYS && !table_get(&context->qps, verbs->handle))
+		pass_untouched(context, verbs,
+			       context->device->verdict == PACED ? PROCESS_REASON_direct_verbs :
+								   context->device->verdict);
+	err = qp ? modify_paced(qp, attr, mask) : context->real.ibv_modify_qp(verbs, attr, mask);
+	if (!err && mask & IBV_QP_STATE && attr->qp_state == IBV_QPS_RESET)
+		purge(context, cqs, verbs->qp_num);
 	return err;
 }
 
 void qp_free(struct qp *qp)
 {
-	struct context *context = qp->context;
-
-	context_lock(context);
-	send_queue_clear(qp);
+	pacer_lock(qp->pacer);
+	segments_clear(qp);
 	route_forget(qp);
-	unreserve(qp);
-	context_unlock(context);
-	traffic_add(&context->device->sums.traffic, &qp->traffic);
+	status_add_qp(&qp->context->device->sums, qp, qp->pacer->now_ns);
+	cq_remove_qp(qp->cq, qp);
+	pacer_unlock(qp->pacer);
 	free_memory(qp);
 }
 
-/* It leaves the table first, as another thread's new QP may get the same handle at once. */
 static int destroy_paced(struct qp *qp)
 {
 	struct context *context = qp->context;
-	struct ibv_qp *verbs = qp->verbs;
-	u32 qpn = verbs->qp_num;
+	u32 handle = qp->verbs->handle;
 	int err;
 
-	pause_qp(qp);
-	set_in_table(context, verbs->handle, NULL);
-	verbs->send_cq = qp->private_cq->verbs;
-	err = real()->ibv_destroy_qp(verbs);
+	pause_qp(qp, false);
+	/* First, as another thread's new QP may get the same handle at once. */
+	context_set(context, &context->qps, handle, NULL);
+	err = context->real.ibv_destroy_qp(qp->verbs);
+	if (err)
+		context_set(context, &context->qps, handle, qp);
 
-	context_lock(context);
-	if (err) {
-		verbs->send_cq = qp->cq->verbs;
-		table_set(&context->qps, verbs->handle, qp);
+	pacer_lock(qp->pacer);
+	if (err)
 		resume_qp(qp);
-	} else {
-		forget_work(qp, qpn);
-	}
-	context_unlock(context);
+	else
+		forget_work(qp);
+	pacer_unlock(qp->pacer);
 	if (err)
 		return err;
 
@@ -377,11 +371,18 @@ static int destroy_paced(struct qp *qp)
 EXPORT int ibv_destroy_qp(struct ibv_qp *verbs)
 {
 	struct context *context = context_of(verbs->context);
-	struct qp *qp = context ? qp_of(context, verbs) : NULL;
+	struct cq *cqs[] = { cq_of(context, verbs->send_cq), cq_of(context, verbs->recv_cq) };
+	struct qp *qp = qp_of(context, verbs);
+	u32 qpn = verbs->qp_num;
+	int err;
 
-	if (qp)
-		return destroy_paced(qp);
-	if (context && table_get(&context->qps, verbs->handle) == &unpaced)
-		set_in_table(context, verbs->handle, NULL);
-	return real()->ibv_destroy_qp(verbs);
+	if (!context)
+		return real_of(verbs->context).ibv_destroy_qp(verbs);
+
+	if (table_get(&context->qps, verbs->handle) == &unpaced)
+		context_set(context, &context->qps, verbs->handle, NULL);
+	err = qp ? destroy_paced(qp) : context->real.ibv_destroy_qp(verbs);
+	if (!err)
+		purge(context, cqs, qpn);
+	return err;
 }

@@ -1,28 +1,44 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include <dlfcn.h>
-#include <pthread.h>
 
 #include "real.h"
 
-#define LOOK_UP(name) .name = dlvsym(RTLD_NEXT, #name, "IBVERBS_1.1")
+/* How struct verbs_device has begun in every rdma-core. No public field leads to the provider. */
+struct provider_device {
+	struct ibv_device device;
+	const void *operations;
+};
 
-static struct real functions;
-
-/* This library depends on libibverbs, so none is missing. */
-static void look_up(void)
+const char *real_provider_path(const struct ibv_device *device)
 {
-	functions = (struct real){
-		LOOK_UP(ibv_open_device), LOOK_UP(ibv_close_device), LOOK_UP(ibv_create_cq),
-		LOOK_UP(ibv_resize_cq),	  LOOK_UP(ibv_destroy_cq),   LOOK_UP(ibv_create_qp),
-		LOOK_UP(ibv_modify_qp),	  LOOK_UP(ibv_query_qp),     LOOK_UP(ibv_destroy_qp),
-	};
+	Dl_info library;
+
+	if (!dladdr(((const struct provider_device *)device)->operations, &library))
+		return "";
+	return library.dli_fname;
 }
 
-/* Not a constructor, as another library's may open a device first. */
-const struct real *real(void)
+/*
+ * The loader takes a global definition first. If only a plugin of the program depends on libibverbs,
+ * there is none. The handle stays open, so that the function outlives that plugin.
+ */
+void *real_symbol(const char *path, const char *name, const char *version)
 {
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	/* Not the dlopen() of this library, which would lead back here. */
+	__typeof__(dlopen) *open_library = dlsym(RTLD_NEXT, "dlopen");
+	void *provider, *symbol = dlvsym(RTLD_NEXT, name, version);
 
-	pthread_once(&once, look_up);
-	return &functions;
+	if (symbol)
+		return symbol;
+	provider = open_library(path, RTLD_LAZY | RTLD_NOLOAD);
+	return provider ? dlvsym(provider, name, version) : NULL;
+}
+
+#define LOOK_UP(name, version) .name = real_symbol(path, #name, "IBVERBS_" version),
+
+struct real real_find(const struct ibv_device *device)
+{
+	const char *path = real_provider_path(device);
+
+	return (struct real){ REAL_FUNCTIONS(LOOK_UP) };
 }

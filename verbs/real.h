@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* The functions of libibverbs that this library replaces, as libibverbs has them. */
+/*
+ * The functions of libibverbs, as libibverbs has them. This library does not link it: the loader
+ * would then take the system's copy in place of one that the program brings along.
+ */
 #ifndef VERBS_REAL_H
 #define VERBS_REAL_H
 
@@ -8,20 +11,38 @@
 /* For a replacement. exports.map gives it the version of the original. */
 #define EXPORT __attribute__((visibility("default")))
 
+/* X(name, version) */
+#define REAL_FUNCTIONS(X)                  \
+	X(ibv_open_device, "1.1")          \
+	X(ibv_close_device, "1.1")         \
+	X(ibv_query_gid, "1.1")            \
+	X(ibv_dealloc_pd, "1.1")           \
+	X(ibv_create_comp_channel, "1.0")  \
+	X(ibv_destroy_comp_channel, "1.0") \
+	X(ibv_get_cq_event, "1.1")         \
+	X(ibv_ack_cq_events, "1.1")        \
+	X(ibv_create_cq, "1.1")            \
+	X(ibv_resize_cq, "1.1")            \
+	X(ibv_destroy_cq, "1.1")           \
+	X(ibv_create_qp, "1.1")            \
+	X(ibv_modify_qp, "1.1")            \
+	X(ibv_query_qp, "1.1")             \
+	X(ibv_destroy_qp, "1.1")           \
+	X(ibv_qp_to_qp_ex, "1.6")
+
+#define REAL_MEMBER(name, version) __typeof__(name) *(name);
+
 struct real {
-	struct ibv_context *(*ibv_open_device)(struct ibv_device *device);
-	int (*ibv_close_device)(struct ibv_context *context);
-	struct ibv_cq *(*ibv_create_cq)(struct ibv_context *context, int entries, void *owner,
-					struct ibv_comp_channel *channel, int vector);
-	int (*ibv_resize_cq)(struct ibv_cq *cq, int entries);
-	int (*ibv_destroy_cq)(struct ibv_cq *cq);
-	struct ibv_qp *(*ibv_create_qp)(struct ibv_pd *pd, struct ibv_qp_init_attr *attr);
-	int (*ibv_modify_qp)(struct ibv_qp *qp, struct ibv_qp_attr *attr, int mask);
-	int (*ibv_query_qp)(struct ibv_qp *qp, struct ibv_qp_attr *attr, int mask,
-			    struct ibv_qp_init_attr *init);
-	int (*ibv_destroy_qp)(struct ibv_qp *qp);
+	REAL_FUNCTIONS(REAL_MEMBER)
 };
 
-const struct real *real(void);
+/* Of the copy of libibverbs that @device belongs to. This is slow. */
+struct real real_find(const struct ibv_device *device);
+
+/* The definition that the program would get without this library, for the provider at @path. */
+void *real_symbol(const char *path, const char *name, const char *version);
+
+/* The path of the provider's library, or "". */
+const char *real_provider_path(const struct ibv_device *device);
 
 #endif

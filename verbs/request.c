@@ -7,8 +7,7 @@
 
 static bool is_inline(const struct ibv_send_wr *wr)
 {
-	return wr->send_flags & IBV_SEND_INLINE && wr->opcode != IBV_WR_RDMA_READ &&
-	       wr->opcode != IBV_WR_ATOMIC_CMP_AND_SWP && wr->opcode != IBV_WR_ATOMIC_FETCH_AND_ADD;
+	return wr->send_flags & IBV_SEND_INLINE && !request_takes_read_slot(wr->opcode);
 }
 
 static bool binds(const struct ibv_send_wr *wr)
@@ -16,13 +15,18 @@ static bool binds(const struct ibv_send_wr *wr)
 	return wr->opcode == IBV_WR_BIND_MW || wr->opcode == OPCODE_BIND_TYPE_1;
 }
 
-int request_check(const struct ibv_send_wr *wr, u64 bytes, const struct ibv_qp_cap *cap)
+static bool is_atomic(const struct ibv_send_wr *wr)
 {
-	if (wr->opcode > IBV_WR_SEND_WITH_INV && wr->opcode != OPCODE_BIND_TYPE_1)
-		return EINVAL;
-	if (is_inline(wr) ? bytes > cap->max_inline_data : (u32)wr->num_sge > cap->max_send_sge)
-		return EINVAL;
-	return 0;
+	return wr->opcode == IBV_WR_ATOMIC_CMP_AND_SWP || wr->opcode == IBV_WR_ATOMIC_FETCH_AND_ADD;
+}
+
+bool request_is_valid(const struct ibv_send_wr *wr, u64 bytes, const struct ibv_qp_cap *cap)
+{
+	if (!request_opcode_bit(wr->opcode) || (binds(wr) && wr->num_sge) ||
+	    (is_atomic(wr) && (bytes != sizeof(u64) || wr->wr.atomic.remote_addr % sizeof(u64))))
+		return false;
+	return is_inline(wr) ? bytes <= cap->max_inline_data :
+			       (u32)wr->num_sge <= cap->max_send_sge;
 }
 
 static void copy_inline(struct request *request, const struct ibv_send_wr *wr)
@@ -50,7 +54,8 @@ struct request *request_copy(const struct ibv_send_wr *wr, u64 bytes)
 		return NULL;
 
 	*request = (struct request){ .wr = *wr, .bytes = bytes };
-	request->wr.sg_list = request->sges;
+	/* irdma reads the first entry of any list that it gets. */
+	request->wr.sg_list = tail ? request->sges : NULL;
 	if (is_inline(wr))
 		copy_inline(request, wr);
 	else if (tail)
@@ -71,43 +76,43 @@ bool request_can_be_cut(const struct ibv_send_wr *wr, bool cuts_immediate)
 		(wr->opcode == IBV_WR_RDMA_WRITE_WITH_IMM && cuts_immediate));
 }
 
-static int cut_sges(struct request *request, u64 bytes, struct ibv_sge *sges)
+static int cut_sges(const struct request *request, u64 bytes, struct ibv_sge *sges)
 {
+	u64 skipped = request->sent_bytes;
 	int count = 0;
 
-	while (bytes) {
-		const struct ibv_sge *from = &request->sges[request->sge_index];
-		u32 length = powercc_min(bytes, from->length - request->sge_offset);
+	for (const struct ibv_sge *from = request->sges; bytes; from++) {
+		u32 offset = powercc_min(skipped, from->length);
+		u32 length = powercc_min(bytes, from->length - offset);
 
 		if (length)
-			sges[count++] = (struct ibv_sge){ from->addr + request->sge_offset, length,
-							  from->lkey };
+			sges[count++] = (struct ibv_sge){ from->addr + offset, length, from->lkey };
+		skipped -= offset;
 		bytes -= length;
-		request->sge_offset += length;
-		if (request->sge_offset == from->length) {
-			request->sge_index++;
-			request->sge_offset = 0;
-		}
 	}
 	return count;
 }
 
 /* The fence goes with the first segment, and what the receiver notices with the last. */
-void request_cut(struct request *request, u64 bytes, struct ibv_send_wr *segment,
+void request_cut(const struct request *request, u64 bytes, struct ibv_send_wr *segment,
 		 struct ibv_sge *sges)
 {
 	*segment = request->wr;
-	if (bytes != request->bytes) {
-		segment->sg_list = sges;
-		segment->num_sge = cut_sges(request, bytes, sges);
-		segment->wr.rdma.remote_addr += request->sent_bytes;
-		request->wr.send_flags &= ~IBV_SEND_FENCE;
-	}
+	if (bytes == request->bytes)
+		return;
 
-	request->sent_bytes += bytes;
-	if (request->sent_bytes == request->bytes)
+	segment->sg_list = sges;
+	segment->num_sge = cut_sges(request, bytes, sges);
+	segment->wr.rdma.remote_addr += request->sent_bytes;
+	if (request->sent_bytes + bytes == request->bytes)
 		return;
 	segment->send_flags &= ~IBV_SEND_SOLICITED;
 	if (segment->opcode == IBV_WR_RDMA_WRITE_WITH_IMM)
 		segment->opcode = IBV_WR_RDMA_WRITE;
+}
+
+void request_advance(struct request *request, u64 bytes)
+{
+	request->sent_bytes += bytes;
+	request->wr.send_flags &= ~IBV_SEND_FENCE;
 }

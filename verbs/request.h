@@ -8,7 +8,7 @@
 #include <util/types.h>
 
 /* Stands for ibv_bind_mw(), which the provider posts in a way of its own. */
-#define OPCODE_BIND_TYPE_1 ((enum ibv_wr_opcode)0x100)
+#define OPCODE_BIND_TYPE_1 ((enum ibv_wr_opcode)31)
 
 /* Its QP owns it. It refers to none of the memory that the program may reuse after the post. */
 struct request {
@@ -16,8 +16,6 @@ struct request {
 	struct ibv_send_wr wr;
 	u64 bytes;
 	u64 sent_bytes;
-	int sge_index; /* where the next segment begins */
-	u32 sge_offset;
 	struct ibv_mw window; /* as it was at the post, if the request binds one */
 	struct ibv_sge sges[]; /* inline data follows */
 };
@@ -31,8 +29,26 @@ static inline u64 request_bytes(const struct ibv_send_wr *wr)
 	return bytes;
 }
 
-/* Returns 0 if a QP with @cap would take it, as far as can be told without the provider. */
-int request_check(const struct ibv_send_wr *wr, u64 bytes, const struct ibv_qp_cap *cap);
+/* READs and atomics, each of which needs a place at the responder. */
+static inline bool request_takes_read_slot(u32 opcode)
+{
+	return opcode >= IBV_WR_RDMA_READ && opcode <= IBV_WR_ATOMIC_FETCH_AND_ADD;
+}
+
+static inline bool request_takes_receive(u32 opcode)
+{
+	return (opcode >= IBV_WR_RDMA_WRITE_WITH_IMM && opcode <= IBV_WR_SEND_WITH_IMM) ||
+	       opcode == IBV_WR_SEND_WITH_INV;
+}
+
+/* 0 for an opcode whose requests the library cannot copy. */
+static inline u32 request_opcode_bit(u32 opcode)
+{
+	return opcode <= IBV_WR_SEND_WITH_INV || opcode == OPCODE_BIND_TYPE_1 ? 1U << opcode : 0;
+}
+
+/* Whether a QP with @cap would take it, as far as can be told without the provider. */
+bool request_is_valid(const struct ibv_send_wr *wr, u64 bytes, const struct ibv_qp_cap *cap);
 
 /* The caller frees it. Returns NULL if there is no memory. */
 struct request *request_copy(const struct ibv_send_wr *wr, u64 bytes);
@@ -40,8 +56,11 @@ struct request *request_copy(const struct ibv_send_wr *wr, u64 bytes);
 /* Whether the receiver cannot tell segments from the whole, or the user has said not to mind. */
 bool request_can_be_cut(const struct ibv_send_wr *wr, bool cuts_immediate);
 
-/* Describes the next @bytes in @segment, with @sges as its list, and moves on. */
-void request_cut(struct request *request, u64 bytes, struct ibv_send_wr *segment,
+/* Describes the next @bytes in @segment, with @sges as its list. */
+void request_cut(const struct request *request, u64 bytes, struct ibv_send_wr *segment,
 		 struct ibv_sge *sges);
+
+/* Moves past them. */
+void request_advance(struct request *request, u64 bytes);
 
 #endif

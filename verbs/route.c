@@ -1,49 +1,72 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-#include "real.h"
 #include "route.h"
 
 /* The DSCP is the upper part of the traffic class. */
 #define ECN_BITS 2
 
-/* The speeds that libibverbs knows by ibv_port_attr. A later one is faster than any of them. */
-static u64 port_bps(const struct ibv_port_attr *port)
-{
-	static const u64 lane_mbps[] = { 2500, 5000, 10000, 10000, 14000, 25000, 50000, 100000 };
-	static const u8 lanes[] = { 1, 4, 8, 12, 2 };
+/* With the field that rdma-core 49 has added for lanes of 200 Gbit/s. An older one zeroes it. */
+union port {
+	struct ibv_port_attr attr;
+	struct {
+		u8 before[offsetof(struct ibv_port_attr, port_cap_flags2) + sizeof(u16)];
+		u32 speed_ex;
+	};
+};
 
-	if (!port->active_speed || !port->active_width ||
-	    __builtin_ctz(port->active_width) >= (int)ARRAY_SIZE(lanes))
+/* A speed that is not known here is faster than any that is. */
+static u64 port_bps(const union port *port)
+{
+	static const u64 lane_mbps[] = { 2500,	5000,  10000,  10000, 14000,
+					 25000, 50000, 100000, 200000 };
+	static const u8 lanes[] = { 1, 4, 8, 12, 2 };
+	u32 speed = __builtin_ffs((int)(port->speed_ex ?: port->attr.active_speed)) - 1;
+	u32 width = __builtin_ffs(port->attr.active_width) - 1;
+
+	if (speed >= ARRAY_SIZE(lane_mbps) || width >= ARRAY_SIZE(lanes))
 		return POWERCC_RATE_MAX_BPS;
-	return lane_mbps[__builtin_ctz(port->active_speed)] *
-	       lanes[__builtin_ctz(port->active_width)] * 1000000;
+	return powercc_min(lane_mbps[speed] * lanes[width] * 1000000, POWERCC_RATE_MAX_BPS);
 }
 
-int route_query(struct ibv_qp *verbs, struct route *route, u32 *reads_max)
+static int query_qp(const struct qp *qp, struct ibv_qp_attr *attr, int mask)
 {
-	enum ibv_qp_state state = verbs->state;
+	enum ibv_qp_state state = qp->verbs->state;
 	struct ibv_qp_init_attr init;
+	int err = qp->context->real.ibv_query_qp(qp->verbs, attr, IBV_QP_STATE | mask, &init);
+
+	/* The query has stored the state where the program can see it. */
+	if (qp->verbs->state != state)
+		qp->verbs->state = state;
+	return err;
+}
+
+enum ibv_qp_state route_state(const struct qp *qp)
+{
+	struct ibv_qp_attr attr;
+
+	return query_qp(qp, &attr, 0) ? IBV_QPS_UNKNOWN : attr.qp_state;
+}
+
+int route_query(const struct qp *qp, struct route *route, u32 *reads_max)
+{
+	struct ibv_context *verbs = qp->context->verbs;
 	struct ibv_qp_attr attr = {};
 	const struct ibv_ah_attr *path = &attr.ah_attr;
-	struct ibv_port_attr port;
 	union ibv_gid local = {};
-	int err;
+	union port port = {};
+	int err = query_qp(qp, &attr,
+			   IBV_QP_AV | IBV_QP_PORT | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN |
+				   IBV_QP_MAX_QP_RD_ATOMIC);
 
-	err = real()->ibv_query_qp(verbs, &attr,
-				   IBV_QP_STATE | IBV_QP_AV | IBV_QP_PORT | IBV_QP_PATH_MTU |
-					   IBV_QP_DEST_QPN | IBV_QP_MAX_QP_RD_ATOMIC,
-				   &init);
-	/* The query has stored the state where the program can see it. */
-	verbs->state = state;
 	if (err || attr.qp_state != IBV_QPS_RTS)
 		return err ?: ENOTCONN;
 	attr.port_num = attr.port_num ?: 1;
-	err = ibv_query_port(verbs->context, attr.port_num, &port);
+	err = verbs_get_ctx(verbs)->query_port(verbs, attr.port_num, &port.attr, sizeof(port));
 	if (err)
 		return err;
 
 	*route = (struct route){
 		.key = {
-			.lid = port.link_layer == IBV_LINK_LAYER_ETHERNET ? 0 : path->dlid,
+			.lid = port.attr.link_layer == IBV_LINK_LAYER_ETHERNET ? 0 : path->dlid,
 			.mtu = 128 << powercc_clamp(attr.path_mtu, IBV_MTU_256, IBV_MTU_4096),
 			.port = attr.port_num,
 			.service_level = path->sl,
@@ -52,7 +75,7 @@ int route_query(struct ibv_qp *verbs, struct route *route, u32 *reads_max)
 		.link_bps = port_bps(&port),
 	};
 	if (path->is_global) {
-		ibv_query_gid(verbs->context, attr.port_num, path->grh.sgid_index, &local);
+		qp->context->real.ibv_query_gid(verbs, attr.port_num, path->grh.sgid_index, &local);
 		memcpy(route->local, local.raw, sizeof(route->local));
 		memcpy(route->key.gid, path->grh.dgid.raw, sizeof(route->key.gid));
 		route->key.dscp = path->grh.traffic_class >> ECN_BITS;
@@ -67,16 +90,16 @@ static void change_peer(struct qp *qp, struct peer *peer)
 
 	if (peer != old)
 		send_queue_move(qp, peer);
-	peer_put(&qp->context->peers, old);
+	peer_put(&qp->pacer->peers, old);
 }
 
 void route_forget(struct qp *qp)
 {
-	change_peer(qp, &qp->context->peers.none);
+	change_peer(qp, &qp->pacer->peers.none);
 	qp->route.link_bps = 0;
 }
 
-/* A QP with settings of its own cannot share a law, and iWARP does not say where a QP leads. */
+/* A QP with settings of its own cannot share a law. */
 void route_renew(struct qp *qp)
 {
 	struct context *context = qp->context;
@@ -88,14 +111,15 @@ void route_renew(struct qp *qp)
 		return;
 
 	device_resolve(device, &qp->choices, qp->route.link_bps, &params);
-	params.observe_only |= context->module_paces;
+	params.observe_only |= __atomic_load_n(&context->module_paces, __ATOMIC_RELAXED);
 	key.observed = params.observe_only;
-	if (device->iwarp || memchr(qp->choices.given, true, sizeof(qp->choices.given))) {
-		key.only_qpn = qp->verbs->qp_num;
-		change_peer(qp, &context->peers.none);
+	if (memchr(qp->choices.given, true, sizeof(qp->choices.given))) {
+		key.only_qpn = qp->qpn;
+		change_peer(qp, &qp->pacer->peers.none);
 	}
-	change_peer(qp, peer_get(&context->peers, &key, &params,
-				 !device->choices.given[POWERCC_SETTING_line_rate_bps]));
+	change_peer(qp, peer_get(&qp->pacer->peers, &key, &params,
+				 device->choices.given[POWERCC_SETTING_line_rate_bps] ||
+					 qp->choices.given[POWERCC_QP_cap_bps]));
 }
 
 void route_take(struct qp *qp, const struct route *route, u32 reads_max)
@@ -104,6 +128,6 @@ void route_take(struct qp *qp, const struct route *route, u32 reads_max)
 		qp->choices =
 			device_qp_choices(qp->context->device, route->key.gid, route->key.dscp);
 	qp->route = *route;
-	qp->sq.reads_max = reads_max ?: SEND_QUEUE_SLOTS_MAX;
+	qp->sq.max_rd_atomic = reads_max ?: U32_MAX;
 	route_renew(qp);
 }

@@ -6,9 +6,12 @@
 #include "qp.h"
 
 /* Asks the provider, and needs no lock. Returns 0, or an errno if the QP is not ready to send. */
-int route_query(struct ibv_qp *verbs, struct route *route, u32 *reads_max);
+int route_query(const struct qp *qp, struct route *route, u32 *reads_max);
 
-/* The caller of the rest holds the context's lock. */
+/* The same for its state alone. */
+enum ibv_qp_state route_state(const struct qp *qp);
+
+/* The caller of the rest holds the pacer's lock. */
 
 void route_take(struct qp *qp, const struct route *route, u32 reads_max);
 void route_forget(struct qp *qp);

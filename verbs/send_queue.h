@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /*
- * A QP's requests, from the program's post to their completion.
+ * A QP's requests, from the program's post to the NIC. segments.h has the way back.
  *
- *	the program -> requests that wait -> segments at the NIC -> the program's CQ
+ *	the program -> requests that wait -> segments at the NIC
  *	           '---- on a free path ----'
  *
- * Every segment is signalled, and its wr_id is the library's. The caller holds the context's lock.
+ * A request that is not cut is one segment. The caller holds the pacer's lock.
  */
 #ifndef VERBS_SEND_QUEUE_H
 #define VERBS_SEND_QUEUE_H
@@ -13,10 +13,6 @@
 #include "peer.h"
 #include "request.h"
 
-#define SEND_QUEUE_SLOT_BITS 12
-#define SEND_QUEUE_SLOTS_MAX (1U << SEND_QUEUE_SLOT_BITS)
-
-struct context;
 struct qp;
 
 struct send_queue {
@@ -25,62 +21,65 @@ struct send_queue {
 	struct request **end;
 	u32 held; /* their number */
 	u32 requests; /* that have been accepted, and have not completed */
-	u32 number; /* of the request that the next segment is of */
 
-	/* A ring of the segments in flight, of which there are at most @slots. */
+	/* A ring of the segments in flight, of which there are at most @cap.max_send_wr. */
 	struct segment *segments;
 	u32 mask;
 	u32 head;
 	u32 tail;
-	u32 slots;
-	u32 reads; /* segments in flight that count against @reads_max */
-	u32 reads_max;
+	u32 signalled_end; /* after the last one that will complete */
+	u32 hidden; /* those that will, and that the program will not see */
 
-	struct ibv_qp_cap cap; /* as promised to the program */
+	/* Of READs and atomics, for each of which the responder has to keep a place. */
+	u32 read_segments; /* in flight */
+	u32 read_requests; /* as @requests */
+	u32 read_requests_peak;
+	u32 max_rd_atomic;
+
+	struct ibv_qp_cap cap; /* as the provider has given it */
 	struct ibv_sge *sges; /* for the segment that is being cut */
 	unsigned int signal_all; /* IBV_SEND_SIGNALED or 0 */
+	u32 opcodes; /* a bit for each that the provider is known to take */
+	u32 lenient_opcodes; /* the same, with flags that they have no use for */
 
 	bool paused;
-	bool failed; /* what waits is flushed when the NIC has flushed its part */
-	bool refused; /* the provider would not take the next segment of @first */
-	bool reported; /* the request @reported_number has had its error */
-	u32 reported_number;
+	bool blocked; /* the provider has refused @first, and is asked again after a completion */
+	bool refused; /* it has done so for good */
+	bool failed; /* the library flushes all requests by itself */
+	bool reported; /* the oldest request has had its error */
 
 	/* While requests wait: since when, and the peer's window_ns then. */
 	u64 held_since_ns;
 	u64 peer_window_ns;
 };
 
-/* @sq->slots is set. Returns 0 or ENOMEM. */
+/* Whether a completion is sure to come, and to make the library look at the QP again. */
+static inline bool send_queue_awaits_completion(const struct send_queue *sq)
+{
+	return sq->signalled_end - sq->head - 1 < sq->tail - sq->head;
+}
+
+/* Returns 0 or ENOMEM, and either way @sq is to be freed. */
 int send_queue_init(struct send_queue *sq, const struct ibv_qp_cap *cap, bool signal_all);
 void send_queue_free(struct send_queue *sq);
 
-/* Whether so many more requests fit. */
-bool send_queue_has_room(struct qp *qp, u32 count);
-
-/* Takes a request that fits. Returns 0 or the error for ibv_post_send(). Call engine_run() if it waits. */
-int send_queue_post(struct qp *qp, const struct ibv_send_wr *wr);
+/* As ibv_post_send(), but it posts nothing unless there is room for @least requests. */
+int send_queue_post(struct qp *qp, struct ibv_send_wr *wr, u32 least, struct ibv_send_wr **bad);
 
 /* Sends one segment of the QP whose turn it is. */
 void send_queue_release(struct peer *peer);
 
-/* Completions from a private CQ, with their timestamps or NULL. */
-void send_queue_complete(struct context *context, const struct ibv_wc *wcs, const u64 *ticks,
-			 int count);
+/* Sends the rest of the first @count requests that wait, without pacing, as far as they fit. */
+void send_queue_hurry(struct qp *qp, u32 count);
 
-void send_queue_pause(struct qp *qp, bool paused);
+/* Puts the QP into its peer's ring, or takes it out, after anything that may have changed. */
+void send_queue_update(struct qp *qp);
 
-/* The QP is in the error state. */
-void send_queue_fail(struct qp *qp);
-
-/* Drops all requests and segments without a completion, as a reset does. */
-void send_queue_clear(struct qp *qp);
+void send_queue_drop_first(struct qp *qp);
 
 void send_queue_move(struct qp *qp, struct peer *peer);
 
 /* Brings the QP's times of holding up to @now_ns. */
 void send_queue_account(struct qp *qp, u64 now_ns);
-
-u64 send_queue_inflight_bytes(const struct send_queue *sq);
 
 #endif

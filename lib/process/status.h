@@ -65,7 +65,6 @@ struct process_traffic {
 	u64 totals[POWERCC_TOTAL_COUNT];
 	u64 segments; /* work requests that went to the NIC */
 	u64 cut_requests;
-	u64 overruns; /* completions that were lost because the program's CQ was full */
 	u64 uncut_requests; /* long messages that had to leave whole, at line rate */
 	u64 uncut_bytes;
 	u64 stalls; /* times that a QP had requests at the NIC, and no completion, for many RTTs */

@@ -48,18 +48,36 @@ static void halve(struct powercc_histogram *histogram)
 	}
 }
 
-void powercc_histogram_add(struct powercc_histogram *histogram, u64 rtt_ns)
+static void add_weight(struct powercc_histogram *histogram, unsigned int step, u16 weight)
 {
-	unsigned int step = step_of(powercc_clamp(rtt_ns, POWERCC_RTT_MIN_NS, POWERCC_RTT_MAX_NS));
-
 	if (!histogram->total)
 		histogram->first_step = step;
 	else if (step < histogram->first_step)
 		lower(histogram, step);
 
 	histogram->weights[powercc_min(step - histogram->first_step,
-				       POWERCC_HISTOGRAM_BUCKETS - 1)] += POWERCC_SAMPLE_WEIGHT;
-	histogram->total += POWERCC_SAMPLE_WEIGHT;
+				       POWERCC_HISTOGRAM_BUCKETS - 1)] += weight;
+	histogram->total += weight;
 	if (histogram->total >= POWERCC_HISTOGRAM_SAMPLES * POWERCC_SAMPLE_WEIGHT)
 		halve(histogram);
+}
+
+void powercc_histogram_add(struct powercc_histogram *histogram, u64 rtt_ns)
+{
+	add_weight(histogram,
+		   step_of(powercc_clamp(rtt_ns, POWERCC_RTT_MIN_NS, POWERCC_RTT_MAX_NS)),
+		   POWERCC_SAMPLE_WEIGHT);
+}
+
+/* It scales both down first, as halving in between would favour the buckets that come last. */
+void powercc_histogram_merge(struct powercc_histogram *sum, const struct powercc_histogram *part)
+{
+	bool halves = sum->total + part->total >= POWERCC_HISTOGRAM_SAMPLES * POWERCC_SAMPLE_WEIGHT;
+
+	if (halves && sum->total > POWERCC_HISTOGRAM_BUCKETS)
+		halve(sum);
+	for (unsigned int bucket = 0; bucket < POWERCC_HISTOGRAM_BUCKETS; bucket++) {
+		if (part->weights[bucket] >> halves)
+			add_weight(sum, part->first_step + bucket, part->weights[bucket] >> halves);
+	}
 }

@@ -33,4 +33,6 @@ u64 powercc_histogram_bound_ns(const struct powercc_histogram *histogram, unsign
 
 void powercc_histogram_add(struct powercc_histogram *histogram, u64 rtt_ns);
 
+void powercc_histogram_merge(struct powercc_histogram *sum, const struct powercc_histogram *part);
+
 #endif

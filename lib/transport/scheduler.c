@@ -29,6 +29,23 @@
 /* What stays overtaken for so many samples in a row is stuck. */
 #define STILL_SAMPLES 8
 
+/* A first RTT that is less certain than this, and than half its length, is of no use. */
+#define FIRST_RTT_DOUBT_NS NSEC_PER_MSEC
+
+/* With one segment in flight, the link idles for an RTT after each. At this length, that is a tenth. */
+#define LONE_SEGMENT_WINDOWS 8
+
+/* At this much of the line rate, the flow has its path to itself. */
+#define FREE_PATH_PERMILLE 750
+
+/* A bond, a virtual function or an old libibverbs may report a fraction of the port's speed. */
+#define LINES_MAX 8
+
+static u64 lines_of(const struct powercc_scheduler *scheduler)
+{
+	return scheduler->capped ? 1 : LINES_MAX;
+}
+
 static u64 mtu_bytes(const struct powercc_scheduler *scheduler)
 {
 	return 1ULL << scheduler->mtu_shift;
@@ -37,13 +54,6 @@ static u64 mtu_bytes(const struct powercc_scheduler *scheduler)
 static u64 whole_packets(const struct powercc_scheduler *scheduler, u64 bytes)
 {
 	return powercc_max(bytes & -mtu_bytes(scheduler), mtu_bytes(scheduler));
-}
-
-static u64 wire_bytes(const struct powercc_scheduler *scheduler, u64 payload_bytes)
-{
-	u64 packets = 1 + (powercc_excess(payload_bytes, 1) >> scheduler->mtu_shift);
-
-	return payload_bytes + packets * POWERCC_HEADER_BYTES;
 }
 
 /* These follow from the law's state, and are needed far more often than that changes. */
@@ -62,24 +72,25 @@ static void read_law(struct powercc_scheduler *scheduler)
 	scheduler->segment_bytes = whole_packets(scheduler, bytes);
 	scheduler->window_bytes = powercc_max(powercc_law_window_bytes(law, &scheduler->params), 1);
 	scheduler->burst_bytes = powercc_law_burst_bytes(law, &scheduler->params);
+	scheduler->passing_bytes = powercc_min(scheduler->segment_bytes, scheduler->burst_bytes);
 	scheduler->credit_ns =
 		powercc_max(segment_ns + scheduler->poll_ns,
 			    powercc_send_time_ns(scheduler->burst_bytes, law->rate_bps));
 }
 
 void powercc_scheduler_init(struct powercc_scheduler *scheduler,
-			    const struct powercc_params *params, u32 mtu)
+			    const struct powercc_params *params, u32 mtu, bool capped)
 {
 	*scheduler = (struct powercc_scheduler){
 		.params = *params,
 		.mtu_shift = __builtin_ctz(mtu),
-		.lines = 1,
+		.capped = capped,
 	};
 	powercc_law_init(&scheduler->law, params);
 	read_law(scheduler);
 }
 
-static u64 rate_due_ns(const struct powercc_scheduler *scheduler)
+u64 powercc_scheduler_rate_due_ns(const struct powercc_scheduler *scheduler)
 {
 	return scheduler->paced_ns +
 	       powercc_send_time_ns(scheduler->paced_bytes, scheduler->law.rate_bps);
@@ -91,8 +102,8 @@ u64 powercc_scheduler_due_ns(const struct powercc_scheduler *scheduler)
 	if (scheduler->params.observe_only)
 		return 0;
 	if (powercc_scheduler_window_open(scheduler))
-		return rate_due_ns(scheduler);
-	return powercc_max(rate_due_ns(scheduler),
+		return powercc_scheduler_rate_due_ns(scheduler);
+	return powercc_max(powercc_scheduler_rate_due_ns(scheduler),
 			   scheduler->active_ns + powercc_probe_wait_ns(&scheduler->law));
 }
 
@@ -103,8 +114,9 @@ bool powercc_scheduler_offer(struct powercc_scheduler *scheduler, u64 now_ns)
 	if (scheduler->first)
 		return false;
 
-	busy_until_ns = powercc_max(rate_due_ns(scheduler), scheduler->active_ns) +
-			scheduler->law.last_rtt_ns;
+	busy_until_ns =
+		powercc_max(powercc_scheduler_rate_due_ns(scheduler), scheduler->active_ns) +
+		scheduler->law.last_rtt_ns;
 	if (now_ns > busy_until_ns &&
 	    powercc_law_resume(&scheduler->law, &scheduler->params, now_ns - busy_until_ns))
 		read_law(scheduler);
@@ -161,6 +173,19 @@ static bool wants_sample(const struct powercc_scheduler *scheduler)
 	       scheduler->sent_bytes - scheduler->timed_bytes >= scheduler->segment_bytes;
 }
 
+/* For a QP that can have only @most_segments in flight, which have to fill the window. */
+static u64 long_segment_bytes(const struct powercc_scheduler *scheduler, u64 most_segments)
+{
+	const struct powercc_law *law = &scheduler->law;
+	u64 bytes = powercc_div(scheduler->window_bytes, most_segments);
+
+	if (law->last_rtt_ns &&
+	    law->rate_bps >= powercc_permille(scheduler->params.line_rate_bps, FREE_PATH_PERMILLE))
+		bytes = powercc_max(bytes,
+				    powercc_div(LONE_SEGMENT_WINDOWS * bytes, most_segments));
+	return whole_packets(scheduler, bytes);
+}
+
 u64 powercc_scheduler_cut(const struct powercc_scheduler *scheduler, u64 payload_bytes,
 			  u64 most_segments)
 {
@@ -171,41 +196,62 @@ u64 powercc_scheduler_cut(const struct powercc_scheduler *scheduler, u64 payload
 		return payload_bytes;
 
 	if (most_segments < SEGMENTS_PER_WINDOW)
-		bytes = powercc_max(
-			bytes, whole_packets(scheduler,
-					     powercc_div(scheduler->window_bytes, most_segments)));
+		bytes = powercc_max(bytes, long_segment_bytes(scheduler, most_segments));
 	else if (wants_sample(scheduler))
 		bytes = mtu_bytes(scheduler);
 	return powercc_min(bytes, payload_bytes);
+}
+
+static void charge(struct powercc_scheduler *scheduler, struct powercc_queue *queue,
+		   u64 payload_bytes, u64 now_ns)
+{
+	scheduler->paced_ns = powercc_clamp(powercc_scheduler_rate_due_ns(scheduler),
+					    powercc_excess(now_ns, scheduler->credit_ns), now_ns);
+	scheduler->paced_bytes = 0;
+	scheduler->passed_bytes = 0;
+	if (queue->next)
+		queue->credit_bytes -= (s64)powercc_max(payload_bytes, POWERCC_HEADER_BYTES);
 }
 
 struct powercc_segment powercc_scheduler_sent(struct powercc_scheduler *scheduler,
 					      struct powercc_queue *queue, u64 payload_bytes,
 					      u64 now_ns)
 {
-	u64 bytes = wire_bytes(scheduler, payload_bytes);
+	u64 bytes = powercc_scheduler_wire_bytes(scheduler, payload_bytes);
 	u64 packet_bytes = powercc_min(bytes, mtu_bytes(scheduler) + POWERCC_HEADER_BYTES);
+	bool probes = !powercc_scheduler_window_open(scheduler);
 	/* A short packet gives too low a base RTT, but that is better than none. */
-	bool timed = wants_sample(scheduler) &&
+	bool timed = wants_sample(scheduler) && !queue->uncut && !queue->probation &&
 		     (powercc_is_full_size(packet_bytes, scheduler->full_bytes) ||
-		      !scheduler->law.last_rtt_ns || !powercc_scheduler_window_open(scheduler));
+		      !scheduler->law.last_rtt_ns || probes);
+	struct powercc_segment segment = powercc_scheduler_count(scheduler, queue, bytes);
 
-	scheduler->paced_ns = powercc_clamp(rate_due_ns(scheduler),
-					    powercc_excess(now_ns, scheduler->credit_ns), now_ns);
+	charge(scheduler, queue, payload_bytes, now_ns);
 	scheduler->paced_bytes = bytes;
-	scheduler->small_bytes = 0;
 	scheduler->active_ns = now_ns;
 	scheduler->extra_bytes =
 		powercc_max(bytes, scheduler->segment_bytes) - mtu_bytes(scheduler);
 	scheduler->full_bytes = powercc_recent_peak(scheduler->full_bytes, packet_bytes);
-	scheduler->sent_bytes += bytes;
-	if (timed)
+	if (timed) {
 		scheduler->timed_bytes = scheduler->sent_bytes;
-
+		segment.sent_ns = now_ns;
+	}
 	queue->end_bytes = scheduler->sent_bytes;
-	if (queue->next)
-		queue->credit_bytes -= (s64)powercc_max(payload_bytes, POWERCC_HEADER_BYTES);
-	return (struct powercc_segment){ scheduler->sent_bytes, timed ? now_ns : 0, bytes };
+	queue->probes += probes && queue->probes < POWERCC_PROBES_MAX;
+	return segment;
+}
+
+struct powercc_segment powercc_scheduler_sent_uncut(struct powercc_scheduler *scheduler,
+						    struct powercc_queue *queue, u64 payload_bytes,
+						    u64 now_ns)
+{
+	charge(scheduler, queue, payload_bytes, now_ns);
+	if (scheduler->capped)
+		scheduler->paced_ns +=
+			powercc_send_time_ns(powercc_scheduler_wire_bytes(scheduler, payload_bytes),
+					     scheduler->params.line_rate_bps);
+	queue->uncut++;
+	return (struct powercc_segment){ .uncut = true };
 }
 
 /* One long gap, such as a preemption, must not buy a burst. */
@@ -249,7 +295,7 @@ static bool was_lost(const struct powercc_scheduler *scheduler, u64 rtt_ns)
  */
 static void excuse_stuck_qps(struct powercc_scheduler *scheduler)
 {
-	u64 bytes = scheduler->acked_bytes - scheduler->completed_bytes;
+	u64 bytes = powercc_excess(scheduler->acked_bytes, scheduler->completed_bytes);
 
 	if (bytes != scheduler->overtaken_bytes)
 		scheduler->still_samples = 0;
@@ -268,12 +314,21 @@ static bool may_speed_up(const struct powercc_scheduler *scheduler)
 	       scheduler->acked_bytes <= scheduler->completed_bytes + scheduler->excused_bytes;
 }
 
+/* A late poll would make its own delay the base RTT, from which the first rate follows. */
+static bool is_vague_start(const struct powercc_scheduler *scheduler,
+			   const struct powercc_segment *segment, u64 earliest_ns, u64 latest_ns)
+{
+	return !scheduler->law.last_rtt_ns &&
+	       latest_ns - earliest_ns >
+		       powercc_max(earliest_ns - segment->sent_ns, FIRST_RTT_DOUBT_NS);
+}
+
 static void lose(struct powercc_scheduler *scheduler)
 {
 	scheduler->cut_bytes = scheduler->sent_bytes;
 	scheduler->sampled_bytes = scheduler->completed_bytes;
 	scheduler->losses += scheduler->losses < LOSSES_MAX;
-	powercc_law_loss(&scheduler->law, &scheduler->params, scheduler->lines);
+	powercc_law_loss(&scheduler->law, &scheduler->params, lines_of(scheduler));
 	read_law(scheduler);
 }
 
@@ -282,7 +337,8 @@ u64 powercc_scheduler_sample(struct powercc_scheduler *scheduler,
 			     u64 earliest_ns, u64 latest_ns)
 {
 	struct powercc_law *law = &scheduler->law;
-	u64 bytes = wire_bytes(scheduler, powercc_max(payload_bytes, mtu_bytes(scheduler)));
+	u64 bytes = powercc_scheduler_wire_bytes(scheduler,
+						 powercc_max(payload_bytes, mtu_bytes(scheduler)));
 	u64 round_end = law->round_end;
 	const struct powercc_ack ack = {
 		.now_ns = latest_ns,
@@ -292,7 +348,7 @@ u64 powercc_scheduler_sample(struct powercc_scheduler *scheduler,
 		.ack_seq = segment->end_bytes,
 		.snd_nxt = scheduler->sent_bytes,
 		.bytes = scheduler->completed_bytes - scheduler->sampled_bytes,
-		.qps = scheduler->lines,
+		.qps = lines_of(scheduler),
 		.step_ns = powercc_max(scheduler->poll_ns, STEP_MIN_NS),
 		.app_limited = !may_speed_up(scheduler),
 	};
@@ -300,7 +356,8 @@ u64 powercc_scheduler_sample(struct powercc_scheduler *scheduler,
 	excuse_stuck_qps(scheduler);
 	/* One overflow makes the NIC send again all that was in flight. */
 	if (segment->end_bytes <= scheduler->cut_bytes ||
-	    powercc_scheduler_is_overdue(scheduler, segment))
+	    powercc_scheduler_is_overdue(scheduler, segment) ||
+	    is_vague_start(scheduler, segment, earliest_ns, latest_ns))
 		return ack.rtt_ns;
 	if (was_lost(scheduler, ack.rtt_ns)) {
 		lose(scheduler);

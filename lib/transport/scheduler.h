@@ -11,6 +11,9 @@
  * Bytes are numbered as in peer.h, across the QPs. The NIC repairs losses without a word. A loss shows
  * only as an RTT that has doubled, or as a segment that those of other QPs overtake. Such a segment
  * stays in the window, as the NIC will send it again, unpaced.
+ *
+ * A long message that cannot be cut stays outside the law. It leaves at line rate whenever it is
+ * posted, and its completion time cannot tell a queue from the message's own length.
  */
 #ifndef POWERCC_SCHEDULER_H
 #define POWERCC_SCHEDULER_H
@@ -23,19 +26,33 @@
 /* A request of up to this size is small: reading the clock for it would cost too much. */
 #define POWERCC_SMALL_BYTES 256
 
+/* A message that cannot be cut is paced up to this size, which is about two initial windows. */
+#define POWERCC_WHOLE_BYTES_MAX 32768
+
+/* Probes that a QP sends past a full window. After a timeout, the NIC sends them all again at once. */
+#define POWERCC_PROBES_MAX 2
+
+/* A slow receiver counts as normal again when it has taken so many messages in a row in time. */
+#define POWERCC_PROBATION_MESSAGES 32
+
 /* A QP, as the scheduler sees it. All zeroes is one that has not sent. */
 struct powercc_queue {
 	struct powercc_queue *next; /* in the ring of those that wait, or NULL */
 	struct powercc_queue *prev;
 	s64 credit_bytes; /* left of its turn; a message that cannot be cut leaves a debt */
 	u64 end_bytes; /* the number after its last byte */
+	u64 unsignalled_bytes; /* enter the window with its next segment that has a completion */
+	u32 uncut; /* long messages in flight */
+	u8 probes; /* since its last completion */
+	u8 probation; /* while not 0, its receiver counts as slow */
 };
 
 /* The owner keeps this until the segment completes. All zeroes makes the completion say nothing. */
 struct powercc_segment {
 	u64 end_bytes;
 	u64 sent_ns; /* 0 unless it is timed */
-	u64 bytes; /* with headers */
+	u32 bytes; /* with headers, as far as they fill the window */
+	bool uncut;
 };
 
 /**
@@ -52,21 +69,22 @@ struct powercc_segment {
  * @overtaken_bytes: How much was overtaken at the last sample.
  * @excused_bytes: How much of that is taken for stuck, and does not fill the window.
  * @paced_ns: When the last segment was due.
- * @paced_bytes: Its size, and that of the small requests since.
- * @small_bytes: The size of those alone.
+ * @paced_bytes: Its size, and that of the requests that have passed since.
+ * @passed_bytes: The size of those alone.
  * @active_ns: When it left.
  * @extra_bytes: By how much it, or a usual segment, is longer than a packet.
  * @window_bytes: The law's window.
  * @burst_bytes: The longest request that goes whole on an idle path.
+ * @passing_bytes: How much may pass between two readings of the clock.
  * @segment_bytes: The payload of a segment.
  * @poll_ns: The usual time between two of the owner's polls.
  * @credit_ns: How much lateness or idle time may be made up.
  * @base_bytes: The size of the segment that gave the base RTT.
  * @full_bytes: The size of the longest recent packet.
  * @mtu_shift: A packet's payload is 2 to this power.
- * @lines: The rate may reach this many times the line rate. The owner may change it.
  * @still_samples: How many in a row have found @overtaken_bytes unchanged.
  * @losses: How many in a row, with no sample between them.
+ * @capped: The line rate is a limit that the user has set, and not just what the port reports.
  * @backlogged: A QP has had to wait in the law's present round.
  *
  * Its owner serialises all calls on it and on its queues.
@@ -87,12 +105,13 @@ struct powercc_scheduler {
 
 	u64 paced_ns;
 	u64 paced_bytes;
-	u64 small_bytes;
+	u64 passed_bytes;
 	u64 active_ns;
 	u64 extra_bytes;
 
 	u64 window_bytes;
 	u64 burst_bytes;
+	u64 passing_bytes;
 	u64 segment_bytes;
 	u64 poll_ns;
 	u64 credit_ns;
@@ -100,15 +119,15 @@ struct powercc_scheduler {
 	u64 base_bytes;
 	u32 full_bytes;
 	u8 mtu_shift;
-	u8 lines;
 	u8 still_samples;
 	u8 losses;
+	bool capped;
 	bool backlogged;
 };
 
 /* @mtu is a power of two. */
 void powercc_scheduler_init(struct powercc_scheduler *scheduler,
-			    const struct powercc_params *params, u32 mtu);
+			    const struct powercc_params *params, u32 mtu, bool capped);
 
 /* A segment counts until its last packet is acknowledged, so there is room for one more. */
 static inline bool powercc_scheduler_window_open(const struct powercc_scheduler *scheduler)
@@ -119,36 +138,79 @@ static inline bool powercc_scheduler_window_open(const struct powercc_scheduler 
 }
 
 /*
- * Whether a small request may go at once, with powercc_scheduler_sent_small(). Now and then one has
- * to take the way of all others, which holds the small ones to the rate as well.
+ * Whether a request may go at once, without a reading of the clock. Now and then one has to take the
+ * way of all others, which holds those that pass to the rate as well. A small request of an @idle QP
+ * waits neither for other QPs nor for the window, which stuck QPs may have filled.
  */
-static inline bool powercc_scheduler_passes_small(const struct powercc_scheduler *scheduler)
+static inline bool powercc_scheduler_passes(const struct powercc_scheduler *scheduler,
+					    u64 payload_bytes, bool idle)
 {
-	return !scheduler->first && scheduler->small_bytes < POWERCC_INITIAL_WINDOW_BYTES &&
-	       powercc_scheduler_window_open(scheduler);
+	bool small = payload_bytes <= POWERCC_SMALL_BYTES;
+
+	if (scheduler->passed_bytes + payload_bytes >=
+	    (small ? POWERCC_INITIAL_WINDOW_BYTES : scheduler->passing_bytes))
+		return false;
+	return (small && idle) || (!scheduler->first && powercc_scheduler_window_open(scheduler));
 }
 
-static inline struct powercc_segment
-powercc_scheduler_sent_small(struct powercc_scheduler *scheduler, u64 payload_bytes)
+/* Numbers the next @bytes. Those to a slow receiver would hold the window shut, so they stay out. */
+static inline struct powercc_segment powercc_scheduler_count(struct powercc_scheduler *scheduler,
+							     struct powercc_queue *queue, u64 bytes)
 {
-	u64 bytes = payload_bytes + POWERCC_HEADER_BYTES;
-
-	scheduler->small_bytes += bytes;
-	scheduler->paced_bytes += bytes;
+	bytes += queue->unsignalled_bytes;
+	queue->unsignalled_bytes = 0;
 	scheduler->sent_bytes += bytes;
-	return (struct powercc_segment){ scheduler->sent_bytes, 0, bytes };
+	if (queue->probation)
+		scheduler->completed_bytes += bytes;
+	return (struct powercc_segment){ .end_bytes = scheduler->sent_bytes,
+					 .bytes = queue->probation ? 0 : bytes };
 }
 
-/*
- * Whether later segments have left this one well behind. It then gives no sample. If it is a QP's
- * oldest, the QP is to stay out of the ring: it is retransmitting, or its receiver does not answer.
- */
+static inline u64 powercc_scheduler_wire_bytes(const struct powercc_scheduler *scheduler,
+					       u64 payload_bytes)
+{
+	u64 packets = 1 + (powercc_excess(payload_bytes, 1) >> scheduler->mtu_shift);
+
+	return payload_bytes + packets * POWERCC_HEADER_BYTES;
+}
+
+/* For a request that passes. Only one that is @signalled needs a completion. */
+static inline struct powercc_segment powercc_scheduler_passed(struct powercc_scheduler *scheduler,
+							      struct powercc_queue *queue,
+							      u64 payload_bytes, bool signalled)
+{
+	u64 bytes = powercc_scheduler_wire_bytes(scheduler, payload_bytes);
+
+	scheduler->passed_bytes += bytes;
+	scheduler->paced_bytes += bytes;
+	if (signalled)
+		return powercc_scheduler_count(scheduler, queue, bytes);
+	queue->unsignalled_bytes += bytes;
+	return (struct powercc_segment){};
+}
+
+/* Whether later segments have left this one well behind. It then gives no sample. */
 static inline bool powercc_scheduler_is_overdue(const struct powercc_scheduler *scheduler,
 						const struct powercc_segment *segment)
 {
 	return segment->end_bytes &&
 	       segment->end_bytes + scheduler->window_bytes / 2 < scheduler->acked_bytes;
 }
+
+/*
+ * Whether a QP whose @oldest segment in flight is this one is to stay out of the ring until its next
+ * completion: it is retransmitting, or its receiver does not answer.
+ */
+static inline bool powercc_scheduler_is_stuck(const struct powercc_scheduler *scheduler,
+					      const struct powercc_queue *queue,
+					      const struct powercc_segment *oldest)
+{
+	return queue->probes >= POWERCC_PROBES_MAX ||
+	       powercc_scheduler_is_overdue(scheduler, oldest);
+}
+
+/* When the rate alone allows the next segment. */
+u64 powercc_scheduler_rate_due_ns(const struct powercc_scheduler *scheduler);
 
 /* A QP that was not waiting has a request. Returns whether it may send without joining the ring. */
 bool powercc_scheduler_offer(struct powercc_scheduler *scheduler, u64 now_ns);
@@ -170,17 +232,36 @@ struct powercc_queue *powercc_scheduler_turn(struct powercc_scheduler *scheduler
 u64 powercc_scheduler_cut(const struct powercc_scheduler *scheduler, u64 payload_bytes,
 			  u64 most_segments);
 
-/* @now_ns is from before the post. */
+/* @now_ns is from before the post. The segment needs a completion. */
 struct powercc_segment powercc_scheduler_sent(struct powercc_scheduler *scheduler,
 					      struct powercc_queue *queue, u64 payload_bytes,
 					      u64 now_ns);
 
+/* The same for a message past POWERCC_WHOLE_BYTES_MAX that cannot be cut. It needs no completion. */
+struct powercc_segment powercc_scheduler_sent_uncut(struct powercc_scheduler *scheduler,
+						    struct powercc_queue *queue, u64 payload_bytes,
+						    u64 now_ns);
+
 /* Once for each segment, when it has completed or been given up, and before it gives a sample. */
 static inline void powercc_scheduler_completed(struct powercc_scheduler *scheduler,
+					       struct powercc_queue *queue,
 					       const struct powercc_segment *segment)
 {
 	scheduler->acked_bytes = powercc_max(scheduler->acked_bytes, segment->end_bytes);
 	scheduler->completed_bytes += segment->bytes;
+	queue->uncut -= segment->uncut;
+	queue->probes = 0;
+}
+
+/* A segment that took a receive has completed. If it is overdue, RNR NAKs have probably delayed it. */
+static inline void powercc_scheduler_received(const struct powercc_scheduler *scheduler,
+					      struct powercc_queue *queue,
+					      const struct powercc_segment *segment)
+{
+	if (powercc_scheduler_is_overdue(scheduler, segment))
+		queue->probation = POWERCC_PROBATION_MESSAGES;
+	else if (queue->probation)
+		queue->probation--;
 }
 
 /* A timed segment was found by a poll that came @gap_ns after the one before. */

@@ -53,6 +53,8 @@ test_install_from_a_clone() {
 		usr/local/bin/powercc
 		usr/local/include/powercc_netlink.h
 		usr/local/lib/libosmpowercc.so
+		usr/local/lib/libpowercc-verbs-ibverbs.so
+		usr/local/lib/libpowercc-verbs-mlx5.so
 		usr/local/lib/libpowercc-verbs.so
 		usr/local/lib/systemd/system/powercc.service
 		usr/local/lib/udev/rules.d/90-powercc.rules
@@ -143,7 +145,7 @@ test_install_names_what_it_skipped() {
 	expect "the summary" "$(tail -n 2 output | xargs)" \
 		"Installed: verbs plugin man Not installed, since this machine cannot build it: command module"
 	expect "the files" "$(files stage -type f ! -path '*/share/*')" \
-		"usr/local/lib/libosmpowercc.so usr/local/lib/libpowercc-verbs.so"
+		"$(echo usr/local/lib/lib{osmpowercc,powercc-verbs{-ibverbs,-mlx5,}}.so)"
 
 	expect_failure 2 "Nothing was installed" in_clone install DESTDIR="$PWD/none" KDIR=/nonexistent PARTS=module
 	[[ ! -e none ]]

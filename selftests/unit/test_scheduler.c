@@ -22,7 +22,7 @@ static u64 complete(struct powercc_segment segment, u64 bytes, u64 least_ns, u64
 {
 	assert_true(segment.sent_ns);
 	now_ns = segment.sent_ns + most_ns;
-	powercc_scheduler_completed(&scheduler, &segment);
+	powercc_scheduler_completed(&scheduler, &queues[0], &segment);
 	return powercc_scheduler_sample(&scheduler, &segment, bytes, segment.sent_ns + least_ns,
 					now_ns);
 }
@@ -38,7 +38,7 @@ static void start(void)
 
 	now_ns = 1 * MS;
 	memset(queues, 0, sizeof(queues));
-	powercc_scheduler_init(&scheduler, &params, MTU);
+	powercc_scheduler_init(&scheduler, &params, MTU, false);
 	round_trip(MTU, RTT_NS, RTT_NS);
 }
 

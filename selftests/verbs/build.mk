@@ -27,13 +27,13 @@ $(foreach variant,$(VERBS_VARIANTS),$(eval $(call verbs_rules,$(variant))))
 
 build/verbs/plain/libpowercc-verbs.so: build/libpowercc-verbs.so
 	@mkdir -p $(@D)
-	cp $< $@
+	cp $(<:.so=-*.so) $< $(@D)
 
 build/verbs/asan/libpowercc-verbs.so: $(call verbs_inputs,asan)
-	$(call link,asan,$(VERBS_FLAGS))
+	$(call link_verbs,asan)
 
 build/verbs/tsan/libpowercc-verbs.so: $(call verbs_inputs,tsan)
-	$(call link,tsan,$(VERBS_FLAGS))
+	$(call link_verbs,tsan)
 
 build/verbs/plain/loaded: $(call objects,plain,$(addprefix selftests/verbs/,random loader)) \
 		$(call differential_inputs,plain)

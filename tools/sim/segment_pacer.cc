@@ -46,7 +46,7 @@ class SegmentPacer : public NicPacer, public powercc_queue
 			const Segment &segment = segments.front();
 			u64 seen_ns = (now() + qp.network.noise()) / NS;
 
-			powercc_scheduler_completed(&shared.state, &segment.paced);
+			powercc_scheduler_completed(&shared.state, this, &segment.paced);
 			if (segment.paced.sent_ns)
 				powercc_scheduler_sample(&shared.state, &segment.paced,
 							 segment.bytes, seen_ns, seen_ns);
@@ -99,7 +99,7 @@ class SegmentPacer : public NicPacer, public powercc_queue
 	{
 		return bytes_left() && segments.size() < SLOTS &&
 		       (segments.empty() ||
-			!powercc_scheduler_is_overdue(&shared.state, &segments.front().paced));
+			!powercc_scheduler_is_stuck(&shared.state, this, &segments.front().paced));
 	}
 
 	void update_turn()
@@ -117,7 +117,7 @@ class SegmentPacer : public NicPacer, public powercc_queue
 
 Scheduler::Scheduler(const powercc_params &params)
 {
-	powercc_scheduler_init(&state, &params, MTU_BYTES);
+	powercc_scheduler_init(&state, &params, MTU_BYTES, false);
 }
 
 void Scheduler::serve()

@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <stdlib.h>
+
+#include <util/clock.h>
+
+#include "pages.h"
+#include "polling.h"
+#include "qp.h"
+
+/*
+ * The thread looks for completions this often in an RTT, or in the time since the last one if that is
+ * longer. The bounds keep its CPU time low, and the wait of a QP that was stuck short.
+ */
+#define LOOKS_PER_RTT 16
+#define LOOK_GAP_MIN_NS (20 * NSEC_PER_USEC)
+#define LOOK_GAP_MAX_NS (10 * NSEC_PER_MSEC)
+
+static struct pacer *pacer_create(struct context *context)
+{
+	struct pacer *pacer = calloc_pages(sizeof(*pacer));
+
+	if (!pacer || peers_init(&pacer->peers)) {
+		free(pacer);
+		return NULL;
+	}
+	pacer->may_be_cancelled = context->device->provider->software;
+	pacer->wake_ns = U64_MAX;
+	pacer->context = context;
+	pacer->clock = context->device->clock;
+	pacer->next = context->pacers;
+	context->pacers = pacer;
+	return pacer;
+}
+
+static bool is_shared(const struct context *context)
+{
+	return context->device->choices.given[POWERCC_SETTING_line_rate_bps];
+}
+
+int pacer_attach(struct context *context, struct cq *cq)
+{
+	struct pacer *pacer = is_shared(context) ? context->pacers : context->free_pacers;
+
+	if (pacer)
+		context->free_pacers = pacer->next_free;
+	cq->pacer = pacer ?: pacer_create(context);
+	if (!cq->pacer)
+		return ENOMEM;
+
+	pacer_lock(cq->pacer);
+	cq->next = cq->pacer->cqs;
+	cq->pacer->cqs = cq;
+	pacer_unlock(cq->pacer);
+	return 0;
+}
+
+void pacer_detach(struct cq *cq)
+{
+	struct pacer *pacer = cq->pacer;
+	struct context *context = pacer->context;
+	struct cq **link = &pacer->cqs;
+
+	pacer_lock(pacer);
+	while (*link != cq)
+		link = &(*link)->next;
+	*link = cq->next;
+	pacer_unlock(pacer);
+	if (is_shared(context))
+		return;
+	pacer->next_free = context->free_pacers;
+	context->free_pacers = pacer;
+}
+
+void pacers_free(struct context *context)
+{
+	while (context->pacers) {
+		struct pacer *pacer = context->pacers;
+
+		context->pacers = pacer->next;
+		peers_free(&pacer->peers);
+		free(pacer);
+	}
+}
+
+u64 pacer_now_ns(struct pacer *pacer)
+{
+	pacer->now_ns = clock_ns();
+	return pacer->now_ns;
+}
+
+/* The clock has been read. A post may take long on Soft-RoCE. */
+static void release(struct pacer *pacer)
+{
+	struct peer *peer;
+
+	while ((peer = peers_first(&pacer->peers)) && peer->due_ns <= pacer->now_ns) {
+		send_queue_release(peer);
+		pacer->progress_ns = pacer_now_ns(pacer);
+	}
+}
+
+static u64 next_look_ns(const struct pacer *pacer, const struct peer *first)
+{
+	u64 rtt_ns =
+		first && first->scheduler.law.last_rtt_ns ? first->scheduler.law.base_rtt_ns : 0;
+	u64 gap_ns = powercc_max(rtt_ns, pacer->now_ns - pacer->progress_ns) / LOOKS_PER_RTT;
+
+	return pacer->now_ns + powercc_clamp(gap_ns, LOOK_GAP_MIN_NS, LOOK_GAP_MAX_NS);
+}
+
+static void plan(struct pacer *pacer)
+{
+	const struct peer *first = peers_first(&pacer->peers);
+	u64 wake_ns = pacer->polled_ns + PACER_POLL_GAP_NS;
+
+	if (wake_ns <= pacer->now_ns) {
+		wake_ns = first ? first->due_ns : U64_MAX;
+		/* On an armed CQ, each completion wakes the thread or the program. */
+		if (pacer->cqs->next || pacer->cqs->events.wanted != ARMED)
+			wake_ns = powercc_min(wake_ns, next_look_ns(pacer, first));
+	}
+	if (wake_ns < pacer->wake_ns)
+		pacer_thread_wake_by(pacer, wake_ns);
+}
+
+static void reap_others(struct pacer *pacer, const struct cq *emptied)
+{
+	for (struct cq *cq = pacer->cqs; cq; cq = cq->next) {
+		if (cq != emptied && cq->awaited && cq_is_filtered(cq))
+			poll_aside(cq);
+		else if (cq != emptied && pacer_needs_clock(pacer))
+			cq->emptied_ns = pacer_now_ns(pacer);
+	}
+}
+
+static void follow_up(struct pacer *pacer)
+{
+	release(pacer);
+	if (pacer->waiting_qps)
+		plan(pacer);
+}
+
+void pacer_run(struct pacer *pacer)
+{
+	reap_others(pacer, NULL);
+	follow_up(pacer);
+}
+
+void pacer_poll(struct pacer *pacer, const struct cq *emptied)
+{
+	reap_others(pacer, emptied);
+	pacer->polled_ns = pacer->now_ns;
+	follow_up(pacer);
+}
+
+void pacer_assist(struct pacer *pacer)
+{
+	if (!__atomic_load_n(&pacer->waiting_qps, __ATOMIC_RELAXED))
+		return;
+	pacer_lock(pacer);
+	pacer_poll(pacer, NULL);
+	pacer_unlock(pacer);
+}

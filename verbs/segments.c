@@ -1,0 +1,281 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "route.h"
+#include "segments.h"
+
+/* A wr_id from before an error or a reset is known for so many lengths of the ring. */
+#define RINGS_REMEMBERED 4
+
+static struct segment *segment_at(const struct send_queue *sq, u32 number)
+{
+	return &sq->segments[number & sq->mask];
+}
+
+static inline void uncount(struct qp *qp, const struct segment *segment)
+{
+	struct send_queue *sq = &qp->sq;
+	struct cq *cq = qp->cq;
+
+	sq->read_segments -= request_takes_read_slot(segment->opcode);
+	if (segment->signalled || segment->paced.uncut)
+		powercc_scheduler_completed(&qp->peer->scheduler, &sq->turn, &segment->paced);
+	if (!segment->signalled)
+		return;
+	sq->hidden -= segment->hidden;
+	cq->awaited--;
+	cq->hidden -= segment->hidden;
+	cq->stamped -= segment->stamped;
+	qp->pacer->timed_segments -= segment->paced.sent_ns != 0;
+}
+
+static inline void end_request(struct send_queue *sq, u32 opcode)
+{
+	sq->requests--;
+	sq->read_requests -= request_takes_read_slot(opcode);
+	sq->reported = false;
+}
+
+/* Ends the oldest segment. Its place is not used again before the next post. */
+static inline struct segment *retire(struct qp *qp)
+{
+	struct segment *segment = segment_at(&qp->sq, qp->sq.head++);
+
+	uncount(qp, segment);
+	if (segment->last)
+		end_request(&qp->sq, segment->opcode);
+	return segment;
+}
+
+void segments_undo(struct qp *qp)
+{
+	struct send_queue *sq = &qp->sq;
+	const struct segment *segment = segment_at(sq, --sq->tail);
+
+	uncount(qp, segment);
+	qp->traffic.segments--;
+	qp->sent_bytes -= segment->bytes;
+	sq->signalled_end = sq->tail;
+	while (sq->signalled_end != sq->head && !segment_at(sq, sq->signalled_end - 1)->signalled)
+		sq->signalled_end--;
+}
+
+/* A thread that has slept until the completion sees it at once, but for the host's jitter. */
+static __attribute__((noinline)) void take_sample(struct qp *qp, const struct segment *segment,
+						  const struct completion_extras *extras)
+{
+	struct powercc_scheduler *scheduler = &qp->peer->scheduler;
+	const struct cq *cq = qp->cq;
+	u64 earliest_ns = powercc_max(cq->emptied_ns, segment->paced.sent_ns);
+	u64 latest_ns = qp->pacer->now_ns;
+	bool stamped = extras && segment->stamped;
+
+	powercc_scheduler_polled(
+		scheduler,
+		cq->woken ? 0 : powercc_min(latest_ns - cq->emptied_ns, PACER_POLL_GAP_NS));
+	if (stamped)
+		latest_ns = nic_clock_to_host_ns(&qp->pacer->clock, extras->ticks, earliest_ns,
+						 latest_ns);
+	if (stamped || cq->woken)
+		earliest_ns = latest_ns;
+	powercc_histogram_add(&qp->rtts,
+			      powercc_scheduler_sample(scheduler, &segment->paced, segment->bytes,
+						       earliest_ns, latest_ns));
+}
+
+/* By making the QP ready, by a new rate or by opening the window. */
+static bool may_change_schedule(const struct qp *qp, const struct segment *segment)
+{
+	return (qp->sq.first && !qp->sq.turn.next) ||
+	       (qp->peer->place && (segment->paced.sent_ns || qp->peer->full_since_ns));
+}
+
+/* Each of these two returns whether the program gets the completion. */
+static inline bool succeed(struct qp *qp, struct ibv_wc *wc, const struct completion_extras *extras)
+{
+	const struct segment *segment = retire(qp);
+
+	qp->traffic.totals[POWERCC_TOTAL_delivered_bytes] += segment->bytes;
+	qp->last_completion_ns = qp->pacer->now_ns;
+	if (segment->paced.sent_ns && segment->paced.end_bytes)
+		take_sample(qp, segment, extras);
+	if (segment->last && request_takes_receive(segment->opcode))
+		powercc_scheduler_received(&qp->peer->scheduler, &qp->sq.turn, &segment->paced);
+	if (qp->pacer->waiting_qps && may_change_schedule(qp, segment)) {
+		qp->sq.blocked = false;
+		send_queue_update(qp);
+	}
+
+	wc->wr_id = segment->wr_id;
+	/* mlx5 sets this flag for a send only in the plain poll that the program thinks it has made. */
+	if (extras && !qp->cq->polls_extended &&
+	    (segment->opcode == IBV_WR_RDMA_WRITE_WITH_IMM ||
+	     segment->opcode == IBV_WR_SEND_WITH_IMM))
+		wc->wc_flags |= IBV_WC_WITH_IMM;
+	/* Some providers give the length of a WRITE too. */
+	if (segment->cut && wc->byte_len == segment->bytes)
+		wc->byte_len = segment->request_bytes;
+	return segment->signalled && !segment->hidden;
+}
+
+/* A request has one error, however many segments it has. */
+static __attribute__((noinline)) bool fail(struct qp *qp, struct ibv_wc *wc)
+{
+	bool reported = qp->sq.reported;
+
+	qp->sq.reported = true;
+	wc->wr_id = retire(qp)->wr_id;
+	segments_fail(qp);
+	return !reported;
+}
+
+static inline bool complete(const struct cq *cq, struct ibv_wc *wc,
+			    const struct completion_extras *extras)
+{
+	u64 id = wc->wr_id ^ SEGMENT_ID_MASK;
+	struct qp *qp = id >> 32 < cq->qp_room ? cq->qps[id >> 32] : NULL;
+	struct send_queue *sq;
+	u32 age;
+
+	if (!qp || qp->qpn != wc->qp_num)
+		return true;
+
+	sq = &qp->sq;
+	age = sq->tail - 1 - (u32)id;
+	if (age >= sq->tail - sq->head)
+		return age / RINGS_REMEMBERED > sq->mask;
+
+	while (sq->head != (u32)id)
+		qp->traffic.totals[POWERCC_TOTAL_delivered_bytes] += retire(qp)->bytes;
+	return wc->status ? fail(qp, wc) : succeed(qp, wc, extras);
+}
+
+int segments_complete(struct cq *cq, struct ibv_wc *wcs, struct completion_extras *extras,
+		      int count)
+{
+	int kept = 0;
+
+	for (int i = 0; i < count; i++) {
+		if (!complete(cq, &wcs[i], extras ? &extras[i] : NULL))
+			continue;
+		if (kept != i) {
+			wcs[kept] = wcs[i];
+			if (extras)
+				extras[kept] = extras[i];
+		}
+		kept++;
+	}
+	return kept;
+}
+
+void segments_fail(struct qp *qp)
+{
+	struct cq *cq = qp->cq;
+
+	if (!qp->sq.failed) {
+		qp->sq.failed = true;
+		route_forget(qp);
+		send_queue_update(qp);
+	}
+	if (qp->needs_flush)
+		return;
+	qp->needs_flush = true;
+	qp->next_failed = cq->failed_qps;
+	cq->failed_qps = qp;
+}
+
+static void report(struct qp *qp, u64 wr_id, enum ibv_wc_status status)
+{
+	struct cq *cq = qp->cq;
+
+	if (qp->sq.reported)
+		return;
+	qp->sq.reported = true;
+	cq->aside[cq->tail++ & cq->mask] = (struct completion){
+		.wc = { .wr_id = wr_id, .status = status, .qp_num = qp->qpn },
+		.extras.ticks = qp->pacer->clock.ticks,
+	};
+	cq->unannounced++;
+}
+
+static void drop_first(struct qp *qp)
+{
+	end_request(&qp->sq, qp->sq.first->wr.opcode);
+	send_queue_drop_first(qp);
+}
+
+/* The error of a request that the provider has refused comes after those of the segments before it. */
+static void flush(struct qp *qp)
+{
+	struct send_queue *sq = &qp->sq;
+
+	while (sq->head != sq->tail) {
+		report(qp, segment_at(sq, sq->head)->wr_id, IBV_WC_WR_FLUSH_ERR);
+		retire(qp);
+	}
+	while (sq->first) {
+		report(qp, sq->first->wr.wr_id,
+		       sq->refused ? IBV_WC_LOC_QP_OP_ERR : IBV_WC_WR_FLUSH_ERR);
+		sq->refused = false;
+		drop_first(qp);
+	}
+}
+
+/* Without memory, the next poll tries again. */
+void segments_flush(struct cq *cq)
+{
+	u32 before = cq_aside_count(cq);
+	struct qp *qp;
+
+	while ((qp = cq->failed_qps) && !cq_reserve(cq, qp->sq.requests)) {
+		cq->failed_qps = qp->next_failed;
+		qp->needs_flush = false;
+		flush(qp);
+	}
+	if (cq_aside_count(cq) != before)
+		events_raise(cq);
+}
+
+void segments_clear(struct qp *qp)
+{
+	struct send_queue *sq = &qp->sq;
+	struct qp **link = &qp->cq->failed_qps;
+
+	while (qp->needs_flush && *link != qp)
+		link = &(*link)->next_failed;
+	if (qp->needs_flush)
+		*link = qp->next_failed;
+	qp->needs_flush = false;
+
+	pacer_now_ns(qp->pacer);
+	while (sq->head != sq->tail)
+		retire(qp);
+	while (sq->first)
+		drop_first(qp);
+	sq->signalled_end = sq->tail;
+	sq->read_requests_peak = 0;
+	sq->blocked = false;
+	sq->refused = false;
+	sq->failed = false;
+	sq->reported = false;
+	send_queue_update(qp);
+}
+
+void segments_disown(struct qp *qp)
+{
+	struct send_queue *sq = &qp->sq;
+
+	for (u32 number = sq->head; number != sq->tail; number++) {
+		struct powercc_segment *paced = &segment_at(sq, number)->paced;
+
+		powercc_scheduler_completed(&qp->peer->scheduler, &sq->turn, paced);
+		*paced = (struct powercc_segment){ .sent_ns = paced->sent_ns };
+	}
+}
+
+u64 segments_inflight_bytes(const struct qp *qp)
+{
+	u64 bytes = 0;
+
+	for (u32 number = qp->sq.head; number != qp->sq.tail; number++)
+		bytes += segment_at(&qp->sq, number)->bytes;
+	return bytes;
+}

@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "segments.h"
+#include "status_qp.h"
+
+static enum powercc_limit pacing_limit(const struct qp *qp)
+{
+	const struct powercc_scheduler *scheduler = &qp->peer->scheduler;
+
+	if (qp->choices.given[POWERCC_QP_cap_bps] &&
+	    scheduler->law.rate_bps >= scheduler->params.line_rate_bps)
+		return POWERCC_LIMIT_CAP;
+	return POWERCC_LIMIT_RATE;
+}
+
+static enum powercc_limit present_limit(const struct qp *qp)
+{
+	if (!qp->sq.held)
+		return POWERCC_LIMIT_APPLICATION;
+	return qp->peer->full_since_ns ? POWERCC_LIMIT_WINDOW : pacing_limit(qp);
+}
+
+static u64 stalled_ns(const struct qp *qp, u64 now_ns)
+{
+	return qp->stalled && qp->watched_head == qp->sq.head ? now_ns - qp->watched_ns : 0;
+}
+
+static void add_limits(u64 *limited_ns, const struct qp *qp, u64 from_ns, u64 to_ns)
+{
+	u64 held_ns = qp->traffic.totals[POWERCC_TOTAL_held_ns];
+
+	limited_ns[POWERCC_LIMIT_APPLICATION] += powercc_excess(to_ns, from_ns + held_ns);
+	limited_ns[POWERCC_LIMIT_WINDOW] += qp->window_ns;
+	limited_ns[qp->choices.given[POWERCC_QP_cap_bps] ? POWERCC_LIMIT_CAP :
+							   POWERCC_LIMIT_RATE] +=
+		powercc_excess(held_ns, qp->window_ns);
+}
+
+void status_add_qp(struct process_device *sums, const struct qp *qp, u64 now_ns)
+{
+	const struct process_traffic *part = &qp->traffic;
+	struct process_traffic *sum = &sums->traffic;
+
+	for (int id = 0; id < POWERCC_TOTAL_COUNT; id++)
+		sum->totals[id] += part->totals[id];
+	sum->segments += part->segments;
+	sum->cut_requests += part->cut_requests;
+	sum->uncut_requests += part->uncut_requests;
+	sum->uncut_bytes += part->uncut_bytes;
+	sum->stalls += part->stalls;
+	sum->stalled_ns += part->stalled_ns + (qp->stalled ? now_ns - qp->watched_ns : 0);
+	if (!qp->first_post_ns)
+		return;
+
+	sums->first_post_ns = powercc_min(sums->first_post_ns ?: U64_MAX, qp->first_post_ns);
+	sums->last_completion_ns = powercc_max(sums->last_completion_ns, qp->last_completion_ns);
+	add_limits(sums->limited_ns, qp, qp->first_post_ns, qp->last_completion_ns);
+	powercc_histogram_merge(&sums->rtts, &qp->rtts);
+}
+
+void status_describe_qp(struct process_flow *flow, const struct qp *qp, u64 now_ns)
+{
+	const struct powercc_scheduler *scheduler = &qp->peer->scheduler;
+	const struct powercc_law *law = &scheduler->law;
+
+	/* Also the padding, as this leaves the process. */
+	memset(flow, 0, sizeof(*flow));
+	memcpy(flow->device, qp->context->device->sums.name, sizeof(flow->device));
+	memcpy(flow->local, qp->route.local, sizeof(flow->local));
+	memcpy(flow->remote, qp->route.key.gid, sizeof(flow->remote));
+	memcpy(flow->choices.values, qp->choices.values, sizeof(flow->choices.values));
+	memcpy(flow->choices.given, qp->choices.given, sizeof(flow->choices.given));
+	memcpy(flow->totals, qp->traffic.totals, sizeof(flow->totals));
+	flow->id = qp->id;
+	flow->qpn = qp->qpn;
+	flow->remote_qpn = qp->route.remote_qpn;
+	flow->dscp = qp->route.key.dscp;
+	flow->profile = scheduler->params.profile;
+	flow->paced = !scheduler->params.observe_only;
+	flow->limit = present_limit(qp);
+	flow->rate_bps = law->rate_bps;
+	flow->rtt_ns = law->last_rtt_ns;
+	flow->base_rtt_ns = law->last_rtt_ns ? law->base_rtt_ns : 0;
+	flow->power_permille = powercc_mul_div(law->power, POWERCC_PERMILLE, POWERCC_ONE);
+	flow->window_bytes = scheduler->window_bytes;
+	flow->inflight_bytes = segments_inflight_bytes(qp);
+	flow->held_requests = qp->sq.held;
+	flow->sent_bytes = qp->sent_bytes;
+	flow->port = qp->route.key.port;
+	flow->uncut_requests = qp->traffic.uncut_requests;
+	flow->uncut_bytes = qp->traffic.uncut_bytes;
+	flow->stalls = qp->traffic.stalls;
+	flow->stalled_ns = stalled_ns(qp, now_ns);
+	add_limits(flow->limited_ns, qp, qp->born_ns, now_ns);
+	flow->rtts = qp->rtts;
+}
