@@ -11,7 +11,7 @@ CHECK_PACKAGES := $(sort $(QUICK_PACKAGES) $(BENCH_PACKAGES) $(IBSIM_PACKAGES) $
 
 UNIT_TESTS := $(patsubst selftests/unit/%.c,build/selftests/%,$(wildcard selftests/unit/test_*.c))
 QUICK_PROGRAMS := build/prometheus/promtool build/powercc-sim $(UNIT_TESTS) build/powercc \
-	build/selftests/powercc $(MOCK_PROGRAMS)
+	build/selftests/powercc build/selftests/nic-formats build/libmodel-nic.so $(MOCK_PROGRAMS)
 GUEST_PROGRAMS := build/powercc build/selftests/powercc build/prometheus/promtool build/xfer \
 	build/collectives $(LOAD_PROGRAMS)
 FABRIC_PROGRAMS := $(IBSIM_PROGRAMS) build/libnobind.so build/selftests/libosmpowercc.so
@@ -51,6 +51,10 @@ $(UNIT_TESTS): build/selftests/%: build/obj/asan/selftests/unit/%.o $(call libra
 build/selftests/test_logs: $(call objects,asan,osm-plugin/mad/logs.c)
 build/selftests/test_perf: \
 	$(call objects,asan,$(addprefix tools/powercc/perf/,histogram meter pattern protocol ring schedule))
+
+build/selftests/nic-formats: $(call objects,plain,selftests/nic/formats.c tools/powercc/differential/pair.c) \
+		$(call libraries,plain,util)
+	$(call link,plain,-libverbs)
 
 build/xfer: $(call objects,plain,selftests/kmod/xfer.c)
 	$(call link,plain,-libverbs)
