@@ -52,9 +52,10 @@ build/kernel-tools/tools/net/ynl/ynl-gen-c.py:
 ## rdma-core *: a current libibverbs and its providers, for LD_LIBRARY_PATH=build/rdma-core/lib
 rdma-core: build/rdma-core/version
 
+# The model NIC has no back end for efa, but Debian's perftest links that library.
 build/rdma-core/version:
 	@tools/dev/need $(RDMA_CORE_PACKAGES)
-	$(call fetch,tools/dev/build-rdma-core $(@D) mlx5 bnxt_re irdma ionic)
+	$(call fetch,tools/dev/build-rdma-core $(@D) mlx5 bnxt_re irdma ionic efa)
 
 build/lint/%/powercc.ko: build/kernels/%/release $(KMOD_SOURCES)
 	$(call kbuild,$(<D)/headers,$(@D),$(NO_BTF) W=1 KCFLAGS=-Werror C=2 CHECK=$(CURDIR)/tools/dev/sparse)
