@@ -244,7 +244,9 @@ static void invalidate_by_send(struct pair pair, u32 key)
 static void invalidate_locally(struct pair pair, u32 key)
 {
 	struct ibv_send_wr wr = { .wr_id = 4, .opcode = IBV_WR_LOCAL_INV, .invalidate_rkey = key };
+	struct ibv_send_wr *bad, unsignalled = { .opcode = IBV_WR_RDMA_WRITE };
 
+	MUST(!ibv_post_send(pair.peer, &unsignalled, &bad));
 	send_and_wait(pair.peer, &wr, IBV_WC_SUCCESS);
 }
 
