@@ -94,7 +94,7 @@ static inline bool succeed(struct qp *qp, struct ibv_wc *wc, const struct comple
 	const struct segment *segment = retire(qp);
 
 	qp->traffic.totals[POWERCC_TOTAL_delivered_bytes] += segment->bytes;
-	qp->last_completion_ns = qp->pacer->now_ns;
+	qp->last_completion_ns = segment->paced.uncut ? pacer_now_ns(qp->pacer) : qp->pacer->now_ns;
 	if (segment->paced.sent_ns && segment->paced.end_bytes)
 		take_sample(qp, segment, extras);
 	if (segment->last && request_takes_receive(segment->opcode))

@@ -224,6 +224,8 @@ struct powercc_segment powercc_scheduler_sent(struct powercc_scheduler *schedule
 	bool timed = wants_sample(scheduler) && !queue->uncut && !queue->probation &&
 		     (powercc_is_full_size(packet_bytes, scheduler->full_bytes) ||
 		      !scheduler->law.last_rtt_ns || probes);
+	/* The port has to have work until the next poll, and that is no queue in the network. */
+	u64 port_ns = powercc_min(powercc_excess(scheduler->port_free_ns, now_ns), scheduler->poll_ns);
 	struct powercc_segment segment = powercc_scheduler_count(scheduler, queue, bytes);
 
 	charge(scheduler, queue, payload_bytes, now_ns);
@@ -235,7 +237,10 @@ struct powercc_segment powercc_scheduler_sent(struct powercc_scheduler *schedule
 	if (timed) {
 		scheduler->timed_bytes = scheduler->sent_bytes;
 		segment.sent_ns = now_ns;
+		segment.port_ns = port_ns;
 	}
+	scheduler->port_free_ns =
+		now_ns + port_ns + powercc_send_time_ns(bytes, scheduler->params.line_rate_bps);
 	queue->end_bytes = scheduler->sent_bytes;
 	queue->probes += probes && queue->probes < POWERCC_PROBES_MAX;
 	return segment;
@@ -343,7 +348,7 @@ u64 powercc_scheduler_sample(struct powercc_scheduler *scheduler,
 	const struct powercc_ack ack = {
 		.now_ns = latest_ns,
 		.rtt_ns = likely_rtt_ns(scheduler, bytes,
-					powercc_excess(earliest_ns, segment->sent_ns),
+					powercc_excess(earliest_ns, segment->sent_ns + segment->port_ns),
 					powercc_excess(latest_ns, segment->sent_ns)),
 		.ack_seq = segment->end_bytes,
 		.snd_nxt = scheduler->sent_bytes,

@@ -52,7 +52,8 @@ struct powercc_segment {
 	u64 end_bytes;
 	u64 sent_ns; /* 0 unless it is timed */
 	u32 bytes; /* with headers, as far as they fill the window */
-	bool uncut;
+	u32 port_ns : 31; /* how long it may have waited for its own port */
+	u32 uncut : 1;
 };
 
 /**
@@ -72,6 +73,7 @@ struct powercc_segment {
  * @paced_bytes: Its size, and that of the requests that have passed since.
  * @passed_bytes: The size of those alone.
  * @active_ns: When it left.
+ * @port_free_ns: When the port will have sent it, if that is within @poll_ns.
  * @extra_bytes: By how much it, or a usual segment, is longer than a packet.
  * @window_bytes: The law's window.
  * @burst_bytes: The longest request that goes whole on an idle path.
@@ -107,6 +109,7 @@ struct powercc_scheduler {
 	u64 paced_bytes;
 	u64 passed_bytes;
 	u64 active_ns;
+	u64 port_free_ns;
 	u64 extra_bytes;
 
 	u64 window_bytes;
