@@ -21,7 +21,10 @@
 /* The most that a NIC puts into a CQE in place of the program's buffer. */
 #define NIC_MAX_SCATTER 64
 
-#define user_pointer(address) ((void *)(uintptr_t)(address))
+static inline void *user_pointer(u64 address)
+{
+	return (void *)(uintptr_t)address; /* NOLINT(performance-no-int-to-ptr) */
+}
 
 /*
  * The driver's part of a command. Both point to zero-padded copies of NIC_UDATA_SIZE bytes, so a
