@@ -113,13 +113,16 @@ u64 from_monotonic(u64 ns)
 u64 nic_timestamp(void)
 {
 	const s64 million = 1000000;
-	static __int128 millionths;
-	static u64 until;
-
-	millionths += (__int128)(now - until) * (million + settings.drift_ppm);
-	until = now;
 	/* A NIC has been up for a while. */
-	return 1000 * NSEC_PER_SEC + (u64)(millionths / million);
+	static u64 ticks = 1000 * NSEC_PER_SEC, until;
+	static s64 millionths;
+	s64 elapsed = (s64)(now - until);
+
+	millionths += elapsed % million * settings.drift_ppm;
+	ticks += elapsed + elapsed / million * settings.drift_ppm + millionths / million;
+	millionths %= million;
+	until = now;
+	return ticks;
 }
 
 static void forget_timers(void)
