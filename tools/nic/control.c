@@ -2,6 +2,7 @@
 /* What model_nic.h promises. */
 #include <inttypes.h>
 #include <stdio.h>
+#include <util/text.h>
 
 #include "hardware/link.h"
 #include "libc.h"
@@ -72,20 +73,30 @@ EXPORT const struct model_nic model_nic_control = {
 	get_settings, set_settings, get_stats, clear_stats, outage, advance, now_ns,
 };
 
+#define SHOW(name) add_item(&line, "model NIC: ", " ", #name "=%" PRIu64, all.name)
+
 static void __attribute__((destructor)) print_stats(void)
 {
 	struct model_nic_stats all;
+	struct message line = {};
 
 	if (!options.print_stats || !is_virtual())
 		return;
 	get_stats(&all);
-#define SHOW(name) " " #name "=%" PRIu64
-	fprintf(stderr,
-		"model NIC:" SHOW(commands) SHOW(doorbells) SHOW(wqes) SHOW(bytes) SHOW(cqes)
-			SHOW(events) SHOW(longest_message) SHOW(packets) SHOW(retransmitted)
-				SHOW(drops) SHOW(timeouts) SHOW(longest_queue_bytes)
-					SHOW(mean_queue_bytes) "\n",
-		all.commands, all.doorbells, all.wqes, all.bytes, all.cqes, all.events,
-		all.longest_message, all.packets, all.retransmitted, all.drops, all.timeouts,
-		all.longest_queue_bytes, all.mean_queue_bytes);
+	SHOW(commands);
+	SHOW(doorbells);
+	SHOW(wqes);
+	SHOW(bytes);
+	SHOW(cqes);
+	SHOW(events);
+	SHOW(longest_message);
+	SHOW(packets);
+	SHOW(retransmitted);
+	SHOW(drops);
+	SHOW(timeouts);
+	SHOW(longest_queue_bytes);
+	SHOW(mean_queue_bytes);
+	/* After what the program has printed. */
+	fflush(stdout);
+	fprintf(stderr, "%s\n", line.text);
 }

@@ -20,9 +20,9 @@ static inline void *find_next(void **known, const char *name)
  * The definition that ours hides: libc's, or a sanitizer's. For its own needs the model makes bare
  * system calls, which neither it nor a sanitizer sees.
  */
-#define NEXT(function)                                                \
-	({                                                            \
-		static void *known;                                   \
+#define NEXT(function)                                                 \
+	({                                                             \
+		static void *known;                                    \
 		(__typeof__(&(function)))find_next(&known, #function); \
 	})
 
@@ -30,10 +30,10 @@ static inline void *find_next(void **known, const char *name)
  * A child of fork() cannot use its parent's devices, so each part of the model forgets them, and
  * frees nothing: another thread may have been at work on it.
  */
-#define AFTER_FORK(forget)                                                 \
+#define AFTER_FORK(forget)                                                \
 	static void __attribute__((constructor(101))) call_##forget(void) \
-	{                                                                  \
-		pthread_atfork(NULL, NULL, forget);                        \
+	{                                                                 \
+		pthread_atfork(NULL, NULL, forget);                       \
 	}
 
 /* From the kernel's way to libc's. */

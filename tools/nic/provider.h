@@ -71,6 +71,7 @@ enum nic_arming {
 
 struct nic_cq {
 	struct nic_object object;
+
 	LIST_ENTRY(nic_cq) link;
 	u32 cqe; /* as asked for; the back end sets what the driver would report */
 	u32 flags; /* IB_UVERBS_CQ_FLAGS_* */
@@ -86,6 +87,7 @@ struct nic_srq {
 
 struct nic_qp {
 	struct nic_object object;
+
 	LIST_ENTRY(nic_qp) link;
 	struct nic_cq *send_cq, *recv_cq;
 	struct nic_srq *srq;

@@ -15,7 +15,7 @@ void nic_cq_event(struct nic_cq *cq)
 void nic_cq_written(struct nic_cq *cq, bool solicited_or_error)
 {
 	stats.cqes++;
-	turns_note_activity();
+	turns_note_cqe();
 	if (cq->arming == NIC_ARMED || (cq->arming == NIC_ARMED_SOLICITED && solicited_or_error))
 		nic_cq_event(cq);
 }

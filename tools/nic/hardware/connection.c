@@ -117,10 +117,12 @@ void nic_qp_flush(struct nic_qp *base)
 
 	requester_drop(qp, true);
 	while (fetch_send(qp, &send))
-		complete(qp, &(struct nic_completion){ .send = &send, .status = IBV_WC_WR_FLUSH_ERR });
+		complete(qp,
+			 &(struct nic_completion){ .send = &send, .status = IBV_WC_WR_FLUSH_ERR });
 	responder_fail_recv(qp, IBV_WC_WR_FLUSH_ERR);
 	while (!base->srq && fetch_recv(qp, &recv))
-		complete(qp, &(struct nic_completion){ .recv = &recv, .status = IBV_WC_WR_FLUSH_ERR });
+		complete(qp,
+			 &(struct nic_completion){ .recv = &recv, .status = IBV_WC_WR_FLUSH_ERR });
 }
 
 void connection_fail(struct qp *qp)
@@ -197,7 +199,8 @@ struct packet *connection_next_packet(struct qp *qp)
 void connection_receive(int device, struct packet *packet)
 {
 	bool to_ideal = device == IDEAL_DEVICE;
-	struct qp *qp = object_find(NULL, OBJECT_QP, to_ideal ? packet->source_qp : packet->dest_qp);
+	struct qp *qp =
+		object_find(NULL, OBJECT_QP, to_ideal ? packet->source_qp : packet->dest_qp);
 
 	if (qp && to_ideal)
 		qp = qp->connection.ideal_peer;

@@ -10,7 +10,8 @@ static struct region *find(const struct qp *qp, enum object_kind kind, u32 key)
 	struct region *region = object_find(NULL, kind, key >> KEY_TAG_BITS);
 
 	/* The receives of an SRQ are in its PD. */
-	if (region && region->pd != qp->pd && !(qp->base.srq && region->pd == to_srq(qp->base.srq)->pd))
+	if (region && region->pd != qp->pd &&
+	    !(qp->base.srq && region->pd == to_srq(qp->base.srq)->pd))
 		return NULL;
 	return region;
 }

@@ -8,7 +8,10 @@
 /* A key is a handle and a tag, which binding a window changes. */
 #define KEY_TAG_BITS 8
 
-enum direction { FROM_MEMORY, TO_MEMORY };
+enum direction {
+	FROM_MEMORY,
+	TO_MEMORY
+};
 
 /*
  * Copies @length bytes, or only checks them if @data is NULL. @access is what the key must allow.

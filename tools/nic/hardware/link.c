@@ -39,7 +39,8 @@ struct packet *packet_new(enum packet_type type, u64 psn, u32 length)
 
 	if (!packet)
 		die("out of memory");
-	*packet = (struct packet){ .type = type, .psn = psn, .length = length, .has_data = has_data };
+	*packet =
+		(struct packet){ .type = type, .psn = psn, .length = length, .has_data = has_data };
 	return packet;
 }
 

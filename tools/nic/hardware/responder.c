@@ -272,8 +272,8 @@ static bool receive_send(struct qp *qp, struct packet *packet)
 static void receive_in_order(struct qp *qp, struct packet *packet)
 {
 	struct responder *responder = &qp->connection.responder;
-	bool writes = packet->opcode == IBV_WR_RDMA_WRITE ||
-		      packet->opcode == IBV_WR_RDMA_WRITE_WITH_IMM;
+	bool writes =
+		packet->opcode == IBV_WR_RDMA_WRITE || packet->opcode == IBV_WR_RDMA_WRITE_WITH_IMM;
 
 	responder->nak_sent = false;
 	if (qp->base.state == IBV_QPS_RTR && !responder->established)

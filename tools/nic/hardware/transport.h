@@ -51,6 +51,7 @@ struct connection {
 	int device;
 	int peer_device; /* -1 if none has the GID */
 	struct qp *ideal_peer; /* owned; or NULL */
+
 	TAILQ_ENTRY(qp) port_link;
 	bool at_port;
 	bool replied_last; /* requests and replies take turns */

@@ -11,8 +11,17 @@
 #define GIGA 1000000000ULL
 #define PHYSICAL_LINK_UP 5
 
-enum { WIDTH_1X = 1, WIDTH_4X = 2 };
-enum { SPEED_QDR = 4, SPEED_EDR = 32, SPEED_HDR = 64, SPEED_NDR = 128, SPEED_XDR = 256 };
+enum {
+	WIDTH_1X = 1,
+	WIDTH_4X = 2
+};
+enum {
+	SPEED_QDR = 4,
+	SPEED_EDR = 32,
+	SPEED_HDR = 64,
+	SPEED_NDR = 128,
+	SPEED_XDR = 256
+};
 
 /* How the kernel's drivers put Ethernet's speeds into InfiniBand's terms. */
 static const struct port_speed {
@@ -163,7 +172,8 @@ int query_port_method(struct ib_uverbs_ioctl_hdr *request)
 		if (attr->attr_id == UVERBS_ATTR_QUERY_PORT_PORT_NUM && attr->data != 1)
 			return -EINVAL;
 		if (attr->attr_id == UVERBS_ATTR_QUERY_PORT_RESP) {
-			memcpy(user_pointer(attr->data), &port, powercc_min(attr->len, sizeof(port)));
+			memcpy(user_pointer(attr->data), &port,
+			       powercc_min(attr->len, sizeof(port)));
 			attr->flags |= UVERBS_ATTR_F_VALID_OUTPUT;
 		}
 	}

@@ -18,6 +18,7 @@ struct event {
 
 struct event_file {
 	struct file file;
+
 	TAILQ_HEAD(, event) events;
 	unsigned int references; /* the descriptor and the sources */
 	size_t event_size;

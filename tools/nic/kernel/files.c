@@ -133,7 +133,7 @@ EXPORT ssize_t read(int fd, void *buffer, size_t size)
 	struct file *file;
 
 	if (is_ours(fd) && is_virtual())
-		turns_step(STEP_SYSTEM_CALL);
+		turns_step(STEP_SYSTEM_CALL, NULL);
 	while ((file = file_lock(fd, NULL))) {
 		ssize_t result = file->ops->read ? file->ops->read(file, buffer, size) : -EINVAL;
 

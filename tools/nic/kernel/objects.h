@@ -13,11 +13,20 @@
 #define MAX_OBJECTS 65536
 
 /* An object uses only those of later kinds. */
-enum object_kind { OBJECT_WINDOW, OBJECT_QP, OBJECT_SRQ, OBJECT_CQ, OBJECT_MR, OBJECT_PD, OBJECT_KINDS };
+enum object_kind {
+	OBJECT_WINDOW,
+	OBJECT_QP,
+	OBJECT_SRQ,
+	OBJECT_CQ,
+	OBJECT_MR,
+	OBJECT_PD,
+	OBJECT_KINDS
+};
 
 struct context {
 	struct nic_context base;
 	struct file file;
+
 	LIST_ENTRY(context) link;
 	SLIST_HEAD(, mapping) mappings;
 	int async_fd; /* -1 before GET_CONTEXT */

@@ -26,8 +26,8 @@ static const struct transition {
 	{ IBV_QPS_RTS, IBV_QPS_SQD, 0, IBV_QP_EN_SQD_ASYNC_NOTIFY },
 	{ IBV_QPS_SQD, IBV_QPS_RTS, 0, IBV_QP_CUR_STATE | WHILE_SENDING },
 	{ IBV_QPS_SQD, IBV_QPS_SQD, 0,
-	  ACCESS_AND_PORT | RETRIES | WHILE_SENDING | IBV_QP_AV | IBV_QP_MAX_QP_RD_ATOMIC |
-		  IBV_QP_MAX_DEST_RD_ATOMIC },
+	  IBV_QP_PKEY_INDEX | IBV_QP_PORT | RETRIES | WHILE_SENDING | IBV_QP_AV |
+		  IBV_QP_MAX_QP_RD_ATOMIC | IBV_QP_MAX_DEST_RD_ATOMIC },
 };
 
 static bool transition_is_valid(enum ibv_qp_state from, enum ibv_qp_state to, u32 mask)
@@ -54,12 +54,15 @@ static bool values_are_valid(const struct ib_uverbs_modify_qp *attr,
 	if (mask & IBV_QP_AV && (!attr->dest.is_global || attr->dest.port_num != 1 ||
 				 attr->dest.sgid_index >= GID_TABLE_LENGTH))
 		return false;
-	if (mask & IBV_QP_PATH_MTU && (attr->path_mtu < IBV_MTU_256 || attr->path_mtu > IBV_MTU_4096))
+	if (mask & IBV_QP_PATH_MTU &&
+	    (attr->path_mtu < IBV_MTU_256 || attr->path_mtu > IBV_MTU_4096))
 		return false;
 	return !(mask & IBV_QP_PORT && attr->port_num != 1) &&
 	       !(mask & IBV_QP_PKEY_INDEX && attr->pkey_index) &&
-	       !(mask & IBV_QP_MAX_QP_RD_ATOMIC && attr->max_rd_atomic > limits->max_qp_init_rd_atom) &&
-	       !(mask & IBV_QP_MAX_DEST_RD_ATOMIC && attr->max_dest_rd_atomic > limits->max_qp_rd_atom);
+	       !(mask & IBV_QP_MAX_QP_RD_ATOMIC &&
+		 attr->max_rd_atomic > limits->max_qp_init_rd_atom) &&
+	       !(mask & IBV_QP_MAX_DEST_RD_ATOMIC &&
+		 attr->max_dest_rd_atomic > limits->max_qp_rd_atom);
 }
 
 int create_qp(struct command *command)
@@ -99,7 +102,7 @@ int create_qp(struct command *command)
 	cap = &qp->base.cap;
 	*cap = (struct ibv_qp_cap){ in->max_send_wr, in->max_recv_wr, in->max_send_sge,
 				    in->max_recv_sge, in->max_inline_data };
-	connection_init(qp, context->base.device);
+	connection_init(qp, (int)context->base.device);
 
 	error = event_source_attach(&qp->async, context->async_fd, in->user_handle);
 	error = error ?: DRIVER(create_qp, &qp->base, &command->udata);
@@ -121,26 +124,28 @@ int create_qp(struct command *command)
 }
 
 /* The attributes that a QP keeps, each with its bit. */
-#define KEPT_ATTRIBUTES(X)                                \
-	X(IBV_QP_ACCESS_FLAGS, qp_access_flags)           \
-	X(IBV_QP_PORT, port_num)                          \
-	X(IBV_QP_AV, dest)                                \
-	X(IBV_QP_PATH_MTU, path_mtu)                      \
-	X(IBV_QP_TIMEOUT, timeout)                        \
-	X(IBV_QP_RETRY_CNT, retry_cnt)                    \
-	X(IBV_QP_RNR_RETRY, rnr_retry)                    \
-	X(IBV_QP_RQ_PSN, rq_psn)                          \
-	X(IBV_QP_SQ_PSN, sq_psn)                          \
-	X(IBV_QP_MAX_QP_RD_ATOMIC, max_rd_atomic)         \
-	X(IBV_QP_MAX_DEST_RD_ATOMIC, max_dest_rd_atomic) \
-	X(IBV_QP_MIN_RNR_TIMER, min_rnr_timer)            \
-	X(IBV_QP_DEST_QPN, dest_qp_num)
+#define KEPT_ATTRIBUTES(X)                                        \
+	do {                                                      \
+		X(IBV_QP_ACCESS_FLAGS, qp_access_flags);          \
+		X(IBV_QP_PORT, port_num);                         \
+		X(IBV_QP_AV, dest);                               \
+		X(IBV_QP_PATH_MTU, path_mtu);                     \
+		X(IBV_QP_TIMEOUT, timeout);                       \
+		X(IBV_QP_RETRY_CNT, retry_cnt);                   \
+		X(IBV_QP_RNR_RETRY, rnr_retry);                   \
+		X(IBV_QP_RQ_PSN, rq_psn);                         \
+		X(IBV_QP_SQ_PSN, sq_psn);                         \
+		X(IBV_QP_MAX_QP_RD_ATOMIC, max_rd_atomic);        \
+		X(IBV_QP_MAX_DEST_RD_ATOMIC, max_dest_rd_atomic); \
+		X(IBV_QP_MIN_RNR_TIMER, min_rnr_timer);           \
+		X(IBV_QP_DEST_QPN, dest_qp_num);                  \
+	} while (0)
 
 static void keep_attributes(struct ib_uverbs_modify_qp *kept,
 			    const struct ib_uverbs_modify_qp *attr)
 {
-#define KEEP(bit, name) kept->name = attr->attr_mask & (bit) ? attr->name : kept->name;
-	KEPT_ATTRIBUTES(KEEP)
+#define KEEP(bit, name) (kept->name = attr->attr_mask & (bit) ? attr->name : kept->name)
+	KEPT_ATTRIBUTES(KEEP);
 	kept->rq_psn &= PSN_MASK;
 	kept->sq_psn &= PSN_MASK;
 	kept->en_sqd_async_notify =
@@ -185,8 +190,8 @@ int query_qp(struct command *command)
 
 	if (!qp)
 		return -EINVAL;
-#define REPORT(bit, name) out->name = qp->attr.name;
-	KEPT_ATTRIBUTES(REPORT)
+#define REPORT(bit, name) (out->name = qp->attr.name)
+	KEPT_ATTRIBUTES(REPORT);
 	out->max_send_wr = qp->base.cap.max_send_wr;
 	out->max_recv_wr = qp->base.cap.max_recv_wr;
 	out->max_send_sge = qp->base.cap.max_send_sge;

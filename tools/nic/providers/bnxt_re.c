@@ -65,8 +65,18 @@ struct bnxt_wqe {
 	struct bnxt_sge sge[MAX_SGE];
 };
 
-enum cqe_type { CQE_SEND, CQE_RECV, CQE_TERMINAL = 0xe, CQE_CUT_OFF };
-enum { CQE_FROM_SRQ = 1, CQE_IMMEDIATE = 2, CQE_INVALIDATE = 4, CQE_WRITE = 8 };
+enum cqe_type {
+	CQE_SEND,
+	CQE_RECV,
+	CQE_TERMINAL = 0xe,
+	CQE_CUT_OFF
+};
+enum {
+	CQE_FROM_SRQ = 1,
+	CQE_IMMEDIATE = 2,
+	CQE_INVALIDATE = 4,
+	CQE_WRITE = 8
+};
 
 struct bnxt_cqe {
 	union {
@@ -416,7 +426,8 @@ static bool bnxt_next_send(struct nic_qp *qp, struct nic_send *send)
 		return true;
 	}
 	send->opcode = send_opcodes[wqe->opcode].opcode;
-	if (send->opcode == IBV_WR_ATOMIC_CMP_AND_SWP || send->opcode == IBV_WR_ATOMIC_FETCH_AND_ADD)
+	if (send->opcode == IBV_WR_ATOMIC_CMP_AND_SWP ||
+	    send->opcode == IBV_WR_ATOMIC_FETCH_AND_ADD)
 		parse_atomic(wqe, send);
 	else
 		parse_request(wqe, send);
@@ -441,9 +452,9 @@ static bool bnxt_next_recv(struct nic_qp *qp, struct nic_recv *recv)
 }
 
 static const u8 send_statuses[] = {
-	[IBV_WC_BAD_RESP_ERR] = 1,	[IBV_WC_LOC_LEN_ERR] = 2,    [IBV_WC_LOC_QP_OP_ERR] = 3,
-	[IBV_WC_LOC_PROT_ERR] = 4,	[IBV_WC_MW_BIND_ERR] = 5,    [IBV_WC_REM_INV_REQ_ERR] = 6,
-	[IBV_WC_REM_ACCESS_ERR] = 7,	[IBV_WC_REM_OP_ERR] = 8,     [IBV_WC_RNR_RETRY_EXC_ERR] = 9,
+	[IBV_WC_BAD_RESP_ERR] = 1,   [IBV_WC_LOC_LEN_ERR] = 2, [IBV_WC_LOC_QP_OP_ERR] = 3,
+	[IBV_WC_LOC_PROT_ERR] = 4,   [IBV_WC_MW_BIND_ERR] = 5, [IBV_WC_REM_INV_REQ_ERR] = 6,
+	[IBV_WC_REM_ACCESS_ERR] = 7, [IBV_WC_REM_OP_ERR] = 8,  [IBV_WC_RNR_RETRY_EXC_ERR] = 9,
 	[IBV_WC_RETRY_EXC_ERR] = 10,
 };
 

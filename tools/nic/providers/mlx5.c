@@ -20,7 +20,10 @@
 #define CLOCK_OFFSET 0x10
 #define INDEX_MASK 0xffffff
 /* The words of a CQ's doorbell record. */
-enum { CQ_CONSUMER, CQ_ARM };
+enum {
+	CQ_CONSUMER,
+	CQ_ARM
+};
 #define ARM_SOLICITED (1 << 24)
 #define ARM_SEQUENCE(word) ((word) >> 28 & 3)
 /* No arming looks like this. It is left in the record, so that the next one shows. */
@@ -298,7 +301,8 @@ static void read_arming(struct nic_cq *cq)
 	waiting = (mlx5->produced - word) & INDEX_MASK;
 	if (is_among_last(mlx5, mlx5->last_event, waiting))
 		waiting = mlx5->produced - mlx5->last_event;
-	if (cq->arming == NIC_ARMED ? waiting : is_among_last(mlx5, mlx5->last_solicited, waiting)) {
+	if (cq->arming == NIC_ARMED ? waiting :
+				      is_among_last(mlx5, mlx5->last_solicited, waiting)) {
 		mlx5->last_event = mlx5->produced;
 		nic_cq_event(cq);
 	}
@@ -369,8 +373,8 @@ static void parse_umr(const struct mlx5_wqe_ctrl_seg *control, struct nic_send *
 	send->invalidate_rkey = be32toh(control->imm);
 	send->bind.rkey = be32toh(control->imm);
 	send->bind.new_rkey = be32toh(key->qpn_mkey);
-	send->opcode = umr->flags & MLX5_WQE_UMR_CTRL_FLAG_CHECK_QPN ? IBV_WR_LOCAL_INV :
-								       IBV_WR_BIND_MW;
+	send->opcode =
+		umr->flags & MLX5_WQE_UMR_CTRL_FLAG_CHECK_QPN ? IBV_WR_LOCAL_INV : IBV_WR_BIND_MW;
 	if (key->free)
 		return;
 	send->bind.lkey = be32toh(memory->mkey);
@@ -423,8 +427,8 @@ static void parse_request(const u8 *wqe, size_t segments, u8 code, struct nic_se
 	}
 	if (kind->headers > 2) {
 		send->swap = be64toh(atomic->swap_add);
-		send->compare_add = code == MLX5_OPCODE_ATOMIC_CS ? be64toh(atomic->compare) :
-								    send->swap;
+		send->compare_add =
+			code == MLX5_OPCODE_ATOMIC_CS ? be64toh(atomic->compare) : send->swap;
 	}
 	parse_data(wqe + kind->headers * SEGMENT, wqe + segments * SEGMENT, send);
 }

@@ -19,6 +19,10 @@
 /* So many sleeps with no step between them look like a wait for a lock. */
 #define RETRIES 3
 
+/* The thread's calls into the model at the end of its last sleep, and its sleeps in a row. */
+static __thread u64 calls_after;
+static __thread u64 sleeps;
+
 bool is_monotonic(clockid_t clock)
 {
 	return clock == CLOCK_MONOTONIC || clock == CLOCK_MONOTONIC_RAW ||
@@ -42,7 +46,7 @@ EXPORT int clock_gettime(clockid_t clock, struct timespec *time)
 	if (settings.manual)
 		NEXT(clock_gettime)(clock, time);
 	else if (!in_model)
-		turns_step(STEP_CLOCK);
+		turns_step(STEP_CLOCK, NULL);
 	*time = ns_timespec(virtual_monotonic_ns());
 	return 0;
 }
@@ -56,7 +60,8 @@ EXPORT int gettimeofday(struct timeval *time, void *zone)
 	if (!options.tsc || !virtual_clock_runs())
 		return NEXT(gettimeofday)(time, zone);
 	if (!offset)
-		offset = real_ns(CLOCK_REALTIME) / NSEC_PER_SEC - real_ns(CLOCK_MONOTONIC) / NSEC_PER_SEC;
+		offset = real_ns(CLOCK_REALTIME) / NSEC_PER_SEC -
+			 real_ns(CLOCK_MONOTONIC) / NSEC_PER_SEC;
 	clock_gettime(CLOCK_MONOTONIC, &virtual);
 	TIMESPEC_TO_TIMEVAL(time, &virtual);
 	time->tv_sec += (time_t)offset;
@@ -68,7 +73,7 @@ EXPORT int pthread_spin_lock(pthread_spinlock_t *lock)
 {
 	if (!is_stepping())
 		return NEXT(pthread_spin_lock)(lock);
-	turns_step(STEP_SPIN_LOCK);
+	turns_step(STEP_SPIN_LOCK, lock);
 	while (NEXT(pthread_spin_trylock)(lock)) {
 		if (!turns_yield())
 			syscall(SYS_sched_yield);
@@ -98,7 +103,6 @@ EXPORT int sched_yield(void)
 static void help_retries(u64 calls_before)
 {
 	const struct timespec moment = { .tv_nsec = 10 * NSEC_PER_USEC };
-	static __thread u64 calls_after, sleeps;
 
 	sleeps = calls_before == calls_after ? sleeps + 1 : 1;
 	if (sleeps >= RETRIES && turns_step_aside())
@@ -166,7 +170,7 @@ EXPORT int ppoll(struct pollfd *fds, nfds_t nfds, const struct timespec *timeout
 	if (!is_virtual() || (timeout && !timespec_is_valid(timeout)))
 		return NEXT(ppoll)(fds, nfds, timeout, signals);
 
-	turns_step(STEP_SYSTEM_CALL);
+	turns_step(STEP_SYSTEM_CALL, NULL);
 	deadline = timeout ? now + timespec_ns(timeout) : NEVER;
 	/* Another process works in real time, and gets all of the timeout to answer in. */
 	if (timeout && timespec_ns(timeout) && leads_outside(fds, nfds))
@@ -192,7 +196,7 @@ EXPORT int epoll_wait(int epoll_fd, struct epoll_event *events, int count, int t
 	if (!is_virtual())
 		return NEXT(epoll_wait)(epoll_fd, events, count, timeout_ms);
 
-	turns_step(STEP_SYSTEM_CALL);
+	turns_step(STEP_SYSTEM_CALL, NULL);
 	deadline = timeout_ms < 0 ? NEVER : now + timeout_ms * NSEC_PER_MSEC;
 	while (!(ready = NEXT(epoll_wait)(epoll_fd, events, count, 0)) && timeout_ms) {
 		ready = turns_wait(&readable, 1, deadline, NULL, NULL);

@@ -10,14 +10,26 @@
 #include "../libc.h"
 #include "lock.h"
 
-enum { FREE, HELD, CONTENDED };
+enum {
+	FREE,
+	HELD,
+	CONTENDED
+};
 
 __thread bool in_model;
 static __thread int saved_errno;
 static u32 state;
 
-__attribute__((weak)) void AnnotateIgnoreWritesBegin(const char *file, int line);
-__attribute__((weak)) void AnnotateIgnoreWritesEnd(const char *file, int line);
+/* ThreadSanitizer's, if the program has it. They cover reads too. */
+static void (*begin_ignoring)(const char *file, int line);
+static void (*end_ignoring)(const char *file, int line);
+
+static void __attribute__((constructor(101))) find_sanitizer(void)
+{
+	end_ignoring = dlsym(RTLD_DEFAULT, "AnnotateIgnoreWritesEnd");
+	begin_ignoring = dlsym(RTLD_DEFAULT, "AnnotateIgnoreWritesBegin");
+	dlerror(); /* The program must not find our error. */
+}
 
 void futex_wait(u32 *word, u32 value)
 {
@@ -35,15 +47,14 @@ void lock_acquire(void)
 		while (__atomic_exchange_n(&state, CONTENDED, __ATOMIC_ACQUIRE) != FREE)
 			futex_wait(&state, CONTENDED);
 	}
-	/* This covers reads too. */
-	if (AnnotateIgnoreWritesBegin)
-		AnnotateIgnoreWritesBegin(__FILE__, __LINE__);
+	if (begin_ignoring)
+		begin_ignoring(__FILE__, __LINE__);
 }
 
 void lock_release(void)
 {
-	if (AnnotateIgnoreWritesEnd)
-		AnnotateIgnoreWritesEnd(__FILE__, __LINE__);
+	if (end_ignoring)
+		end_ignoring(__FILE__, __LINE__);
 	if (__atomic_exchange_n(&state, FREE, __ATOMIC_RELEASE) == CONTENDED)
 		futex_wake(&state);
 }

@@ -18,19 +18,30 @@ enum thread_state {
 	THREAD_BUSY, /* computing, or spinning on memory */
 };
 
+#define REPEATS_BITS 6
+
+/* Since when a thread has made the same step to no effect. */
+struct repeat {
+	uintptr_t step;
+	u64 period;
+	u64 since;
+};
+
 struct thread {
 	enum thread_state state;
 	pid_t tid; /* 0 until it has started */
-	const bool *in_model;
 	u32 turn; /* a futex that counts its turns */
+	int wake_fd; /* while it really sleeps in a wait; or -1 */
+	const bool *in_model;
 	u64 calls; /* into the model */
 	u64 calls_when_busy; /* or 0 */
+	u64 waits;
+	struct repeat repeats[1 << REPEATS_BITS];
 
 	/* While it waits: */
 	struct pollfd *fds;
 	nfds_t nfds;
 	struct timer deadline;
-	int wake_fd; /* or -1 before it really sleeps */
 
 	/* For a new one: */
 	void *(*function)(void *argument);
@@ -41,7 +52,7 @@ extern struct thread threads[];
 extern size_t thread_count; /* some may be gone */
 
 #define for_each_thread(thread) \
-	for (struct thread *thread = threads; (thread) < threads + thread_count; (thread)++)
+	for (struct thread * (thread) = threads; (thread) < threads + thread_count; (thread)++)
 
 /* A place for one that is about to start. */
 struct thread *thread_add(void);

@@ -36,7 +36,7 @@ static void fire(struct timer *timer)
 	}
 	ticks++;
 	if (syscall(SYS_ioctl, readable.fd, TFD_IOC_SET_TICKS, &ticks))
-		die("cannot fire a timerfd, which needs CONFIG_CHECKPOINT_RESTORE: %s",
+		die("cannot set the ticks of a timerfd, which needs CONFIG_CHECKPOINT_RESTORE: %s",
 		    strerror(errno));
 	turns_note_write();
 }
@@ -97,7 +97,8 @@ EXPORT int timerfd_gettime(int fd, struct itimerspec *setting)
 EXPORT int timerfd_settime(int fd, int flags, const struct itimerspec *setting,
 			   struct itimerspec *old)
 {
-	bool valid = timespec_is_valid(&setting->it_value) && timespec_is_valid(&setting->it_interval);
+	bool valid =
+		timespec_is_valid(&setting->it_value) && timespec_is_valid(&setting->it_interval);
 	struct file *locked = valid ? file_lock(fd, &timer_ops) : NULL;
 	u64 ns = timespec_ns(&setting->it_value);
 	const struct itimerspec off = {};

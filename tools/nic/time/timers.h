@@ -8,7 +8,7 @@
 
 #define NEVER U64_MAX
 
-#define container_of(pointer, type, member) ((type *)((char *)(pointer) - offsetof(type, member)))
+#define container_of(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
 
 struct timer {
 	void (*expire)(struct timer *timer);

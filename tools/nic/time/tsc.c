@@ -24,12 +24,9 @@ static void answer_rdtsc(int signal, siginfo_t *info, void *context)
 		   code[2] == 0xf9) { /* RDTSCP */
 		registers[REG_RIP] += 3;
 		registers[REG_RCX] = 0;
-	} else if (previous.sa_flags & SA_SIGINFO) {
-		previous.sa_sigaction(signal, info, context);
-		return;
 	} else {
 		/* It faults again, as if we had not been here. */
-		sigaction(SIGSEGV, &previous, NULL);
+		sigaction(signal, &previous, NULL);
 		return;
 	}
 	registers[REG_RAX] = (u32)ticks;

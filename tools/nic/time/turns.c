@@ -10,7 +10,7 @@
 #include "../settings.h"
 #include "turns.h"
 
-/* A step takes this share of the time since the last activity, within the bounds below. */
+/* A step takes this share of the time for which it has been repeated, within the bounds below. */
 #define IDLE_SHARE 64
 #define SLICE_NS (20 * NSEC_PER_USEC)
 /* Asking the kernel about threads is slow, so the clock may move this far without. */
@@ -30,7 +30,9 @@ static const struct {
 
 static struct thread *holder;
 static u64 slice_end;
-static u64 last_activity;
+static u64 activities, last_activity;
+/* So many polls may still find something. */
+static u64 cqes_to_poll;
 static u64 last_examined;
 /* How far the clock may go while it keeps to the real one. */
 static u64 real_time_limit;
@@ -38,7 +40,14 @@ static bool written, woken;
 
 void turns_note_activity(void)
 {
+	activities++;
 	last_activity = now;
+}
+
+void turns_note_cqe(void)
+{
+	cqes_to_poll++;
+	turns_note_activity();
 }
 
 void turns_note_write(void)
@@ -181,11 +190,26 @@ static void run_timer(void)
 	wake_readers();
 }
 
-static void spend(enum step step)
+/* A post always rings a doorbell, so its lock is never repeated, however long the pause before. */
+static u64 repeated_for(uintptr_t step)
 {
-	u64 soonest = now + step_costs[step].least_ns, activity = last_activity;
-	u64 end = now + powercc_min((now - activity) / IDLE_SHARE, step_costs[step].most_ns);
+	const u64 golden_ratio = 0x9e3779b97f4a7c15;
+	struct thread *self = thread_self();
+	struct repeat *repeat = &self->repeats[step * golden_ratio >> (64 - REPEATS_BITS)];
+	u64 period = activities + self->waits;
 
+	if (repeat->step != step || repeat->period != period || cqes_to_poll)
+		*repeat = (struct repeat){ step, period, now };
+	return now - repeat->since;
+}
+
+static void spend(enum step step, const volatile void *lock)
+{
+	u64 soonest = now + step_costs[step].least_ns, activity = activities;
+	u64 end = now + powercc_min(repeated_for((uintptr_t)lock ?: step) / IDLE_SHARE,
+				    step_costs[step].most_ns);
+
+	cqes_to_poll = powercc_excess(cqes_to_poll, 1);
 	wake_readers();
 	if (end > soonest)
 		examine_absent(end);
@@ -193,7 +217,7 @@ static void spend(enum step step)
 		end = soonest;
 	while (timers_next() <= end) {
 		run_timer();
-		if (woken || last_activity != activity)
+		if (woken || activities != activity)
 			end = powercc_max(now, soonest);
 	}
 	now = end;
@@ -213,12 +237,12 @@ static bool let_next_run(void)
 	return true;
 }
 
-void turns_step(enum step step)
+void turns_step(enum step step, const volatile void *lock)
 {
 	if (settings.manual)
 		return;
 	turns_lock();
-	spend(step);
+	spend(step, lock);
 	if (woken || now >= slice_end)
 		let_next_run();
 	nic_unlock();
@@ -229,7 +253,7 @@ bool turns_yield(void)
 	bool others;
 
 	turns_lock();
-	spend(STEP_SPIN_LOCK);
+	spend(STEP_SPIN_LOCK, NULL);
 	others = let_next_run();
 	nic_unlock();
 	return others;
@@ -350,6 +374,7 @@ int turns_wait(struct pollfd *fds, nfds_t nfds, u64 deadline, const struct times
 	self = thread_self();
 	while (!(result = poll_now(fds, nfds)) && now < deadline && slept > 0) {
 		self->state = THREAD_WAITING;
+		self->waits++;
 		self->fds = fds;
 		self->nfds = nfds;
 		self->deadline = (struct timer){ .expire = deadline_passed, .of_program = true };

@@ -4,7 +4,8 @@
  * for a thread that the real machine keeps waiting:
  *
  * - Each spin lock, reading of the clock or system call that the model sees is a step, and costs a
- *   set time. Steps grow while nothing happens, so that a long timeout takes few of them.
+ *   set time. A step that is repeated while nothing happens, such as the poll of an empty CQ,
+ *   grows, so that a long timeout takes few of them.
  * - A thread passes the turn on when it waits, when it wakes another, and after a time slice.
  * - When all wait, the clock jumps to the next timer.
  * - A watchdog takes the turn from a thread that blocks or spins where the model does not see it.
@@ -16,7 +17,11 @@
 #include "lock.h"
 #include "threads.h"
 
-enum step { STEP_CLOCK, STEP_SPIN_LOCK, STEP_SYSTEM_CALL };
+enum step {
+	STEP_CLOCK,
+	STEP_SPIN_LOCK,
+	STEP_SYSTEM_CALL
+};
 
 /* Whether a call of libc is the model's to handle. */
 static inline bool is_virtual(void)
@@ -25,7 +30,7 @@ static inline bool is_virtual(void)
 }
 
 /* These take the lock. */
-void turns_step(enum step step);
+void turns_step(enum step step, const volatile void *lock);
 /* A step that also lets the others run. Returns false if none can. */
 bool turns_yield(void);
 /* Lets the others run beside the caller, until its next step. Returns false if none can. */
@@ -43,6 +48,7 @@ void turns_lock(void);
 /* These need the lock. */
 /* The program or the NIC did something that the other will answer. */
 void turns_note_activity(void);
+void turns_note_cqe(void);
 /* A descriptor may have become readable. */
 void turns_note_write(void);
 void turns_settings_changed(void);
