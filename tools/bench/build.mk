@@ -6,10 +6,11 @@ MPI_PACKAGES := libopenmpi-dev openmpi-bin
 LOAD_PROGRAMS := $(addprefix build/,qpload queuemon spin udpload)
 NFS_DEBS := build/guest-debs/nfs-kernel-server/.fetched
 
-.PHONY: demo demo-host demo-fabric bench bench-host bench-fabric bench-sim bench-sweep \
+.PHONY: demo demo-nic demo-host demo-fabric bench bench-host bench-fabric bench-sim bench-sweep \
 	bench-fabric-sim
 
-## demo *: demo-host, and then demo-fabric
+## demo *: demo-nic, demo-host, and then demo-fabric
+## demo-nic *: ib_write_bw on the model NIC, with no control and under powercc run
 ## demo-host *: incasts in the VM, with no control, the module and the library
 ## demo-fabric *: OpenSM with the plugin, on a simulated fat tree
 ## bench *: all benchmarks, one after the other
@@ -19,12 +20,18 @@ NFS_DEBS := build/guest-debs/nfs-kernel-server/.fetched
 ## bench-sim *: the law and its baselines, in the simulator; takes BENCH_SIM
 ## bench-sweep *: the law beside no control, on random simulated links; takes BENCH_SWEEP
 demo bench:
+	@$(if $(filter demo,$@),$(MAKE) demo-nic)
 	@$(MAKE) $@-host
 	@$(if $(filter bench,$@),$(MAKE) bench-verbs)
 	@$(MAKE) $@-fabric
 	@$(if $(filter bench,$@),$(MAKE) bench-fabric-sim)
 	@$(if $(filter bench,$@),$(MAKE) bench-sim)
 	@$(if $(filter bench,$@),$(MAKE) bench-sweep)
+
+demo-nic:
+	@tools/dev/need $(BUILD_PACKAGES) $(RDMA_CORE_PACKAGES) perftest python3
+	@$(MAKE) -s -j$(JOBS) build/powercc build/libpowercc-verbs.so build/libmodel-nic.so
+	@/usr/bin/python3 -B tools/bench/demo_nic.py
 
 demo-host: KERNELS = 6.1
 demo-host bench-host:
