@@ -91,6 +91,20 @@ EXPORT int pthread_spin_unlock(pthread_spinlock_t *lock)
 	return NEXT(pthread_spin_unlock)(lock);
 }
 
+/* The mutex's owner may be in line for its turn. */
+EXPORT int pthread_mutex_lock(pthread_mutex_t *mutex)
+{
+	while (is_stepping()) {
+		int error = NEXT(pthread_mutex_trylock)(mutex);
+
+		if (error != EBUSY)
+			return error;
+		if (!turns_yield())
+			break;
+	}
+	return NEXT(pthread_mutex_lock)(mutex);
+}
+
 EXPORT int sched_yield(void)
 {
 	return is_stepping() && turns_yield() ? 0 : NEXT(sched_yield)();

@@ -18,13 +18,12 @@ enum thread_state {
 	THREAD_BUSY, /* computing, or spinning on memory */
 };
 
-#define REPEATS_BITS 6
-
-/* Since when a thread has made the same step to no effect. */
-struct repeat {
-	uintptr_t step;
-	u64 period;
+/* The different steps that a thread has made since anything happened. */
+struct idle_steps {
+	u64 period; /* changes when something happens */
 	u64 since;
+	size_t count;
+	uintptr_t steps[64];
 };
 
 struct thread {
@@ -36,7 +35,7 @@ struct thread {
 	u64 calls; /* into the model */
 	u64 calls_when_busy; /* or 0 */
 	u64 waits;
-	struct repeat repeats[1 << REPEATS_BITS];
+	struct idle_steps idle;
 
 	/* While it waits: */
 	struct pollfd *fds;

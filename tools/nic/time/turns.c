@@ -165,11 +165,9 @@ static bool any_thread(enum thread_state state)
 	return false;
 }
 
-/* Before the clock goes to @time: a thread that was woken unseen gets back in line. */
-static void examine_absent(u64 time)
+/* A thread that was woken unseen gets back in line. */
+static void examine_absent(void)
 {
-	if (time < last_examined + EXAMINE_NS)
-		return;
 	last_examined = now;
 	for_each_thread(thread) {
 		enum thread_state state;
@@ -193,14 +191,21 @@ static void run_timer(void)
 /* A post always rings a doorbell, so its lock is never repeated, however long the pause before. */
 static u64 repeated_for(uintptr_t step)
 {
-	const u64 golden_ratio = 0x9e3779b97f4a7c15;
-	struct thread *self = thread_self();
-	struct repeat *repeat = &self->repeats[step * golden_ratio >> (64 - REPEATS_BITS)];
-	u64 period = activities + self->waits;
+	struct idle_steps *idle = &thread_self()->idle;
+	u64 period = activities + thread_self()->waits;
 
-	if (repeat->step != step || repeat->period != period || cqes_to_poll)
-		*repeat = (struct repeat){ step, period, now };
-	return now - repeat->since;
+	if (idle->period != period || cqes_to_poll) {
+		idle->period = period;
+		idle->since = now;
+		idle->count = 0;
+	}
+	for (size_t i = 0; i < idle->count; i++) {
+		if (idle->steps[i] == step)
+			return now - idle->since;
+	}
+	if (idle->count < ARRAY_SIZE(idle->steps))
+		idle->steps[idle->count++] = step;
+	return 0;
 }
 
 static void spend(enum step step, const volatile void *lock)
@@ -211,8 +216,8 @@ static void spend(enum step step, const volatile void *lock)
 
 	cqes_to_poll = powercc_excess(cqes_to_poll, 1);
 	wake_readers();
-	if (end > soonest)
-		examine_absent(end);
+	if (end > soonest && end >= last_examined + EXAMINE_NS)
+		examine_absent();
 	if (end < soonest || woken || any_thread(THREAD_BUSY))
 		end = soonest;
 	while (timers_next() <= end) {
@@ -313,7 +318,8 @@ bool turns_idle(u64 real_ns)
 	wake_readers();
 	woken = any_thread(THREAD_READY);
 	for (; !woken && ran < BATCH && timers_next() != NEVER; ran++) {
-		examine_absent(timers_next());
+		if (!ran || timers_next() >= last_examined + EXAMINE_NS)
+			examine_absent();
 		if (woken || !may_jump(timers_next()))
 			break;
 		run_timer();
