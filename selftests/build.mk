@@ -11,7 +11,7 @@ CHECK_PACKAGES := $(sort $(QUICK_PACKAGES) $(BENCH_PACKAGES) $(IBSIM_PACKAGES) $
 
 UNIT_TESTS := $(patsubst selftests/unit/%.c,build/selftests/%,$(wildcard selftests/unit/test_*.c))
 QUICK_PROGRAMS := build/prometheus/promtool build/powercc-sim $(UNIT_TESTS) build/powercc \
-	build/selftests/powercc build/selftests/nic-formats build/libmodel-nic.so $(MOCK_PROGRAMS)
+	build/selftests/powercc build/selftests/nic-formats $(MODEL_PROGRAMS)
 GUEST_PROGRAMS := build/powercc build/selftests/powercc build/prometheus/promtool build/xfer \
 	build/collectives $(LOAD_PROGRAMS)
 FABRIC_PROGRAMS := $(IBSIM_PROGRAMS) build/libnobind.so build/selftests/libosmpowercc.so

@@ -4,23 +4,28 @@
 
 VERBS_PACKAGES := python3-pyverbs ucx-utils
 VERBS_VARIANTS := plain asan tsan
-VERBS_PROGRAMS := $(foreach variant,$(VERBS_VARIANTS), \
-	$(addprefix build/verbs/$(variant)/,powercc libpowercc-verbs.so cases)) \
-	build/verbs/plain/random build/verbs/asan/random build/verbs/plain/loaded build/verbs/pyverbs/run_tests.py
-MOCK_PROGRAMS := build/libpowercc-verbs.so build/verbs/mock/mocked build/verbs/mock/libfound.so \
-	build/verbs/asan/powercc build/verbs/asan/libpowercc-verbs.so
+VERBS_CASES := $(foreach variant,$(VERBS_VARIANTS), \
+	$(addprefix build/verbs/$(variant)/,powercc libpowercc-verbs.so cases random)) \
+	build/verbs/plain/loaded
 
-# $(call differential_inputs,VARIANT)
-differential_inputs = $(call objects,$(1),$(addprefix tools/powercc/differential/,pair parts random transcript)) \
-	$(call libraries,$(1),util)
+# For the VM, and for the model NIC.
+VERBS_PROGRAMS := $(VERBS_CASES) build/verbs/pyverbs/run_tests.py
+MODEL_PROGRAMS := $(VERBS_CASES) build/libmodel-nic.so build/libpowercc-verbs.so \
+	$(addprefix build/verbs/plain/,stream cost direct importer librandom.so)
+
+# $(call test_inputs,VARIANT,SOURCES): those of this directory, and the command's differential test.
+test_inputs = $(call objects,$(1),$(2:%=selftests/verbs/%) \
+	$(addprefix tools/powercc/differential/,pair parts random transcript)) $(call libraries,$(1),util)
 
 build/verbs/%/powercc: build/powercc
 	@mkdir -p $(@D)
 	cp $< $@
 
 define verbs_rules
-build/verbs/$(1)/cases build/verbs/$(1)/random: build/verbs/$(1)/%: \
-		build/obj/$(1)/selftests/verbs/%.o $(call differential_inputs,$(1))
+build/verbs/$(1)/cases: $(call test_inputs,$(1),cases load \
+	$(patsubst selftests/verbs/%,%,$(wildcard selftests/verbs/cases/*.c)))
+build/verbs/$(1)/random: $(call test_inputs,$(1),random)
+build/verbs/$(1)/cases build/verbs/$(1)/random:
 	$$(call link,$(1),-libverbs -pthread)
 endef
 $(foreach variant,$(VERBS_VARIANTS),$(eval $(call verbs_rules,$(variant))))
@@ -35,19 +40,24 @@ build/verbs/asan/libpowercc-verbs.so: $(call verbs_inputs,asan)
 build/verbs/tsan/libpowercc-verbs.so: $(call verbs_inputs,tsan)
 	$(call link_verbs,tsan)
 
-build/verbs/plain/loaded: $(call objects,plain,$(addprefix selftests/verbs/,random loader)) \
-		$(call differential_inputs,plain)
+build/verbs/plain/loaded: $(call test_inputs,plain,random loader)
 	$(call link,plain)
 
-# The mock comes before libibverbs, and has the name of the provider whose direct verbs it offers.
-build/verbs/mock/libmlx5.so.1: $(call objects,plain,selftests/verbs/mock.c) selftests/verbs/mock.map
-	$(call link,plain,-shared -Xlinker -soname=$(@F) -Xlinker --version-script=$(filter %.map,$^))
+build/verbs/plain/stream: $(call test_inputs,plain,stream load)
+build/verbs/plain/cost: $(call test_inputs,plain,cost load)
+build/verbs/plain/stream build/verbs/plain/cost:
+	$(call link,plain,-libverbs -pthread)
 
-build/verbs/mock/mocked: $(call objects,plain,selftests/verbs/mocked.c) build/verbs/mock/libmlx5.so.1
-	$(call link,plain,$(lastword $^) -libverbs -Xlinker -rpath='$$ORIGIN')
+build/verbs/plain/direct: $(call test_inputs,plain,direct cases/case)
+	$(call link,plain,-libverbs -lmlx5)
 
-build/verbs/mock/libfound.so: $(call objects,plain,lib/util/array.c)
-	$(call link,plain,-shared)
+build/verbs/plain/importer: $(call objects,plain,selftests/verbs/importer.c)
+	$(call link,plain,-Xlinker -rpath='$$ORIGIN')
+
+# It brings its own rdma-core, as conda's packages do.
+build/verbs/plain/librandom.so: $(call test_inputs,plain,random) | rdma-core
+	$(call link,plain,-shared -Xlinker --disable-new-dtags -Xlinker -rpath='$$ORIGIN/../../rdma-core/lib' \
+		-Xlinker --no-as-needed $(addprefix build/rdma-core/lib/,libibverbs.so.1 libmlx5.so.1))
 
 # Debian's kernels leave Soft-iWARP out.
 build/kmod/%/siw/siw.ko: build/kernels/%/release | kernel-tools

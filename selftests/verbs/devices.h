@@ -1,16 +1,27 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* The tests send from the device $SENDER to $RECEIVER. By default those are the VM's. */
+/* The tests send from a model NIC's first device to its second, and in the VM from rxe1 to rxe0. */
 #ifndef SELFTESTS_DEVICES_H
 #define SELFTESTS_DEVICES_H
 
 #include <sched.h>
 
 #include <tools/powercc/differential/parts.h>
+#include <util/text.h>
 
 static inline void open_test_hosts(bool extended_cqs)
 {
+	const char *provider = getenv("MODEL_NIC_PROVIDER");
+	struct message from = { "rxe1" }, to = { "rxe0" };
+
+	if (provider) {
+		const char *joint =
+			strcmp(provider, "mlx5") && strcmp(provider, "ionic") ? "" : "_";
+
+		complain(&from, "%s%s0", provider, joint);
+		complain(&to, "%s%s1", provider, joint);
+	}
 	prints_every_length = true;
-	hosts_open(getenv("SENDER") ?: "rxe1", getenv("RECEIVER") ?: "rxe0", extended_cqs);
+	hosts_open(from.text, to.text, extended_cqs);
 }
 
 /* Polls until there is one. */

@@ -5,7 +5,8 @@
  */
 #include "devices.h"
 
-int main(int argc, char **argv)
+/* For importer.c. */
+__attribute__((visibility("default"))) int main(int argc, char **argv)
 {
 	bool extended;
 

@@ -40,14 +40,21 @@ demo-host bench-host:
 		KERNELS='$(KERNELS)' $(if $(filter bench-host,$@),$(NFS_DEBS) build/collectives)
 	@/usr/bin/python3 -B tools/bench/$(@:-host=).py --kernels $(KERNELS) $(BENCH)
 
-.PHONY: bench-verbs
+.PHONY: bench-verbs bench-verbs-cost
 
-## bench-verbs *: powercc run, on the mock NIC, in the simulator and in the VM; takes BENCH_VERBS
+## bench-verbs-cost *: what powercc run costs, on the model NIC; takes BENCH_VERBS_COST
+bench-verbs-cost:
+	@tools/dev/need $(BUILD_PACKAGES) python3
+	@$(MAKE) -s -j$(JOBS) build/powercc build/libpowercc-verbs.so build/libmodel-nic.so \
+		build/verbs/plain/cost build/verbs/plain/stream
+	@/usr/bin/python3 -B tools/bench/verbs_cost.py $(BENCH_VERBS_COST)
+
+## bench-verbs *: that, and powercc run in the simulator and in the VM; takes BENCH_VERBS
 bench-verbs: sim
-	@tools/dev/need $(BENCH_PACKAGES) $(MPI_PACKAGES) valgrind
-	@$(MAKE) -s -j$(JOBS) vm build/powercc build/libpowercc-verbs.so build/verbs/mock/mocked \
-		$(LOAD_PROGRAMS) build/collectives
-	@/usr/bin/python3 -B tools/bench/verbs_cost.py
+	@$(MAKE) bench-verbs-cost
+	@tools/dev/need $(BENCH_PACKAGES) $(MPI_PACKAGES)
+	@$(MAKE) -s -j$(JOBS) vm build/powercc build/libpowercc-verbs.so $(LOAD_PROGRAMS) \
+		build/collectives
 	@/usr/bin/python3 -B tools/bench/verbs_sim.py
 	@/usr/bin/python3 -B tools/bench/verbs.py --kernels $(KERNELS) $(BENCH_VERBS)
 

@@ -134,12 +134,12 @@ static void register_buffer(struct host *host, u32 seed)
 		err(EXIT_FAILURE, "cannot register %u MB (see ulimit -l)", BUFFER_BYTES >> 20);
 }
 
-void host_open(struct host *host, const char *device, u32 seed, bool extended_cq)
+void host_open(struct host *host, struct ibv_context *context, u32 seed, bool extended_cq)
 {
 	struct ibv_device_attr attr;
 
-	*host = (struct host){ .context = open_named_device(device) };
-	MUST(!ibv_query_device(host->context, &attr));
+	*host = (struct host){ .context = context };
+	MUST(context && !ibv_query_device(host->context, &attr));
 	find_address(host, attr.phys_port_cnt);
 	host->can = (struct abilities){
 		.sges = powercc_min(SGES_MAX,
@@ -171,8 +171,8 @@ void host_close(struct host *host)
 
 void hosts_open(const char *from, const char *to, bool extended_cqs)
 {
-	host_open(&sender, from, 1, extended_cqs);
-	host_open(&receiver, to, 2, extended_cqs);
+	host_open(&sender, open_named_device(from), 1, extended_cqs);
+	host_open(&receiver, open_named_device(to), 2, extended_cqs);
 }
 
 void hosts_close(void)
@@ -207,8 +207,8 @@ struct ibv_qp *create_qp(const struct host *host, struct shape shape)
 	return qp;
 }
 
-void connect_qp(const struct host *from, struct ibv_qp *qp, const struct host *to, u32 remote_qpn,
-		struct shape shape)
+static void connect_qp(const struct host *from, struct ibv_qp *qp, const struct host *to,
+		       u32 remote_qpn, struct shape shape)
 {
 	u8 reads_max = powercc_min(shape.reads_max ?: READS_MAX, from->can.reads_max);
 	struct ibv_qp_attr attr = {
@@ -218,7 +218,7 @@ void connect_qp(const struct host *from, struct ibv_qp *qp, const struct host *t
 		.path_mtu = powercc_min(shape.mtu ?: IBV_MTU_1024, from->link.active_mtu),
 		.dest_qp_num = remote_qpn,
 		.max_rd_atomic = reads_max,
-		.max_dest_rd_atomic = shape.responder_reads ?: reads_max,
+		.max_dest_rd_atomic = (from == &receiver ? shape.responder_reads : 0) ?: reads_max,
 		.timeout = shape.timeout ?: DEFAULT_TIMEOUT,
 		.retry_cnt = 7,
 		.rnr_retry = 7,

@@ -69,7 +69,7 @@ struct pair {
 struct shape {
 	u32 depth;
 	u8 reads_max;
-	u8 responder_reads; /* how many READs the peer remembers; as @reads_max */
+	u8 responder_reads; /* how many READs the peer remembers, if not @reads_max */
 	u8 timeout;
 	u8 dscp;
 	enum ibv_mtu mtu; /* 1,024 bytes */
@@ -88,8 +88,8 @@ extern struct host sender, receiver;
 /* The caller closes it. */
 struct ibv_context *open_named_device(const char *name);
 
-/* On the first port that is up. Each buffer gets a pattern that depends on @seed. */
-void host_open(struct host *host, const char *device, u32 seed, bool extended_cq);
+/* Takes over @context, and uses its first port that is up. @seed chooses the buffer's pattern. */
+void host_open(struct host *host, struct ibv_context *context, u32 seed, bool extended_cq);
 void host_close(struct host *host);
 
 /* The sender and the receiver, which may be on the same device. */
@@ -98,10 +98,6 @@ void hosts_close(void);
 
 struct ibv_qp_init_attr_ex qp_attributes(const struct host *host, struct shape shape);
 struct ibv_qp *create_qp(const struct host *host, struct shape shape);
-
-/* Takes @qp from RESET to RTS. */
-void connect_qp(const struct host *from, struct ibv_qp *qp, const struct host *to, u32 remote_qpn,
-		struct shape shape);
 
 struct pair pair_open(struct shape shape);
 void pair_connect(struct pair pair, struct shape shape);

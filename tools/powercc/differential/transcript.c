@@ -42,11 +42,16 @@ void print_completions(struct ibv_cq *cq, int count)
 	}
 }
 
+void pause_quietly(void)
+{
+	poll(NULL, 0, QUIET_MS);
+}
+
 void print_whether_more_follow(struct ibv_cq *cq)
 {
 	struct ibv_wc wc;
 
-	poll(NULL, 0, QUIET_MS);
+	pause_quietly();
 	printf("more completions: %d\n", ibv_poll_cq(cq, 1, &wc));
 }
 

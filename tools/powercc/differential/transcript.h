@@ -14,6 +14,9 @@
  */
 extern bool prints_every_length;
 
+/* For QUIET_MS, with no call of libibverbs. */
+void pause_quietly(void);
+
 void print_completion(FILE *out, const struct ibv_wc *wc);
 
 /* These print on standard output. The first waits for @count completions. */

@@ -77,9 +77,8 @@ static int describe(const char *device)
 	if (context->device->transport_type == IBV_TRANSPORT_IWARP)
 		errx(EXIT_FAILURE, "%s: iWARP is never paced, as TCP controls congestion there",
 		     shown(device).text);
-	MUST(!ibv_close_device(context));
 
-	host_open(&sender, device, 1, false);
+	host_open(&sender, context, 1, false);
 	printf("port:       %u, %s, GID %u\n", sender.port,
 	       sender.link.link_layer == IBV_LINK_LAYER_ETHERNET ? "RoCE" : "InfiniBand",
 	       sender.gid.gid_index);

@@ -1,0 +1,153 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# A program sees the same with the library as without, over each real provider on the model NIC.
+
+# shellcheck source=selftests/verbs/model.sh
+source "$(dirname "$0")/../verbs/model.sh"
+
+# usage: on_each_provider FUNCTION [PROVIDER...]
+# With Debian's rdma-core, which has no ionic, and with the current one. Sets $provider.
+on_each_provider() {
+	local provider rdma_core providers=("${@:2}")
+
+	(($# > 1)) || providers=(mlx5 bnxt_re irdma ionic)
+	for provider in "${providers[@]}"; do
+		for rdma_core in debian current; do
+			[[ $provider/$rdma_core != ionic/debian ]] || continue
+			nic=(--provider "$provider" --rdma-core "$rdma_core" --rate 10G)
+			"$1"
+		done
+	done
+}
+
+# usage: same_cases "NAME..." [PROVIDER...]
+same_cases() {
+	local names
+
+	read -ra names <<<"$1"
+	on_each_provider run_cases "${@:2}"
+}
+
+run_cases() {
+	same "$programs/cases" "${names[@]}"
+	expect_no_match "not paced" summary
+	expect_cut
+}
+
+random_requests() {
+	local interface
+
+	for interface in plain extended; do
+		same "$programs/random" 1 200 $interface
+		expect_between "the completions" "$(count_matches success actual)" 600 1600
+		expect_between "the requests that were cut" "$(summed cut)" 100 800
+	done
+}
+
+test_random_requests_complete_alike() {
+	on_each_provider random_requests
+}
+
+lossy_requests() {
+	nic+=(--buffer 64K --loss 0.005)
+	same "$programs/random" 2 60 extended
+	expect_cut
+}
+
+test_random_requests_complete_alike_through_losses() {
+	on_each_provider lossy_requests
+}
+
+# ionic's ibv_create_qp() calls its own context's create_qp_ex, which is the library's.
+unpaced_requests() {
+	for setting in enable=0 observe_only=1; do
+		settings=("$setting")
+		same "$programs/random" 3 20 extended
+	done
+}
+
+test_requests_complete_alike_when_nothing_is_held() {
+	local setting
+
+	on_each_provider unpaced_requests
+}
+
+test_full_queue_and_bad_requests_are_refused_alike() {
+	same_cases "full_queue post_until_refused bad_requests"
+}
+
+test_refused_opcode_is_refused_at_the_post_behind_held_requests() {
+	same_cases refused_opcodes
+	expect_no_match "opcode.*: Success" actual
+}
+
+# irdma reports unsignalled successes after an error, so there it depends on what was signalled.
+test_errors_and_flushes_come_alike() {
+	same_cases "error_in_the_middle flush_of_waiting_requests"
+	grep "^3: remote access error" actual
+	same_cases error_after_unsignalled mlx5 bnxt_re ionic
+}
+
+test_tiny_cqs_lose_no_completion() {
+	same_cases "tiny_cq brimful_cq"
+	expect "the completions" "$(count_matches success actual)" 36
+}
+
+# irdma's QPs cannot be used again after a reset.
+test_reset_and_destruction_with_requests_waiting() {
+	same_cases destroy_with_completions
+	expect "the completions" "$(grep -o '^[0-9]*: success' actual | xargs)" "2: success 5: success"
+	same_cases reset_and_destroy mlx5 bnxt_re ionic
+}
+
+test_drain_stops_between_requests() {
+	same_cases "drain drain_amid_requests" mlx5
+	grep "stopped in the middle: 0" actual
+}
+
+test_batches_are_aborted_and_survive_a_reset_alike() {
+	same_cases "aborted_batch batch_after_reset" mlx5
+}
+
+test_memory_windows_and_shared_receive_queues() {
+	same_cases "memory_windows shared_receive_queue" mlx5
+}
+
+test_reads_into_memory_that_the_cpu_cannot_reach() {
+	same_cases reads_into_device_memory
+	expect "the READs" "$(count_matches success actual)" 16
+}
+
+test_events_come_alike() {
+	same_cases "completion_events events_in_both_directions"
+	expect "the events" "$(count_matches "an event, of its CQ: 1" actual)" 2
+	same_cases arm_after_completion mlx5
+}
+
+test_events_cost_no_kernel_commands() {
+	same_cases commands_for_events
+}
+
+test_progress_while_the_program_spins_or_forks() {
+	same_cases "spin_on_memory forks"
+}
+
+test_threads_share_qps_and_cqs() {
+	same_cases threads
+}
+
+doctor_passes() {
+	local device=${provider}0
+
+	[[ $provider != @(mlx5|ionic) ]] || device=${provider}_0
+	alone "$top/build/powercc" doctor --test "$device" --timeout 250s >report || fail "$(<report)"
+	grep "^provider: *lib$provider" report
+	grep -E "^rdma-core: *[0-9]+\.[0-9]+$" report
+	grep "^verdict: *PASS" report
+}
+
+test_doctor_passes_each_provider() {
+	on_each_provider doctor_passes
+}
+
+run_tests "$@"

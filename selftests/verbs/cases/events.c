@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Programs that sleep until an event comes. */
+#include <poll.h>
+#include <pthread.h>
+
+#include "case.h"
+
+/* It polls after arming, as the manual of libibverbs asks. */
+struct ibv_wc sleep_for_completion(const struct host *host)
+{
+	struct ibv_wc wc = {};
+	struct ibv_cq *cq;
+	void *owner;
+
+	for (;;) {
+		MUST(!ibv_req_notify_cq(host->cq, 0));
+		if (ibv_poll_cq(host->cq, 1, &wc) == 1)
+			return wc;
+		MUST(!ibv_get_cq_event(host->channel, &cq, &owner) && cq == host->cq);
+		ibv_ack_cq_events(cq, 1);
+	}
+}
+
+/* The completion is there before the arming, which raises the event on ConnectX. */
+static void arm_after_completion(void)
+{
+	struct pollfd event = { .fd = sender.channel->fd, .events = POLLIN };
+	struct pair pair = pair_open((struct shape){ .depth = 8 });
+	struct ibv_cq *cq;
+	void *owner;
+
+	for (u32 bytes = 8; bytes <= 80000; bytes *= 100) {
+		MUST(!post_simple(pair.qp, IBV_WR_RDMA_WRITE, bytes, 0, bytes, IBV_SEND_SIGNALED));
+		pause_quietly();
+		MUST(!ibv_req_notify_cq(sender.cq, 0));
+		MUST(poll(&event, 1, QUIET_MS) == 1 &&
+		     !ibv_get_cq_event(sender.channel, &cq, &owner));
+		ibv_ack_cq_events(cq, 1);
+		print_completions(sender.cq, 1);
+		printf("more events: %d\n", poll(&event, 1, QUIET_MS));
+	}
+	pair_close(pair);
+}
+
+#define EXCHANGES 20
+#define EXCHANGE_BYTES 20000
+
+/* Answers each message, which a WRITE goes before. Returns at the last completion. */
+static void *answer_messages(void *verbs)
+{
+	struct ibv_qp *qp = verbs;
+	const struct host *host = qp->context == sender.context ? &sender : &receiver;
+	const struct host *other = host == &sender ? &receiver : &sender;
+	struct ibv_sge sge = sge_at(host, 0, EXCHANGE_BYTES);
+	struct ibv_send_wr *bad, wrs[] = {
+		{ .next = &wrs[1],
+		  .sg_list = &sge,
+		  .num_sge = 1,
+		  .opcode = IBV_WR_RDMA_WRITE,
+		  .wr.rdma = { (uintptr_t)other->buffer + LONG_BYTES, other->mr->rkey } },
+		{ .opcode = IBV_WR_SEND, .send_flags = IBV_SEND_SIGNALED },
+	};
+	int sent = 1;
+
+	MUST(!ibv_post_send(qp, wrs, &bad));
+	for (int completions = 0; completions < 2 * EXCHANGES; completions++) {
+		struct ibv_wc wc = sleep_for_completion(host);
+
+		MUST(!wc.status);
+		if (wc.opcode & IBV_WC_RECV && sent++ < EXCHANGES)
+			MUST(!ibv_post_send(qp, wrs, &bad));
+	}
+	return NULL;
+}
+
+/* Sends and receives share each CQ, and neither thread ever spins. */
+static void events_in_both_directions(void)
+{
+	struct pair pair = pair_open((struct shape){ .depth = 64 });
+	pthread_t thread;
+
+	for (int i = 0; i < EXCHANGES; i++) {
+		post_receive(pair.qp, i, 2 * LONG_BYTES, 8);
+		post_receive(pair.peer, i, 2 * LONG_BYTES, 8);
+	}
+	MUST(!pthread_create(&thread, NULL, answer_messages, pair.peer));
+	answer_messages(pair.qp);
+	MUST(!pthread_join(thread, NULL));
+	print_whether_more_follow(sender.cq);
+	print_buffers();
+	pair_close(pair);
+}
+
+const struct test_case event_cases[] = {
+	CASE(completion_events),
+	CASE(arm_after_completion),
+	CASE(events_in_both_directions),
+	{},
+};
