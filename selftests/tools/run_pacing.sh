@@ -7,6 +7,8 @@
 # shellcheck source=selftests/verbs/model.sh
 source "$(dirname "$0")/../verbs/model.sh"
 
+readonly write=0 write_with_immediate=1 send=2 read=4
+nic=(--no-data --no-timestamps)
 
 # usage: beside_no_library CONDITION COMMAND...
 # In the condition, $alone is what the command prints last without the library.

@@ -7,18 +7,6 @@ source "$(dirname "$0")/../verbs/model.sh"
 
 nic=(--rate 10G)
 
-# usage: perftest PROGRAM FLAG...
-# The server only exchanges addresses. The model answers in its place.
-perftest() {
-	local flags=(-F -d mlx5_0 -x 1 -p $((20000 + BASHPID % 10000))) server
-
-	nic=(--rate 10G --ideal-peer --tsc)
-	alone "$@" "${flags[@]}" >server 2>&1 &
-	server=$!
-	paced "$@" "${flags[@]}" 127.0.0.1 >client
-	wait $server || fail "its server failed: $(<server)"
-}
-
 test_program_built_with_address_sanitizer_is_paced() {
 	variant=plain
 	alone "$programs/random" 1 30 plain >expected

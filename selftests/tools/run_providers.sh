@@ -100,17 +100,21 @@ test_reset_and_destruction_with_requests_waiting() {
 	same_cases reset_and_destroy mlx5 bnxt_re ionic
 }
 
+# mlx5's driver refuses to drain.
 test_drain_stops_between_requests() {
-	same_cases "drain drain_amid_requests" mlx5
+	same_cases "drain drain_amid_requests" bnxt_re irdma ionic
 	grep "stopped in the middle: 0" actual
 }
 
+# ionic's ibv_wr_abort() corrupts the QP, and irdma has no ibv_wr_*().
 test_batches_are_aborted_and_survive_a_reset_alike() {
-	same_cases "aborted_batch batch_after_reset" mlx5
+	same_cases aborted_batch mlx5
+	same_cases batch_after_reset mlx5 ionic
 }
 
 test_memory_windows_and_shared_receive_queues() {
-	same_cases "memory_windows shared_receive_queue" mlx5
+	same_cases memory_windows mlx5 ionic
+	same_cases shared_receive_queue mlx5
 }
 
 test_reads_into_memory_that_the_cpu_cannot_reach() {

@@ -17,7 +17,7 @@ variant=asan
 # usage: alone COMMAND...
 # The limit in real time only ends a hang.
 alone() {
-	timeout 300 "$top/tools/nic/run" --delay 5us "${nic[@]}" -- "$@"
+	timeout "${HANG_SECONDS:-300}" "$top/tools/nic/run" --delay 5us "${nic[@]}" -- "$@"
 }
 
 # usage: paced COMMAND...
