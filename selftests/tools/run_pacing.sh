@@ -68,13 +68,14 @@ test_small_requests_go_straight_through() {
 	stream '.mbps < 100' -s 64 -d 64 -n 10000
 }
 
-# A hundred times four lists of 16 requests, of which the very last is signalled.
+# A hundred times four lists of 16 requests, of which the very last is signalled. Each time takes
+# one RTT, and the library may signal one request in it to measure that.
 test_list_stays_one_post_and_unsignalled_stays_so() {
 	local name
 
 	for name in lists extended_lists; do
-		beside_no_library '$alone == { wqes: 6400, doorbells: 400, signalled: 100 } and . == $alone' \
-			"$programs/cases" $name
+		beside_no_library '$alone == { wqes: 6400, doorbells: 400, signalled: 100 } and
+			.wqes == 6400 and .doorbells == 400 and .signalled <= 200' "$programs/cases" $name
 	done
 }
 

@@ -13,6 +13,7 @@ __attribute__((visibility("default"))) int main(int argc, char **argv)
 	MUST(argc == 4);
 	extended = !strcmp(argv[3], "extended");
 	open_test_hosts(extended);
+	probe_qps(&sender);
 	random_requests(strtoull(argv[1], NULL, 10), strtoul(argv[2], NULL, 10), extended);
 	hosts_close();
 	return 0;

@@ -20,6 +20,7 @@ int run_cases(const struct test_case *const *groups, int argc, char **argv)
 
 		printf("%s:\n", entry->name);
 		open_test_hosts(false);
+		probe_qps(&sender);
 		entry->run();
 		hosts_close();
 	}

@@ -82,8 +82,7 @@ static bool can_create_qp(const struct host *host, bool extended)
 	return able;
 }
 
-/* Verbs has no query for these, so it tries them. */
-static void probe_qps(struct host *host)
+void probe_qps(struct host *host)
 {
 	struct abilities *can = &host->can;
 
@@ -157,7 +156,6 @@ void host_open(struct host *host, struct ibv_context *context, u32 seed, bool ex
 	MUST(host->pd && host->channel);
 	register_buffer(host, seed);
 	create_cq(host, extended_cq);
-	probe_qps(host);
 }
 
 void host_close(struct host *host)

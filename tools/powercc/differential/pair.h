@@ -92,6 +92,9 @@ struct ibv_context *open_named_device(const char *name);
 void host_open(struct host *host, struct ibv_context *context, u32 seed, bool extended_cq);
 void host_close(struct host *host);
 
+/* Verbs has no query for inline data or ibv_wr_*(), so this tries them. Until then QPs have neither. */
+void probe_qps(struct host *host);
+
 /* The sender and the receiver, which may be on the same device. */
 void hosts_open(const char *from, const char *to, bool extended_cqs);
 void hosts_close(void);

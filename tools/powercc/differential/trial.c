@@ -79,6 +79,7 @@ static int describe(const char *device)
 		     shown(device).text);
 
 	host_open(&sender, context, 1, false);
+	probe_qps(&sender);
 	printf("port:       %u, %s, GID %u\n", sender.port,
 	       sender.link.link_layer == IBV_LINK_LAYER_ETHERNET ? "RoCE" : "InfiniBand",
 	       sender.gid.gid_index);
@@ -123,6 +124,7 @@ int run_trial(const char *device, const char *name)
 		     shown(name).text);
 
 	hosts_open(device, device, part->extended);
+	probe_qps(&sender);
 	if (part->extended && !sender.can.send_ops && !sender.can.extended_cq) {
 		hosts_close();
 		return EXIT_NOT_OFFERED;
