@@ -83,11 +83,6 @@ test_only_the_qps_of_a_thread_domain_pass_unpaced() {
 	expect "the requests that were cut" "$(summed cut)" 2
 }
 
-test_unreliable_qps_pass_and_are_reported() {
-	same "$programs/direct" unreliable_qps
-	grep "2 QPs not paced: only reliable connections" summary
-}
-
 # Broadcom's, under another name.
 use_unknown_provider() {
 	local file
@@ -119,41 +114,43 @@ test_doctor_tests_an_unknown_provider() {
 	grep "powercc run --any-provider" report
 }
 
-# usage: doctor_fails PROBLEM [OPTION...]
+# usage: doctor_fails PROBLEM
 doctor_fails() {
-	expect_failure 1 "" alone ./powercc doctor --test mlx5_0 --timeout 250s "${@:2}"
+	expect_failure 1 "" alone "$programs/powercc" doctor --test mlx5_0 --timeout 250s
 	grep "^verdict: *FAIL" stdout
 	grep "^problem: *$1" stdout || fail "$(<stdout)"
 }
 
-# usage: faulty_library C_STATEMENT
-# The true library, and this as each trial under it starts.
-faulty_library() {
-	cp "$programs/powercc" .
-	gcc -shared -fPIC -o libpowercc-verbs.so -x c - -x none -Wl,--no-as-needed "$programs/libpowercc-verbs.so" <<-EOF
+# usage: fault C_STATEMENT
+# For LD_PRELOAD: it runs as each trial under the library starts.
+fault() {
+	gcc -shared -fPIC -o fault.so -x c - <<-EOF
 		#include <signal.h>
 		#include <stdio.h>
 		#include <stdlib.h>
 		#include <unistd.h>
-		static __attribute__((constructor)) void fault(void) { if (getenv("FAULT_ARMED") || setenv("FAULT_ARMED", "", 1)) { $1; } }
+		static __attribute__((constructor)) void fault(void) { if (getenv("POWERCC_SETTINGS")) { $1; } }
 	EOF
 }
 
 test_doctor_reports_a_difference_a_crash_and_no_pacing() {
-	faulty_library 'puts("surprise")'
-	doctor_fails "requests, with the library and enable=1: line 1 is 'surprise', and without the library '[0-9]"
-	faulty_library 'raise(SIGBUS)'
-	doctor_fails "requests, with the library and enable=1: it was killed: Bus error"
-	faulty_library ''
-	MLX5_SINGLE_THREADED=1 doctor_fails "requests, .*: nothing was paced: .*locks off"
-	expect_failure 1 "cannot test: absent: libibverbs knows no such device" alone ./powercc doctor --test absent
-	expect_failure 2 "go with --test" ./powercc doctor --part events
+	local first="requests, with the library and enable=1:"
+
+	fault 'puts("surprise")'
+	LD_PRELOAD=./fault.so doctor_fails "$first line 1 is 'surprise', and without the library '[0-9]"
+	fault 'raise(SIGBUS)'
+	LD_PRELOAD=./fault.so doctor_fails "$first it was killed: Bus error"
+	fault 'setenv("POWERCC_SETTINGS", "set observe_only=1", 1)'
+	LD_PRELOAD=./fault.so doctor_fails "the library did not both cut and hold"
+	MLX5_SINGLE_THREADED=1 doctor_fails "$first nothing was paced: .*locks off"
+	expect_failure 1 "absent: libibverbs knows no such device" alone "$programs/powercc" doctor --test absent
+	expect_failure 2 "go with --test" "$programs/powercc" doctor --part events
 }
 
 # The trial that hangs makes the time run out, so that the test need not wait for it.
 test_doctor_survives_a_hang() {
-	faulty_library 'kill(getppid(), SIGALRM); raise(SIGSTOP)'
-	doctor_fails "requests, with the library and enable=1: it did not end in time"
+	fault 'kill(getppid(), SIGALRM); raise(SIGSTOP)'
+	LD_PRELOAD=./fault.so doctor_fails "requests, with the library and enable=1: it did not end in time"
 	expect "the parts that were left out" "$(count_matches "not run" stdout)" 4
 }
 

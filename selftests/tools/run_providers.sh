@@ -73,7 +73,17 @@ test_requests_complete_alike_when_nothing_is_held() {
 }
 
 test_full_queue_and_bad_requests_are_refused_alike() {
-	same_cases "full_queue post_until_refused bad_requests"
+	same_cases "full_queue bad_requests"
+}
+
+post_until_refused() {
+	paced "$programs/cases" post_until_refused >out
+	expect_between "the requests posted" "$(tail -n 1 out)" 127 1000
+	expect "the completions" "$(count_matches success out)" "$(tail -n 1 out)"
+}
+
+test_program_that_posts_until_it_is_refused_loses_nothing() {
+	on_each_provider post_until_refused
 }
 
 test_refused_opcode_is_refused_at_the_post_behind_held_requests() {

@@ -20,7 +20,7 @@ static inline void open_test_hosts(bool extended_cqs)
 		complain(&from, "%s%s0", provider, joint);
 		complain(&to, "%s%s1", provider, joint);
 	}
-	prints_every_length = true;
+	prints_every_length = !provider;
 	hosts_open(from.text, to.text, extended_cqs);
 }
 

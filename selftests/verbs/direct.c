@@ -136,33 +136,11 @@ static void thread_domain(void)
 	MUST(!ibv_dealloc_pd(attr.pd) && !ibv_dealloc_td(parent.td));
 }
 
-static void unreliable_qps(void)
-{
-	static const enum ibv_qp_type types[] = { IBV_QPT_UD, IBV_QPT_UC };
-
-	for (size_t i = 0; i < ARRAY_SIZE(types); i++) {
-		struct ibv_qp_init_attr_ex attr =
-			qp_attributes(&sender, (struct shape){ .depth = 8 });
-		struct ibv_qp *qp;
-
-		attr.qp_type = types[i];
-		qp = ibv_create_qp_ex(sender.context, &attr);
-		MUST(qp);
-		printf("type %d, depth %u\n", qp->qp_type, attr.cap.max_send_wr);
-		MUST(!ibv_destroy_qp(qp));
-	}
-}
-
 int main(int argc, char **argv)
 {
 	static const struct test_case cases[] = {
-		CASE(create_qp_directly),
-		CASE(open_device_directly),
-		CASE(drive_qp_directly),
-		CASE(expose_busy_qp),
-		CASE(thread_domain),
-		CASE(unreliable_qps),
-		{},
+		CASE(create_qp_directly), CASE(open_device_directly), CASE(drive_qp_directly),
+		CASE(expose_busy_qp),	  CASE(thread_domain),	      {},
 	};
 	static const struct test_case *const groups[] = { cases, NULL };
 

@@ -74,12 +74,21 @@ test_doctor_passes_soft_roce() {
 }
 
 test_full_queue_and_bad_requests_are_refused_alike() {
-	same_case full_queue bad_requests aborted_batch
+	same_case full_queue bad_requests aborted_batch batch_after_reset
 }
 
 test_errors_and_flushes_come_alike() {
-	same_case error_in_the_middle flush_of_waiting_requests
+	same_case error_in_the_middle error_after_unsignalled flush_of_waiting_requests
 	grep -q "^3: remote access error" actual
+}
+
+test_tiny_cqs_lose_no_completion() {
+	same_case tiny_cq brimful_cq
+}
+
+test_unreliable_qps_pass_and_are_reported() {
+	same_case unreliable_qps brimful_cq
+	grep "2 QPs not paced: only reliable connections" summary
 }
 
 test_reset_drain_and_destruction_with_requests_waiting() {
@@ -91,12 +100,22 @@ test_memory_windows_and_shared_receive_queues() {
 }
 
 test_events_come_alike_under_epoll() {
-	same_case completion_events
+	same_case completion_events events_in_both_directions
 	expect "the events" "$(count_matches "an event, of its CQ: 1" actual)" 2
 }
 
 test_progress_while_the_program_spins_or_forks() {
 	same_case spin_on_memory forks
+}
+
+# The library's thread inherits the policy, and the VM has one CPU.
+test_real_time_program_may_spin_on_memory() {
+	deep_link
+	timeout 60 chrt --fifo 1 "$top/build/verbs/plain/cases" spin_on_memory >expected
+	timeout 60 chrt --fifo 1 "$top/build/powercc" run --summary -- "$top/build/verbs/plain/cases" spin_on_memory \
+		>actual 2>summary
+	diff expected actual
+	expect_paced summary
 }
 
 test_threads_share_qps_and_cqs() {

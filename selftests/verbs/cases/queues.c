@@ -28,20 +28,23 @@ static void full_queue(void)
 	pair_close(pair);
 }
 
-/* It does not poll until it is refused, and by then all have completed. */
+/* It does not poll until it is refused, although its requests complete meanwhile. */
 static void post_until_refused(void)
 {
-	struct pair pair = pair_open((struct shape){ .depth = 127 });
+	struct ibv_cq *cq = ibv_create_cq(sender.context, 128, NULL, NULL, 0);
+	struct pair pair = pair_open((struct shape){ .depth = 127, .cq = cq });
 	int count = 0;
 
-	while (count < 1000 &&
-	       !post_simple(pair.qp, IBV_WR_RDMA_WRITE, count, 0, 8, IBV_SEND_SIGNALED)) {
+	for (; count < 10000; count++) {
+		if (post_simple(pair.qp, IBV_WR_RDMA_WRITE, count, 0, 8, IBV_SEND_SIGNALED))
+			break;
 		usleep(5);
-		count++;
 	}
-	print_completions(sender.cq, count);
-	print_whether_more_follow(sender.cq);
+	print_completions(cq, count);
+	print_whether_more_follow(cq);
+	printf("%d\n", count);
 	pair_close(pair);
+	MUST(!ibv_destroy_cq(cq));
 }
 
 static void bad_requests(void)
@@ -304,6 +307,23 @@ static void shared_receive_queue(void)
 		pair_close(pairs[i]);
 }
 
+static void unreliable_qps(void)
+{
+	static const enum ibv_qp_type types[] = { IBV_QPT_UD, IBV_QPT_UC };
+
+	for (size_t i = 0; i < ARRAY_SIZE(types); i++) {
+		struct ibv_qp_init_attr_ex attr =
+			qp_attributes(&sender, (struct shape){ .depth = 8 });
+		struct ibv_qp *qp;
+
+		attr.qp_type = types[i];
+		qp = ibv_create_qp_ex(sender.context, &attr);
+		MUST(qp);
+		printf("type %d, depth %u\n", qp->qp_type, attr.cap.max_send_wr);
+		MUST(!ibv_destroy_qp(qp));
+	}
+}
+
 const struct test_case queue_cases[] = {
 	CASE(full_queue),
 	CASE(post_until_refused),
@@ -321,5 +341,6 @@ const struct test_case queue_cases[] = {
 	CASE(aborted_batch),
 	CASE(batch_after_reset),
 	CASE(shared_receive_queue),
+	CASE(unreliable_qps),
 	{},
 };
