@@ -72,13 +72,15 @@ test_requests_complete_alike_when_nothing_is_held() {
 	on_each_provider unpaced_requests
 }
 
+# bnxt_re and irdma take more short requests than the depth that they report.
 test_full_queue_and_bad_requests_are_refused_alike() {
-	same_cases "full_queue bad_requests"
+	same_cases bad_requests
+	same_cases full_queue mlx5 ionic
 }
 
 post_until_refused() {
 	paced "$programs/cases" post_until_refused >out
-	expect_between "the requests posted" "$(tail -n 1 out)" 127 1000
+	expect_between "the requests posted" "$(tail -n 1 out)" 127 "1 << 20"
 	expect "the completions" "$(count_matches success out)" "$(tail -n 1 out)"
 }
 
@@ -91,11 +93,13 @@ test_refused_opcode_is_refused_at_the_post_behind_held_requests() {
 	expect_no_match "opcode.*: Success" actual
 }
 
-# irdma reports unsignalled successes after an error, so there it depends on what was signalled.
+# Without the library, bnxt_re and irdma blame an error on an earlier unsignalled request, and the
+# older bnxt_re refuses a post in the error state.
 test_errors_and_flushes_come_alike() {
 	same_cases "error_in_the_middle flush_of_waiting_requests"
 	grep "^3: remote access error" actual
-	same_cases error_after_unsignalled mlx5 bnxt_re ionic
+	same_cases error_after_unsignalled mlx5 ionic
+	same_cases post_after_error mlx5 irdma ionic
 }
 
 test_tiny_cqs_lose_no_completion() {
@@ -103,11 +107,11 @@ test_tiny_cqs_lose_no_completion() {
 	expect "the completions" "$(count_matches success actual)" 36
 }
 
-# irdma's QPs cannot be used again after a reset.
+# irdma's QPs cannot be used again after a reset, nor can those of the older bnxt_re.
 test_reset_and_destruction_with_requests_waiting() {
 	same_cases destroy_with_completions
 	expect "the completions" "$(grep -o '^[0-9]*: success' actual | xargs)" "2: success 5: success"
-	same_cases reset_and_destroy mlx5 bnxt_re ionic
+	same_cases reset_and_destroy mlx5 ionic
 }
 
 # mlx5's driver refuses to drain.
@@ -124,7 +128,7 @@ test_batches_are_aborted_and_survive_a_reset_alike() {
 
 test_memory_windows_and_shared_receive_queues() {
 	same_cases memory_windows mlx5 ionic
-	same_cases shared_receive_queue mlx5
+	same_cases shared_receive_queue mlx5 bnxt_re
 }
 
 test_reads_into_memory_that_the_cpu_cannot_reach() {
@@ -134,7 +138,8 @@ test_reads_into_memory_that_the_cpu_cannot_reach() {
 
 test_events_come_alike() {
 	same_cases "completion_events events_in_both_directions"
-	expect "the events" "$(count_matches "an event, of its CQ: 1" actual)" 2
+	expect "the events" "$(count_matches "^an event.*: 1" actual)" 2
+	same_cases one_event_for_one_arming mlx5 irdma ionic
 	same_cases arm_after_completion mlx5
 }
 

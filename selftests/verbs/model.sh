@@ -54,12 +54,12 @@ expect_json() {
 # usage: summed FIELD
 # Adds up a count of all devices in "summary".
 summed() {
-	grep -ao "powercc: .* paced: writes.*" summary | grep -oP " $1 \\K[0-9]+" | awk '{ sum += $1 } END { print sum }'
+	matches -aoP "^powercc: .* paced:.* $1 \\K[0-9]+" summary | awk '{ sum += $1 } END { print sum + 0 }'
 }
 
 # usage: expect_cut
 expect_cut() {
-	expect_between "the requests that were cut" "$(summed cut)" 1 "1 << 40"
+	expect_between "${nic[*]}: the requests that were cut" "$(summed cut)" 1 "1 << 40"
 }
 
 # usage: stream CONDITION [STREAM_OPTION...]

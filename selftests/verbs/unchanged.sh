@@ -74,7 +74,7 @@ test_doctor_passes_soft_roce() {
 }
 
 test_full_queue_and_bad_requests_are_refused_alike() {
-	same_case full_queue bad_requests aborted_batch batch_after_reset
+	same_case full_queue post_after_error bad_requests aborted_batch batch_after_reset
 }
 
 test_errors_and_flushes_come_alike() {
@@ -100,8 +100,8 @@ test_memory_windows_and_shared_receive_queues() {
 }
 
 test_events_come_alike_under_epoll() {
-	same_case completion_events events_in_both_directions
-	expect "the events" "$(count_matches "an event, of its CQ: 1" actual)" 2
+	same_case completion_events one_event_for_one_arming events_in_both_directions
+	expect "the events" "$(count_matches "^an event.*: 1" actual)" 2
 }
 
 test_progress_while_the_program_spins_or_forks() {

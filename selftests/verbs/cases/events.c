@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Programs that sleep until an event comes. */
-#include <poll.h>
 #include <pthread.h>
 
 #include "case.h"
@@ -21,23 +20,35 @@ struct ibv_wc sleep_for_completion(const struct host *host)
 	}
 }
 
+static void one_event_for_one_arming(void)
+{
+	struct pair pair = pair_open((struct shape){ .depth = 8 });
+
+	arm_empty_cq(false);
+	write_long(pair.qp, 1, IBV_SEND_SIGNALED);
+	write_long(pair.qp, 2, IBV_SEND_SIGNALED);
+	MUST(take_event(-1));
+	print_completions(sender.cq, 2);
+	printf("a second event: %d\n", take_event(QUIET_MS));
+
+	arm_empty_cq(true);
+	write_long(pair.qp, 3, IBV_SEND_SIGNALED);
+	print_completions(sender.cq, 1);
+	printf("a solicited event for a send: %d\n", take_event(QUIET_MS));
+	pair_close(pair);
+}
+
 /* The completion is there before the arming, which raises the event on ConnectX. */
 static void arm_after_completion(void)
 {
-	struct pollfd event = { .fd = sender.channel->fd, .events = POLLIN };
 	struct pair pair = pair_open((struct shape){ .depth = 8 });
-	struct ibv_cq *cq;
-	void *owner;
 
 	for (u32 bytes = 8; bytes <= 80000; bytes *= 100) {
 		MUST(!post_simple(pair.qp, IBV_WR_RDMA_WRITE, bytes, 0, bytes, IBV_SEND_SIGNALED));
 		pause_quietly();
-		MUST(!ibv_req_notify_cq(sender.cq, 0));
-		MUST(poll(&event, 1, QUIET_MS) == 1 &&
-		     !ibv_get_cq_event(sender.channel, &cq, &owner));
-		ibv_ack_cq_events(cq, 1);
+		MUST(!ibv_req_notify_cq(sender.cq, 0) && take_event(QUIET_MS));
 		print_completions(sender.cq, 1);
-		printf("more events: %d\n", poll(&event, 1, QUIET_MS));
+		printf("a second event: %d\n", take_event(QUIET_MS));
 	}
 	pair_close(pair);
 }
@@ -93,6 +104,7 @@ static void events_in_both_directions(void)
 
 const struct test_case event_cases[] = {
 	CASE(completion_events),
+	CASE(one_event_for_one_arming),
 	CASE(arm_after_completion),
 	CASE(events_in_both_directions),
 	{},

@@ -4,6 +4,15 @@
 
 #include "case.h"
 
+static u32 true_depth(struct ibv_qp *qp)
+{
+	struct ibv_qp_init_attr init;
+	struct ibv_qp_attr attr;
+
+	MUST(!ibv_query_qp(qp, &attr, IBV_QP_CAP, &init));
+	return init.cap.max_send_wr;
+}
+
 /* The depth is one that rxe does not round up. */
 static void full_queue(void)
 {
@@ -22,7 +31,18 @@ static void full_queue(void)
 
 	set_state(pair.qp, IBV_QPS_ERR);
 	print_completions(sender.cq, count);
-	MUST(!post_simple(pair.qp, IBV_WR_RDMA_WRITE, 99, 0, 20000, 0));
+	print_whether_more_follow(sender.cq);
+	pair_close(pair);
+}
+
+static void post_after_error(void)
+{
+	struct pair pair = open_stuck((struct shape){ .depth = 8 });
+
+	write_long(pair.qp, 1, IBV_SEND_SIGNALED);
+	set_state(pair.qp, IBV_QPS_ERR);
+	print_completions(sender.cq, 1);
+	write_long(pair.qp, 2, 0);
 	print_completions(sender.cq, 1);
 	print_whether_more_follow(sender.cq);
 	pair_close(pair);
@@ -35,9 +55,9 @@ static void post_until_refused(void)
 	struct pair pair = pair_open((struct shape){ .depth = 127, .cq = cq });
 	int count = 0;
 
-	for (; count < 10000; count++) {
-		if (post_simple(pair.qp, IBV_WR_RDMA_WRITE, count, 0, 8, IBV_SEND_SIGNALED))
-			break;
+	while (!post_simple(pair.qp, IBV_WR_RDMA_WRITE, count, 0, 8, IBV_SEND_SIGNALED)) {
+		/* Nothing holds more than the CQ and the send queue. */
+		MUST(++count <= cq->cqe + (int)true_depth(pair.qp));
 		usleep(5);
 	}
 	print_completions(cq, count);
@@ -326,6 +346,7 @@ static void unreliable_qps(void)
 
 const struct test_case queue_cases[] = {
 	CASE(full_queue),
+	CASE(post_after_error),
 	CASE(post_until_refused),
 	CASE(bad_requests),
 	CASE(refused_opcodes),

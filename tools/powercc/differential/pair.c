@@ -14,6 +14,7 @@
 #define DEFAULT_TIMEOUT 18
 
 #define SOFT_ROCE_VENDOR 0xffffff
+#define BROADCOM_VENDOR 0x14e4
 
 #define BASIC_OPS                                                                               \
 	(IBV_QP_EX_WITH_RDMA_WRITE | IBV_QP_EX_WITH_RDMA_WRITE_WITH_IMM | IBV_QP_EX_WITH_SEND | \
@@ -148,6 +149,8 @@ void host_open(struct host *host, struct ibv_context *context, u32 seed, bool ex
 		.atomics = attr.atomic_cap != IBV_ATOMIC_NONE,
 		.windows = attr.max_mw && attr.device_cap_flags & IBV_DEVICE_MEM_WINDOW,
 		.uneven_sge_lists = attr.vendor_id != SOFT_ROCE_VENDOR,
+		.batches = attr.vendor_id != BROADCOM_VENDOR,
+		.fetch_and_add = attr.vendor_id != BROADCOM_VENDOR,
 		.next_poll = attr.vendor_id != SOFT_ROCE_VENDOR,
 	};
 

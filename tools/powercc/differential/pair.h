@@ -40,6 +40,12 @@ struct abilities {
 	 */
 	bool uneven_sge_lists;
 	bool next_poll;
+	/*
+	 * Nor has Broadcom's these. It takes only one request for each ibv_wr_complete(), and in
+	 * rdma-core 44 it puts what is to be added in the wrong field.
+	 */
+	bool batches;
+	bool fetch_and_add;
 	u64 send_ops; /* of ibv_wr_*(), or 0 without that interface */
 };
 

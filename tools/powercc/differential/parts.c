@@ -49,52 +49,55 @@ void flush_of_waiting_requests(void)
 	pair_close(pair);
 }
 
-static void print_event(int epoll_fd, int wait_ms)
+bool take_event(int wait_ms)
 {
-	struct epoll_event event;
+	struct epoll_event event = { .events = EPOLLIN };
+	int fd = epoll_create1(EPOLL_CLOEXEC), count;
 	struct ibv_cq *cq;
 	void *owner;
 
-	if (epoll_wait(epoll_fd, &event, 1, wait_ms) != 1) {
-		puts("no event");
-		return;
-	}
-	MUST(!ibv_get_cq_event(sender.channel, &cq, &owner));
-	printf("an event, of its CQ: %d\n", cq == sender.cq);
+	MUST(fd >= 0 && !epoll_ctl(fd, EPOLL_CTL_ADD, sender.channel->fd, &event));
+	count = epoll_wait(fd, &event, 1, wait_ms);
+	MUST(count >= 0 && !close(fd));
+	if (!count)
+		return false;
+	MUST(!ibv_get_cq_event(sender.channel, &cq, &owner) && cq == sender.cq);
 	ibv_ack_cq_events(cq, 1);
+	return true;
+}
+
+/* Some providers arm the CQ only at the next poll. */
+void arm_empty_cq(bool solicited_only)
+{
+	struct ibv_wc wc;
+
+	MUST(!ibv_req_notify_cq(sender.cq, solicited_only) && !ibv_poll_cq(sender.cq, 1, &wc));
+}
+
+/* Verbs allows more events than armings, and Broadcom's provider raises them. */
+static void discard_events(void)
+{
+	while (take_event(QUIET_MS))
+		continue;
 }
 
 void completion_events(void)
 {
 	struct pair pair = pair_open((struct shape){ .depth = 8 });
-	struct epoll_event event = { .events = EPOLLIN };
-	int fd = epoll_create1(0);
 
-	MUST(!epoll_ctl(fd, EPOLL_CTL_ADD, sender.channel->fd, &event));
 	MUST(!fcntl(sender.channel->fd, F_SETFL, O_NONBLOCK));
-
-	/* One event for one arming, and none for what is not signalled. */
-	MUST(!ibv_req_notify_cq(sender.cq, 0));
+	arm_empty_cq(false);
 	write_long(pair.qp, 1, 0);
-	print_event(fd, QUIET_MS);
+	printf("an event for what is not signalled: %d\n", take_event(QUIET_MS));
 	write_long(pair.qp, 2, IBV_SEND_SIGNALED);
-	write_long(pair.qp, 3, IBV_SEND_SIGNALED);
-	print_event(fd, -1);
-	print_completions(sender.cq, 2);
-	print_event(fd, QUIET_MS);
-
-	/* A send is not solicited. */
-	MUST(!ibv_req_notify_cq(sender.cq, 1));
-	write_long(pair.qp, 4, IBV_SEND_SIGNALED);
+	printf("an event for what is: %d\n", take_event(-1));
 	print_completions(sender.cq, 1);
-	print_event(fd, QUIET_MS);
+	discard_events();
 
-	/* An error needs no signal. */
-	MUST(!ibv_req_notify_cq(sender.cq, 0));
-	MUST(!post_simple(pair.qp, IBV_WR_RDMA_READ, 5, BUFFER_BYTES, 4, 0));
-	print_event(fd, -1);
+	arm_empty_cq(false);
+	MUST(!post_simple(pair.qp, IBV_WR_RDMA_READ, 3, BUFFER_BYTES, 4, 0));
+	printf("an event for an error: %d\n", take_event(-1));
 	print_completions(sender.cq, 1);
 	print_whether_more_follow(sender.cq);
-	close(fd);
 	pair_close(pair);
 }

@@ -13,6 +13,10 @@
 
 void write_long(struct ibv_qp *qp, u64 id, unsigned int flags);
 
+/* Both are for the sender's CQ. The second returns whether one came; -1 waits for ever. */
+void arm_empty_cq(bool solicited_only);
+bool take_event(int wait_ms);
+
 /* @count on each of four QPs; through ibv_wr_*() if @extended and the provider has that. */
 void random_requests(u64 seed, u32 count, bool extended);
 

@@ -34,6 +34,7 @@ struct log {
 
 struct stream {
 	struct pair pair;
+	struct ibv_qp_ex *extended; /* or NULL */
 	u64 random;
 	u32 base;
 	u32 count; /* of its requests, which are numbered from 1 */
@@ -77,7 +78,7 @@ static u32 slot_offset(const struct stream *stream, u32 number)
 static u32 draw_sges(struct stream *stream, struct draft *draft, u32 offset, u32 room)
 {
 	u32 count = 1 + below(stream, sender.can.sges), share = room / count, sum = 0, bytes = 0;
-	bool uneven = sender.can.uneven_sge_lists || !ibv_qp_to_qp_ex(stream->pair.qp);
+	bool uneven = sender.can.uneven_sge_lists || !stream->extended;
 
 	for (u32 i = 0; i < count; i++) {
 		if (!i || uneven)
@@ -137,8 +138,13 @@ static enum ibv_wr_opcode draw_opcode(struct stream *stream)
 		IBV_WR_ATOMIC_CMP_AND_SWP,
 		IBV_WR_ATOMIC_FETCH_AND_ADD,
 	};
+	u32 count = ARRAY_SIZE(opcodes);
 
-	return opcodes[below(stream, ARRAY_SIZE(opcodes) - (sender.can.atomics ? 0 : 2))];
+	if (!sender.can.atomics)
+		count -= 2;
+	else if (!sender.can.fetch_and_add)
+		count--;
+	return opcodes[below(stream, count)];
 }
 
 static void draw(struct stream *stream, struct draft *draft)
@@ -221,11 +227,22 @@ static void build(struct ibv_qp_ex *qp, const struct draft *draft)
 		ibv_wr_set_sge_list(qp, wr->num_sge, wr->sg_list);
 }
 
+static void post_extended(struct ibv_qp_ex *qp, const struct draft *drafts, u32 count)
+{
+	u32 batch = sender.can.batches ? count : 1;
+
+	for (u32 first = 0; first < count; first += batch) {
+		ibv_wr_start(qp);
+		for (u32 i = first; i < first + batch; i++)
+			build(qp, &drafts[i]);
+		MUST(!ibv_wr_complete(qp));
+	}
+}
+
 /* The drafts are overwritten at once, as a program may do. */
 static void post_chain(struct stream *stream)
 {
 	u32 count = 1 + below(stream, CHAIN_MAX), drawn = 0;
-	struct ibv_qp_ex *qp = ibv_qp_to_qp_ex(stream->pair.qp);
 	struct draft drafts[CHAIN_MAX];
 	struct ibv_send_wr *bad;
 
@@ -235,14 +252,10 @@ static void post_chain(struct stream *stream)
 			drafts[drawn - 1].wr.next = &drafts[drawn].wr;
 	}
 
-	if (qp) {
-		ibv_wr_start(qp);
-		for (u32 i = 0; i < drawn; i++)
-			build(qp, &drafts[i]);
-		MUST(!ibv_wr_complete(qp));
-	} else {
+	if (stream->extended)
+		post_extended(stream->extended, drafts, drawn);
+	else
 		MUST(!ibv_post_send(stream->pair.qp, &drafts[0].wr, &bad));
-	}
 	explicit_bzero(drafts, sizeof(drafts));
 }
 
@@ -358,6 +371,9 @@ void random_requests(u64 seed, u32 count, bool extended)
 							  .extended = extended,
 							  .signals_all = i == 1 }),
 		};
+		/* On a provider without the interface, ibv_qp_to_qp_ex() may return anything. */
+		if (extended && sender.can.send_ops)
+			stream->extended = ibv_qp_to_qp_ex(stream->pair.qp);
 		for (struct log *log = stream->logs; log < stream->logs + 2; log++) {
 			log->file = open_memstream(&log->text, &log->size);
 			MUST(log->file);

@@ -6,18 +6,13 @@
 
 bool prints_every_length;
 
-static bool defines_length(enum ibv_wc_opcode opcode)
-{
-	return opcode & IBV_WC_RECV || opcode == IBV_WC_RDMA_READ || opcode == IBV_WC_COMP_SWAP ||
-	       opcode == IBV_WC_FETCH_ADD;
-}
-
 void print_completion(FILE *out, const struct ibv_wc *wc)
 {
 	fprintf(out, "%llu: %s", (u64)wc->wr_id, ibv_wc_status_str(wc->status));
 	if (!wc->status) {
 		fprintf(out, ", opcode %d", wc->opcode);
-		if (prints_every_length || defines_length(wc->opcode))
+		if (prints_every_length || wc->opcode & IBV_WC_RECV ||
+		    wc->opcode == IBV_WC_RDMA_READ)
 			fprintf(out, ", %u bytes", wc->byte_len);
 		fprintf(out, ", flags %#x", wc->wc_flags);
 		if (wc->opcode & IBV_WC_RECV && wc->wc_flags & IBV_WC_WITH_IMM)

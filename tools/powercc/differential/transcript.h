@@ -9,8 +9,8 @@
 #define QUIET_MS 100
 
 /*
- * Verbs defines byte_len only for READs, atomics and receives, and hardware may put anything there
- * for the rest. Set this for a device that is known to be steady in it.
+ * byte_len is reliable only for READs and receives, and hardware may put anything there for the
+ * rest. Set this for a device that is known to be steady in it.
  */
 extern bool prints_every_length;
 
