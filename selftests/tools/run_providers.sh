@@ -102,6 +102,12 @@ test_errors_and_flushes_come_alike() {
 	same_cases post_after_error mlx5 irdma ionic
 }
 
+test_flush_comes_with_no_segment_in_flight() {
+	settings=(cap=100M)
+	same_cases "error_between_segments flush_behind_unsignalled flush_beside_segment"
+	expect "the flushes" "$(count_matches "^2: Work Request Flushed" actual)" 3
+}
+
 test_tiny_cqs_lose_no_completion() {
 	same_cases "tiny_cq brimful_cq"
 	expect "the completions" "$(count_matches success actual)" 36
