@@ -25,6 +25,8 @@
 /* Changed under the lock. Read without it, to let the calls for other descriptors pass. */
 static struct file *files[MAX_FDS];
 static int highest_fd;
+/* A child of vfork() shares this table, but closes descriptors of its own. */
+static pid_t owner;
 
 void file_install(struct file *file, int fd, const struct file_ops *ops)
 {
@@ -32,6 +34,7 @@ void file_install(struct file *file, int fd, const struct file_ops *ops)
 		die("more than %d descriptors", MAX_FDS);
 	*file = (struct file){ .ops = ops, .fd = fd };
 	files[fd] = file;
+	owner = getpid();
 	if (fd > highest_fd)
 		highest_fd = fd;
 }
@@ -112,7 +115,7 @@ EXPORT int socket(int domain, int type, int protocol)
 
 EXPORT int close(int fd)
 {
-	if (is_ours(fd) && !in_model) {
+	if (is_ours(fd) && !in_model && getpid() == owner) {
 		struct file *file;
 
 		nic_lock();
