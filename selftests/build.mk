@@ -11,7 +11,7 @@ CHECK_PACKAGES := $(sort $(QUICK_PACKAGES) $(BENCH_PACKAGES) $(IBSIM_PACKAGES) $
 
 UNIT_TESTS := $(patsubst selftests/unit/%.c,build/selftests/%,$(wildcard selftests/unit/test_*.c))
 QUICK_PROGRAMS := build/prometheus/promtool build/powercc-sim $(UNIT_TESTS) build/powercc \
-	build/selftests/powercc build/selftests/nic-formats $(MODEL_PROGRAMS)
+	build/selftests/powercc build/selftests/nic-formats build/selftests/nic-model $(MODEL_PROGRAMS)
 GUEST_PROGRAMS := build/powercc build/selftests/powercc build/prometheus/promtool build/xfer \
 	build/collectives $(LOAD_PROGRAMS)
 FABRIC_PROGRAMS := $(IBSIM_PROGRAMS) build/libnobind.so build/selftests/libosmpowercc.so
@@ -55,6 +55,10 @@ build/selftests/test_perf: \
 build/selftests/nic-formats: $(call objects,plain,selftests/nic/formats.c tools/powercc/differential/pair.c) \
 		$(call libraries,plain,util)
 	$(call link,plain,-libverbs)
+
+build/selftests/nic-model: $(call objects,plain,selftests/nic/model.c) \
+		$(call test_inputs,plain,cases/case)
+	$(call link,plain,-libverbs -pthread)
 
 build/xfer: $(call objects,plain,selftests/kmod/xfer.c)
 	$(call link,plain,-libverbs)
