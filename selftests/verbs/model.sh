@@ -9,9 +9,6 @@ readonly programs=$top/build/verbs/plain
 # It has only comments.
 readonly no_config=$top/Documentation/powercc.conf
 
-# Otherwise AddressSanitizer's allocator reads the model's clock under its own lock, and hangs.
-export ASAN_OPTIONS=allocator_release_to_os_interval_ms=-1
-
 # A test may change these: the options of tools/nic/run and of "powercc run", and the library's build.
 nic=()
 settings=()
