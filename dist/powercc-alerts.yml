@@ -67,9 +67,7 @@ groups:
   - name: powercc-programs
     rules:
       - alert: PowerccProgramStalls
-        expr: >-
-          sum without (pid) (powercc_process_stalled_qps) > 0
-          or sum without (pid) (rate(powercc_process_stalled_seconds_total[5m])) > 0.05
+        expr: sum without (pid) (rate(powercc_process_stalled_seconds_total[5m])) > 0.05
         for: 10m
         labels:
           severity: critical

@@ -140,11 +140,10 @@ static void add_paced(struct report *report, const char *prefix,
 			   prefix, traffic->uncut_requests, plural(traffic->uncut_requests),
 			   traffic->uncut_bytes);
 	if (traffic->stalls)
-		report_add(
-			report,
-			"%s %llu stall%s: the NIC completed nothing for many RTTs; those that ended took %s\n",
-			prefix, traffic->stalls, plural(traffic->stalls),
-			format_amount(traffic->stalled_ns, POWERCC_UNIT_TIME).text);
+		report_add(report,
+			   "%s %llu stall%s: the NIC completed nothing for many RTTs, %s in all\n",
+			   prefix, traffic->stalls, plural(traffic->stalls),
+			   format_amount(traffic->stalled_ns, POWERCC_UNIT_TIME).text);
 }
 
 void report_add_lines(struct report *report, const char *prefix,
@@ -209,7 +208,7 @@ void report_add_members(struct report *report, const struct process_device *devi
 	add_number(report, "uncut_requests", traffic->uncut_requests);
 	add_number(report, "uncut_bytes", traffic->uncut_bytes);
 	add_number(report, "stalls", traffic->stalls);
-	add_number(report, "ended_stalls_ns", traffic->stalled_ns);
+	add_number(report, "stall_time_ns", traffic->stalled_ns);
 	add_number(report, "active_ns", active_ns(device));
 	add_number(report, "goodput_bps", goodput_bps(device));
 

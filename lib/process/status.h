@@ -68,7 +68,7 @@ struct process_traffic {
 	u64 uncut_requests; /* long messages that had to leave whole, at line rate */
 	u64 uncut_bytes;
 	u64 stalls; /* times that a QP had requests at the NIC, and no completion, for many RTTs */
-	u64 stalled_ns; /* the length of those that have ended */
+	u64 stalled_ns; /* their length, with those that still last */
 };
 
 /* Since the process began, with the QPs that have ended. */

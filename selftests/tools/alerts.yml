@@ -91,10 +91,9 @@ tests:
 
   - interval: 1m
     input_series:
-      - { series: 'powercc_process_stalled_qps{instance="bad", pid="1"}', values: 1+0x30 }
-      - { series: 'powercc_process_stalled_qps{instance="bad", pid="2"}', values: 2+0x30 }
-      - { series: 'powercc_process_stalled_qps{instance="once"}', values: 0+0x28 1+0x2 }
-      - { series: 'powercc_process_stalled_qps{instance="often"}', values: 0+0x30 }
+      - { series: 'powercc_process_stalled_seconds_total{instance="bad", pid="1"}', values: 0+60x30 }
+      - { series: 'powercc_process_stalled_seconds_total{instance="bad", pid="2"}', values: 0+60x30 }
+      - { series: 'powercc_process_stalled_seconds_total{instance="once"}', values: 0+0x22 60+0x8 }
       - { series: 'powercc_process_stalled_seconds_total{instance="often"}', values: 0+4.3x30 }
       - { series: 'powercc_process_stalled_seconds_total{instance="good"}', values: 0+1x30 }
       - { series: 'powercc_process_qps_created_total{instance="bad", state="direct_verbs"}', values: 8+0x30 }

@@ -14,9 +14,10 @@ source "$(dirname "$0")/../lib.sh"
 # The command under AddressSanitizer finds no library beside it, and only looks at programs.
 PATH=$top/build/selftests:$PATH
 readonly run=("$top/build/powercc" run --config "$top/Documentation/powercc.conf")
-readonly device=mock0
+readonly device=mlx5_0
 readonly client=(/usr/bin/python3 -BS "$top/selftests/tools/status_client.py")
-readonly nic=(env) stream=$top/build/verbs/mock/mocked
+readonly nic=("$top/tools/nic/run" --no-data --delay 5us --rate 10G --)
+readonly stream=$top/build/verbs/plain/stream
 export SYSFS_PATH=. OSM_CACHE_DIR=none
 
 await() {
@@ -28,7 +29,7 @@ await() {
 start_program() {
 	rm -f lines figures
 	mkfifo lines
-	"${nic[@]}" "${run[@]}" -- "$stream" -k -q 2 -b 10000 -n 40 "$@" stream <lines >figures &
+	"${nic[@]}" "${run[@]}" -- "$stream" -k -q 2 -r 1 -n 40 "$@" <lines >figures &
 	pid=$!
 	exec {lines}>lines
 	await '[ -s figures ]'
@@ -114,9 +115,10 @@ test_summary_comes_in_one_write() {
 	/usr/bin/python3 -S -c 'import socket, subprocess, sys
 ours, theirs = socket.socketpair(type=socket.SOCK_DGRAM)
 subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=theirs, check=True)
-sys.stdout.buffer.write(ours.recv(65536))' "${nic[@]}" "${run[@]}" --summary -- "$stream" -b 10000 -n 40 stream >summary
+sys.stdout.buffer.write(ours.recv(65536))' "${nic[@]}" "${run[@]}" --summary -- "$stream" -r 1 -n 40 >summary
 	cat summary
-	grep -E "^powercc: [a-z]+\[[0-9]+\]: $device: 1 QP paced: writes 40, " summary
+	grep -E "^powercc: [a-z]+\[[0-9]+\]: $device: . QPs? paced: writes 40, " summary
+	grep -E "$device: goodput 9\.[5-9][0-9]?Gbit/s for 3[3-5][.0-9]*ms, rtt p50 1[0-9.]+us .*, limited by (rate|window) " summary
 }
 
 test_summary_ends_no_program_whose_reader_has_gone() {
@@ -131,8 +133,8 @@ test_wrapper_says_nothing_paced_only_if_that_is_so() {
 
 	# With the second, the shell runs its last command in its own place.
 	for ending in true /bin/true; do
-		"${nic[@]}" "${run[@]}" --summary -- bash -c "\"\$@\"; $ending" - "$stream" -n 1 stream 2>summary
-		grep "1 QP paced" summary
+		"${nic[@]}" "${run[@]}" --summary -- bash -c "\"\$@\"; $ending" - "$stream" -n 1 2>summary
+		grep "QPs* paced" summary
 		expect_no_match "nothing paced" summary
 		"${run[@]}" --summary -- bash -c "/bin/true; $ending" 2>summary
 		expect "the lines" "$(count_matches "nothing paced" summary) $(wc -l <summary)" "1 1"
@@ -143,8 +145,8 @@ test_summary_file_has_a_line_for_each_process() {
 	local rank ranks=()
 
 	ln -s "$stream" $'a"\\\n'
-	for rank in {2..16..2}; do
-		"${nic[@]}" "${run[@]}" --summary-file 'on-%h.json' -- env -C / "$PWD/"$'a"\\\n' -n "$rank" stream 2>>said &
+	for rank in {1..8}; do
+		"${nic[@]}" "${run[@]}" --summary-file 'on-%h.json' -- env -C / "$PWD/"$'a"\\\n' -r 1 -n "$rank" 2>>said &
 		ranks+=($!)
 	done
 	for rank in "${ranks[@]}"; do
@@ -152,7 +154,7 @@ test_summary_file_has_a_line_for_each_process() {
 	done
 	expect "standard error" "$(<said)" ""
 	expect "the lines" "$(jq -sc "map(select(.device == \"$device\").totals.writes) | sort" "on-$HOSTNAME.json")" \
-		"[2,4,6,8,10,12,14,16]"
+		"[1,2,3,4,5,6,7,8]"
 	expect "the names" "$(jq -r '"\(.host) \(.command)"' on-*.json | sort -u)" "$HOSTNAME a\"\\\\x0a"
 
 	"${run[@]}" --summary-file none.json true
@@ -168,21 +170,48 @@ test_commands_show_the_programs_qps_without_the_module() {
 	start_program
 	qpn=$(own_flows '.[0].qpn')
 	expect "the flows" "$(own_flows 'map([.pacer, .remote_address, .dscp, .totals.delivered_bytes])')" \
-		'[["library","10.1.0.1",26,20971520],["library","10.1.0.1",26,20971520]]'
+		'[["library","192.0.2.2",26,20971520],["library","192.0.2.2",26,20971520]]'
 	expect_between "the RTT" "$(own_flows '.[0].rtt_p50_ns')" 13000 25000
-	powercc flows | grep "^$device qp $qpn 10.0.0.1 -> 10.1.0.1 qp 77 dscp 26 owner mocked\[$pid\] library"
+	powercc flows | grep "^$device qp $qpn 192.0.2.1 -> 192.0.2.2 qp [0-9]* dscp 26 owner stream\[$pid\] library"
 	powercc top --count 2 --interval 10ms $device >table
-	expect "the rows" "$(count_matches "mocked\[$pid\]" table)" 4
+	expect "the rows" "$(count_matches "stream\[$pid\]" table)" 4
 
 	powercc metrics --flows >metrics.prom
 	"$top/build/prometheus/promtool" check metrics <metrics.prom
-	grep -F "powercc_process_delivered_bytes_total{device=\"$device\",pid=\"$pid\",command=\"mocked\"} 41943040" metrics.prom
+	grep -F "powercc_process_delivered_bytes_total{device=\"$device\",pid=\"$pid\",command=\"stream\"} 41943040" metrics.prom
 	grep "^powercc_flow_rtt_seconds{device=\"$device\",qpn=\"$qpn\"" metrics.prom
 
 	count $device
 	powercc doctor --interval 10ms >report
 	grep "^$device: paced: only the programs under 'powercc run'" report
-	grep "^    mocked\[$pid\]: 2 QPs paced: writes 40" report
+	grep "^    stream\[$pid\]: . QPs paced: writes 40" report
+}
+
+test_commands_name_uncut_messages() {
+	local pid lines
+
+	start_program -o 2
+	expect "the flows" "$(own_flows 'map([.uncut_requests, .uncut_bytes])')" '[[20,20971520],[20,20971520]]'
+	powercc flows | grep -F "$device: stream[$pid]: 40 uncut messages: 41943040 bytes"
+	powercc top --count 1 $device >table
+	grep "^$device: programs 1, .* uncut 40," table
+	expect "the rows" "$(count_matches "stream\[$pid\] .* uncut 1M " table)" 2
+	powercc metrics | grep "^powercc_process_uncut_bytes_total{device=\"$device\",pid=\"$pid\",.*} 41943040$"
+
+	count $device
+	expect "the findings" "$(powercc doctor --json --interval 10ms | jq -c '.devices[0].findings | map([.name, .qpns])')" \
+		"[[\"uncut_messages\",$(own_flows 'map(.qpn)')]]"
+}
+
+test_commands_name_unpaced_qps() {
+	local pid lines
+
+	MLX5_SINGLE_THREADED=1 start_program
+	powercc flows | grep "^$device: stream\[$pid\]: . QPs not paced: the program has turned"
+	powercc top --count 1 | grep "^$device: programs 1, .* QPs not paced . single_threaded$"
+	count $device
+	expect_failure 1 "" powercc doctor --interval 10ms
+	grep "^    unpaced_qps: .*: . single_threaded$" stdout
 }
 
 test_set_changes_a_programs_qp() {

@@ -20,7 +20,7 @@ flows_are() {
 start_program() {
 	chmod 755 .
 	net link 1mbit 2ms 1mb
-	"$@" powercc run -- xfer -o write -s 20000 -u stop 4096 >/dev/null &
+	"$@" powercc run -- xfer -o write -t 18 -s 20000 -u stop 4096 >/dev/null &
 	wait_until 30 flows_are length 1
 }
 
@@ -56,6 +56,32 @@ test_root_of_the_host_sees_a_container_and_root_of_another_does_not() {
 	start_program "${container[@]}"
 	expect "the reply" "$("${container[@]}" "${client[@]}" ask 1 1)" "EPERM empty"
 	expect "what its own root sees" "$(seen_by nsenter --pid --mount --target "$(flows '.[0].pid')")" 1
+	touch stop
+	wait $!
+}
+
+test_stuck_qp_is_called_stalled() {
+	local qpn
+
+	start_program
+	qpn=$(flows '.[0].qpn')
+	expect "the stalls" "$(flows '.[0].stalls')" 0
+	router_rule drop
+	wait_until 30 flows_are '.[0].stalled_ns > 0' true
+
+	powercc flows rxe1 >text
+	grep "^    stalled for " text
+	grep "^rxe1: xfer\[$!\]: 1 stall: " text
+	powercc top --count 1 rxe1 >table
+	grep -E "^rxe1 +$qpn xfer.* - .* stalled [0-9.]+m?s " table
+	grep "^rxe1: programs 1, stalled QPs 1; so far stalls 1," table
+	expect_failure 1 "" powercc doctor --interval 10ms
+	grep "^    stalled: .*: qp $qpn xfer" stdout
+	powercc metrics | grep '^powercc_process_stalled_qps{device="rxe1",.*} 1$'
+
+	ip netns exec router nft flush ruleset
+	wait_until 30 flows_are '.[0] | [.stalls, .stalled_ns]' "[1,0]"
+	powercc flows rxe1 | grep -E "^rxe1: port 1 so far: naks [0-9]+, retransmissions [1-9]"
 	touch stop
 	wait $!
 }

@@ -193,21 +193,23 @@ static void export_summary(void)
 /* The program may change its directory, and should not run for hours before the name proves wrong. */
 static void export_summary_file(const char *pattern)
 {
-	const char *mark = strstr(pattern, "%h");
-	char host[HOST_NAME_MAX + 1] = "", *path, *absolute;
+	char host[HOST_NAME_MAX + 1] = "", directory[PATH_MAX] = "", *path;
+	const char *mark = strstr(pattern, "%h") ?: strchr(pattern, '\0');
 	int fd;
 
-	gethostname(host, sizeof(host));
-	if (asprintf(&path, "%.*s%s%s", (int)(mark ? (size_t)(mark - pattern) : strlen(pattern)),
-		     pattern, mark ? host : "", mark ? mark + strlen("%h") : "") < 0)
+	if (*mark)
+		gethostname(host, sizeof(host));
+	if (*pattern != '/' && !getcwd(directory, sizeof(directory)))
+		err(EXIT_FAILURE, "the current directory");
+	if (asprintf(&path, "%s%s%.*s%s%s", directory, *directory ? "/" : "", (int)(mark - pattern),
+		     pattern, host, *mark ? mark + strlen("%h") : "") < 0)
 		err(EXIT_FAILURE, NULL);
+
 	fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_NONBLOCK, 0666);
-	absolute = fd < 0 ? NULL : realpath(path, NULL);
-	if (!absolute)
+	if (fd < 0)
 		err(EXIT_FAILURE, "%s", shown(path).text);
 	close(fd);
-	set_variable(POWERCC_ENV_SUMMARY_FILE, absolute);
-	free(absolute);
+	set_variable(POWERCC_ENV_SUMMARY_FILE, path);
 	free(path);
 }
 

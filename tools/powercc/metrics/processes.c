@@ -14,7 +14,7 @@ static const struct process_metric {
 	{ "process_stalled_qps", "QPs for which the NIC has completed nothing for many RTTs",
 	  offsetof(struct process, stalled_qps), 1 },
 	{ "process_stalls_total", "Times that a QP stalled", TRAFFIC(stalls), 1 },
-	{ "process_stalled_seconds_total", "The length of the stalls that have ended",
+	{ "process_stalled_seconds_total", "Time during which QPs were stalled, summed by QP",
 	  TRAFFIC(stalled_ns), SECONDS_PER_NS },
 	{ "process_uncut_requests_total", "Long messages that left whole, at line rate",
 	  TRAFFIC(uncut_requests), 1 },
@@ -78,15 +78,17 @@ static void write_member(FILE *out, const struct process_list *list,
 	}
 }
 
+/* The application's time is what remains up to the last completion, which may shrink. */
 static void write_limits(FILE *out, const struct process_list *list)
 {
-	const struct metric metric = metric_begin(out, "process_limited_seconds_total",
-						  "The time spent under each limit, summed by QP");
+	const struct metric metric =
+		metric_begin(out, "process_limited_seconds_total",
+			     "Time during which each limit held requests, summed by QP");
 
 	for (size_t i = 0; i < list->count; i++) {
 		const struct process *process = &list->processes[i];
 
-		for (int limit = 0; limit < LIMIT_COUNT; limit++)
+		for (int limit = POWERCC_LIMIT_APPLICATION + 1; limit < LIMIT_COUNT; limit++)
 			metric_sample(
 				&metric,
 				with_label(process_labels(process), "limit", limit_name(limit)),
