@@ -10,18 +10,21 @@ readonly client=(python3 -BS "$top/selftests/tools/status_client.py")
 readonly container=(unshare --pid --fork --mount-proc --kill-child)
 readonly as_owner=(setpriv --reuid 1000 --regid 1000 --clear-groups)
 
-flows_are() {
-	local answer
-
-	answer=$(flows "$1") && [[ $answer == "$2" ]]
+# usage: shows PATTERN
+# It leaves the listing in "text". This suite does without jq, which is slow to start in the VM.
+shows() {
+	powercc flows rxe1 >text && grep -E "$1" text
 }
 
 # usage: start_program [WRAPPER...]
+# Sets pid and qpn.
 start_program() {
 	chmod 755 .
 	net link 1mbit 2ms 1mb
 	"$@" powercc run -- xfer -o write -t 18 -s 20000 -u stop 4096 >/dev/null &
-	wait_until 30 flows_are length 1
+	wait_until 30 shows "^rxe1 qp "
+	pid=$(grep -oP 'owner xfer\[\K[0-9]+' text)
+	qpn=$(grep -oP '^rxe1 qp \K[0-9]+' text)
 }
 
 # usage: seen_by WRAPPER...
@@ -33,16 +36,15 @@ test_qp_is_shown_only_to_its_user_and_to_root() {
 	local pid qpn
 
 	start_program "${as_owner[@]}"
-	pid=$! qpn=$(flows '.[0].qpn')
 	expect "what its user sees" "$(seen_by "${as_owner[@]}")" 1
 	expect "what another user sees" "$(seen_by unprivileged)" 0
 	expect "what root in a container sees" "$(seen_by "${container[@]}")" 0
 	expect "what its user in a container sees" "$(seen_by "${container[@]}" "${as_owner[@]}")" 0
 	expect_failure 1 "not shown: 1 program" unprivileged powercc set rxe1 --qp "$qpn" cap=1M
 	expect_failure 1 "not shown: 1 program" "${container[@]}" powercc set rxe1 --qp "$qpn" cap=1M
-	expect "the settings" "$(flows '.[0].settings')" "{}"
+	shows " library$"
 	"${as_owner[@]}" powercc set rxe1 --qp "$qpn" cap=2M
-	expect "the settings" "$(flows '.[0].settings')" '{"cap_bps":2000000}'
+	shows " library cap_bps=2M$"
 
 	# The command does not even ask, so see that the program itself refuses.
 	expect "the reply to another user" "$(unprivileged "${client[@]}" ask "$pid" "$pid")" "EPERM empty"
@@ -53,25 +55,23 @@ test_qp_is_shown_only_to_its_user_and_to_root() {
 
 # Both the program and the client have the PID 1, each in its own container.
 test_root_of_the_host_sees_a_container_and_root_of_another_does_not() {
+	local pid qpn
+
 	start_program "${container[@]}"
 	expect "the reply" "$("${container[@]}" "${client[@]}" ask 1 1)" "EPERM empty"
-	expect "what its own root sees" "$(seen_by nsenter --pid --mount --target "$(flows '.[0].pid')")" 1
+	expect "what its own root sees" "$(seen_by nsenter --pid --mount --target "$pid")" 1
 	touch stop
 	wait $!
 }
 
 test_stuck_qp_is_called_stalled() {
-	local qpn
+	local pid qpn
 
 	start_program
-	qpn=$(flows '.[0].qpn')
-	expect "the stalls" "$(flows '.[0].stalls')" 0
+	shows " stalls 0 "
 	router_rule drop
-	wait_until 30 flows_are '.[0].stalled_ns > 0' true
-
-	powercc flows rxe1 >text
-	grep "^    stalled for " text
-	grep "^rxe1: xfer\[$!\]: 1 stall: " text
+	wait_until 30 shows "^    stalled for "
+	grep "^rxe1: xfer\[$pid\]: 1 stall: " text
 	powercc top --count 1 rxe1 >table
 	grep -E "^rxe1 +$qpn xfer.* - .* stalled [0-9.]+m?s " table
 	grep "^rxe1: programs 1, stalled QPs 1; so far stalls 1," table
@@ -80,8 +80,9 @@ test_stuck_qp_is_called_stalled() {
 	powercc metrics | grep '^powercc_process_stalled_qps{device="rxe1",.*} 1$'
 
 	ip netns exec router nft flush ruleset
-	wait_until 30 flows_are '.[0] | [.stalls, .stalled_ns]' "[1,0]"
-	powercc flows rxe1 | grep -E "^rxe1: port 1 so far: naks [0-9]+, retransmissions [1-9]"
+	wait_until 30 shows "^    limited by "
+	grep " stalls 1 " text
+	grep -E "^rxe1: port 1 so far: naks [0-9]+, retransmissions [1-9]" text
 	touch stop
 	wait $!
 }
