@@ -294,7 +294,14 @@ test_request_needs_a_file_that_the_program_owns() {
 	expect "the reply to no file" "$("${client[@]}" ask "$pid" none)" "EPERM empty"
 }
 
-# If each cost the program even two seconds, the command would give up, and so would the last wait.
+test_reply_may_be_longer_than_the_sockets_buffer() {
+	local pid lines
+
+	start_program -q 600 -n 600 -d 1 -s 64
+	expect "the flows" "$(own_flows 'map(.qpn) | unique | length')" 600
+}
+
+# If the program waited even a second for each, the command would give up, and so would the last wait.
 test_silent_clients_delay_nobody() {
 	local pid lines
 
