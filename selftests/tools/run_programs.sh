@@ -19,6 +19,10 @@ test_program_built_with_address_sanitizer_is_paced() {
 
 test_thread_sanitizer_finds_no_race_in_threads_and_events() {
 	variant=tsan
+	# It cannot map its shadow memory under every random layout, but a container may forbid a fixed one.
+	if setarch -R true; then
+		wrapper=(setarch -R)
+	fi
 	same "$top/build/verbs/tsan/cases" threads completion_events events_in_both_directions
 	expect_cut
 }

@@ -76,15 +76,17 @@ static void expose(struct ibv_qp *qp, struct mlx5dv_qp *queue, struct mlx5dv_cq 
 	       strerror(MLX5(mlx5dv_init_obj, "1.2")(&objects, MLX5DV_OBJ_QP | MLX5DV_OBJ_CQ)));
 }
 
+struct write_wqe {
+	struct mlx5_wqe_ctrl_seg control;
+	struct mlx5_wqe_raddr_seg remote;
+	struct mlx5_wqe_data_seg data;
+};
+
 /* It writes a WQE itself, and looks for the CQE in the ring. */
 static void drive_qp_directly(void)
 {
 	struct pair pair = pair_open((struct shape){ .depth = 8 });
-	struct {
-		struct mlx5_wqe_ctrl_seg control;
-		struct mlx5_wqe_raddr_seg remote;
-		struct mlx5_wqe_data_seg data;
-	} * wqe;
+	struct write_wqe *wqe;
 	struct mlx5dv_qp queue = {};
 	struct mlx5dv_cq ring = {};
 

@@ -17,7 +17,7 @@ const struct model_nic *nic(void)
 
 	found = found ?: model_nic();
 	if (!found)
-		errx(EXIT_FAILURE, "this runs only under tools/nic/run");
+		errx(EXIT_FAILURE, "this runs only on the model NIC");
 	return found;
 }
 

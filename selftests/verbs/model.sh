@@ -13,11 +13,13 @@ readonly no_config=$top/Documentation/powercc.conf
 nic=()
 settings=()
 variant=asan
+# A command that starts all of that.
+wrapper=()
 
 # usage: alone COMMAND...
 # The limit in real time only ends a hang.
 alone() {
-	timeout "${HANG_SECONDS:-300}" "$top/tools/nic/run" --delay 5us "${nic[@]}" -- "$@"
+	timeout "${HANG_SECONDS:-300}" "${wrapper[@]}" "$top/tools/nic/run" --delay 5us "${nic[@]}" -- "$@"
 }
 
 # usage: paced COMMAND...
