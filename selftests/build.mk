@@ -5,7 +5,7 @@ TEST ?= *
 OLD_KERNEL := $(if $(filter 6.1,$(KERNELS)),6.1.0-47)
 
 QUICK_PACKAGES := $(sort $(BUILD_PACKAGES) $(SIM_PACKAGES) bash-completion gnuplot-nox jq \
-	libcmocka-dev python3)
+	libcmocka-dev perftest python3)
 CHECK_PACKAGES := $(sort $(QUICK_PACKAGES) $(BENCH_PACKAGES) $(IBSIM_PACKAGES) $(DEB_PACKAGES) \
 	$(MPI_PACKAGES) $(VERBS_PACKAGES) fio git lsb-release nftables openssl python3-jsonschema python3-yaml rdmacm-utils tshark)
 
