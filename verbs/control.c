@@ -13,7 +13,10 @@
 #include "summary.h"
 #include "thread.h"
 
-/* How long a QP may be paced twice, or not at all, after a change of the module. */
+/*
+ * How long a QP may be paced twice, or not at all, after a change of the module. The
+ * same tick looks for stalls.
+ */
 #define MODULE_CHECK_MS 250
 
 /* Connections at a time. A new one ends the oldest, so silent ones keep nobody out. */

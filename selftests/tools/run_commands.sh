@@ -134,7 +134,7 @@ test_wrapper_says_nothing_paced_only_if_that_is_so() {
 	# With the second, the shell runs its last command in its own place.
 	for ending in true /bin/true; do
 		"${nic[@]}" "${run[@]}" --summary -- bash -c "\"\$@\"; $ending" - "$stream" -n 1 2>summary
-		grep "QPs* paced" summary
+		grep "$device: .* paced: writes" summary
 		expect_no_match "nothing paced" summary
 		"${run[@]}" --summary -- bash -c "/bin/true; $ending" 2>summary
 		expect "the lines" "$(count_matches "nothing paced" summary) $(wc -l <summary)" "1 1"

@@ -32,7 +32,7 @@ def ask(pid: str, owner: str) -> None:
     version = int(re.findall(r"PROCESS_VERSION (\d+)", HEADER.read_text())[0])
     files = []
     if owner != "none":
-        files.append(os.eventfd(0))
+        files.append(os.pipe()[0])
         fcntl.fcntl(files[0], fcntl.F_SETOWN, int(owner))
     connection = connect(pid)
     try:
