@@ -154,7 +154,10 @@ test_events_cost_no_kernel_commands() {
 }
 
 test_progress_while_the_program_spins_or_forks() {
-	same_cases "spin_on_memory forks"
+	same_cases spin_on_memory
+	# AddressSanitizer's allocator stays locked in the child if another thread was in it.
+	variant=plain
+	same_cases forks
 }
 
 test_threads_share_qps_and_cqs() {

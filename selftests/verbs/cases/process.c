@@ -13,6 +13,8 @@ static void forks(void)
 	struct pair pair = pair_open((struct shape){ .depth = 8 });
 	int status;
 
+	/* Lets the library's threads start, for which a sanitizer takes locks that a child would keep. */
+	pause_quietly();
 	write_long(pair.qp, 1, IBV_SEND_SIGNALED);
 	fflush(stdout);
 	if (!fork()) {
