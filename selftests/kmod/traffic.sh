@@ -327,9 +327,11 @@ test_retransmission_repeats_no_memory_registration() {
 
 # The sender's QP binds the windows for the way back after it has posted its own messages.
 test_retransmission_repeats_no_window_binding() {
+	# So that no message arrives before its window is bound, however slow the hosts are.
+	net link 50mbit 100ms 64kb
 	load_unless_without_module
 	lose_first 1 ip saddr 10.0.1.2
-	xfer -b -s 1000 -o invalidate -n 8 100
+	xfer -b -s 1000 -t 18 -o invalidate -n 8 100
 	expect_counter rewinds 1
 }
 
