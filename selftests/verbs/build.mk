@@ -9,7 +9,8 @@ VERBS_CASES := $(foreach variant,$(VERBS_VARIANTS), \
 	build/verbs/plain/loaded
 
 # For the VM, and for the model NIC.
-VERBS_PROGRAMS := $(VERBS_CASES) build/verbs/pyverbs/run_tests.py
+VERBS_PROGRAMS := $(VERBS_CASES) build/verbs/pyverbs/run_tests.py \
+	$(addprefix build/verbs/plain/,loaded-qpload mistakes)
 MODEL_PROGRAMS := $(VERBS_CASES) build/libmodel-nic.so build/libpowercc-verbs.so \
 	$(addprefix build/verbs/plain/,stream cost direct importer librandom.so)
 
@@ -43,9 +44,14 @@ build/verbs/tsan/libpowercc-verbs.so: $(call verbs_inputs,tsan)
 build/verbs/plain/loaded: $(call test_inputs,plain,random loader)
 	$(call link,plain)
 
+build/verbs/plain/loaded-qpload: $(call objects,plain,tools/bench/qpload tools/bench/connection \
+		selftests/verbs/loader)
+	$(call link,plain,-pthread)
+
+build/verbs/plain/mistakes: $(call test_inputs,plain,mistakes)
 build/verbs/plain/stream: $(call test_inputs,plain,stream load)
 build/verbs/plain/cost: $(call test_inputs,plain,cost load)
-build/verbs/plain/stream build/verbs/plain/cost:
+build/verbs/plain/mistakes build/verbs/plain/stream build/verbs/plain/cost:
 	$(call link,plain,-libverbs -pthread)
 
 build/verbs/plain/direct: $(call test_inputs,plain,direct cases/case)

@@ -1,15 +1,24 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# The library's effect on an incast, and its life beside the module.
+# The library on links that are congested, free or lossy, and its life beside the module.
 
 # shellcheck source=selftests/verbs/lib.sh
 source "$(dirname "$0")/lib.sh"
 
+readonly reference="50mbit 2ms 64kb"
+# NCCL's timeout of 20.
+readonly timeout_ns=$((4096 << 20))
+
+# usage: run_load LINK KIND ARGUMENT...
+run_load() {
+	"$top/tools/bench/load-run" library "$1" "" "${@:2}" >figures
+	expect_figures '.failed_qps == 0'
+}
+
 # usage: incast QPLOAD_OPTION...
 incast() {
-	"$top/tools/bench/load-run" library "50mbit 2ms 64kb" "" incast "$@" -d 4 -w 500 -m 700 >figures
-	jq -e '.bytes * 8e3 / .time_ns > 42 and .dropped_percent < 1 and .jain > 0.95' figures ||
-		fail "the figures are $(<figures)"
+	run_load "$reference" incast "$@" -d 4 -w 500 -m 700
+	expect_figures '.bytes * 8e3 / .time_ns > 42 and .dropped_percent < 1 and .jain > 0.95'
 }
 
 test_incast_of_writes_fills_the_link_without_loss() {
@@ -18,6 +27,47 @@ test_incast_of_writes_fills_the_link_without_loss() {
 
 test_incast_of_reads_fills_the_link_without_loss() {
 	incast -q 10 -r
+}
+
+test_outage_behind_a_deep_queue_costs_one_timeout() {
+	run_load "$reference" outage -v -s 32768 -d 256 -t 20 -b 96 -m 9000 job
+	expect_figures ".unfinished == 0 and .time_ns > $timeout_ns and .time_ns < 2 * $timeout_ns"
+	expect_figures '.drops < .passed / 20'
+}
+
+# With no library, each job takes 45 ms.
+test_messages_that_cannot_be_cut_are_not_slowed_on_a_free_path() {
+	local operation
+
+	for operation in send immediate; do
+		run_load "10gbit 0ms 100mb" alone -v -o $operation -s 524288 -d 2 -b 4 -R 1 -g 300 job
+		expect_figures '.unfinished == 0 and .time_ns < 90e6 and .later_ns < 90e6'
+	done
+}
+
+# The reader's max_rd_atomic is 128, but the program has only two READs under way.
+test_responder_may_remember_fewer_reads_than_the_readers_limit() {
+	local memory
+
+	for memory in 2 16; do
+		run_load "50mbit 2ms 1mb 1%" alone -v -r -A $memory -d 2 -s 262144 -y 6 -b 4 -m 20000 job
+		expect_figures '.bytes == 4 * 262144 and .drops > 0'
+	done
+}
+
+test_misused_memory_regions_fail_alike() {
+	local command=("$top/build/verbs/plain/mistakes")
+
+	# See "A local error behind other requests hangs the QP" in rxe-faults.rst.
+	[[ $(</proc/sys/kernel/osrelease) == 6.1.* ]] || command+=(deregistration)
+	net link 10mbit 2ms 8mb
+	timeout 10 "${command[@]}" >expected
+	expect "the failures" "$(count_matches -i '^[0-9]: .* error$' expected)" $((1 + ${#command[@]}))
+	timeout 10 powercc run --summary -- "${command[@]}" >actual 2>summary ||
+		fail "it failed under the library: $(cat actual summary)"
+	diff expected actual
+	grep -q "rxe1: [23] QPs paced" summary
+	forgive "non-flush error status"
 }
 
 pacers_are() {

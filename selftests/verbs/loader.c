@@ -57,3 +57,7 @@ LOAD(ibv_modify_qp, "1.1");
 LOAD(ibv_destroy_qp, "1.1");
 LOAD(ibv_qp_to_qp_ex, "1.6");
 LOAD(ibv_wc_status_str, "1.1");
+
+/* And qpload. */
+LOAD(ibv_query_gid, "1.1");
+LOAD(ibv_query_qp, "1.1");

@@ -33,6 +33,14 @@ test_perftest_send() {
 	expect "the SENDs" "$(summed log sends) $(summed log cut)" "100 0"
 }
 
+# It polls once for each event. Without -Q 1, it miscounts when -n is no multiple of -t, and may then
+# end before a QP that lags has posted all its SENDs.
+test_perftest_send_both_ways_with_events() {
+	net link 50mbit 2ms 256kb
+	perftest ib_send_bw -b -e -q 16 -s 2048 -t 4 -r 16 -n 50 -Q 1
+	expect "the SENDs" "$(summed log sends)" $((16 * 50))
+}
+
 # They are too small to fill this link.
 test_perftest_atomic() {
 	settings=(cap=1M)
@@ -72,16 +80,16 @@ rping_through() {
 	serve rping -s -a 10.0.0.2 -V -S 60000 -C 5
 	wait_until 30 listens_by_cm
 	client rping -c -I 10.0.1.2 -a 10.0.0.2 -V -S 60000 -C 5
+}
+
+test_rping_validates_its_data() {
+	rping_through
 	expect_paced server
 	expect "the server's READs and WRITEs" "$(summed server reads) $(summed server writes)" "5 5"
 	expect_between "the requests that were cut" "$(summed server cut)" 1 10
 }
 
-test_rping_validates_its_data() {
-	rping_through
-}
-
-test_rping_on_soft_iwarp() {
+test_rping_on_soft_iwarp_passes_untouched() {
 	local host
 
 	modprobe -a libcrc32c iw_cm
@@ -94,7 +102,8 @@ test_rping_on_soft_iwarp() {
 		afterwards rdma link delete siw$host
 	done
 	rping_through
-	grep -q "siw0: 1 QP paced" server
+	grep -q "siw0: 1 QP not paced: .*iWARP" server
+	expect_no_match "QP paced" server
 }
 
 test_ucx_rc_verbs() {

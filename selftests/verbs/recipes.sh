@@ -47,9 +47,10 @@ test_recipe_for_mpi_over_libfabric() {
 test_recipe_for_nccl() {
 	local host
 
+	ln -s "$top/build/verbs/plain/loaded-qpload" .
 	# shellcheck disable=SC2016
 	recipe "NCCL and RCCL" '((OMPI_COMM_WORLD_RANK)) || exit 0
-		exec qpload -o nccl -v -f $OMPI_COMM_WORLD_RANK \
+		exec ./loaded-qpload -o nccl -v -f $OMPI_COMM_WORLD_RANK \
 			-s 524288 -d 8 -t 20 -b 3 -m 8000 job'
 	expect_figures 'map(.bytes) == [range(3) | 3 * 524288]'
 	expect_between "the bottleneck's drops" "$(bottleneck drops)" 0 "$(bottleneck packets) / 20"
