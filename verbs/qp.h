@@ -31,7 +31,10 @@ struct qp {
 
 	/* Since @born_ns. */
 	struct process_traffic traffic;
-	u64 sent_bytes;
+	struct {
+		u64 requests;
+		u64 bytes;
+	} posted[OPCODE_CLASSES]; /* in place of those totals of @traffic */
 	u64 first_post_ns; /* or 0 */
 	u64 last_completion_ns;
 	u64 born_ns;

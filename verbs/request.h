@@ -10,6 +10,9 @@
 /* Stands for ibv_bind_mw(), which the provider posts in a way of its own. */
 #define OPCODE_BIND_TYPE_1 ((enum ibv_wr_opcode)31)
 
+/* The last stands for all higher opcodes too. */
+#define OPCODE_CLASSES (IBV_WR_SEND_WITH_INV + 2)
+
 /* Its QP owns it. It refers to none of the memory that the program may reuse after the post. */
 struct request {
 	struct request *next;
@@ -24,9 +27,20 @@ static inline u64 request_bytes(const struct ibv_send_wr *wr)
 {
 	u64 bytes = 0;
 
+	if (wr->num_sge == 1)
+		return wr->sg_list->length;
 	for (int i = 0; i < wr->num_sge; i++)
 		bytes += wr->sg_list[i].length;
 	return bytes;
+}
+
+/* The end of the structure is only for the rare opcodes. */
+static inline void request_clone(struct ibv_send_wr *to, const struct ibv_send_wr *wr)
+{
+	if (wr->opcode <= IBV_WR_ATOMIC_FETCH_AND_ADD)
+		memcpy(to, wr, offsetof(struct ibv_send_wr, bind_mw));
+	else
+		*to = *wr;
 }
 
 /* READs and atomics, each of which needs a place at the responder. */

@@ -10,24 +10,30 @@ static struct segment *segment_at(const struct send_queue *sq, u32 number)
 	return &sq->segments[number & sq->mask];
 }
 
-static inline void uncount(struct qp *qp, const struct segment *segment)
+static struct clocked_segment *clocked_at(const struct send_queue *sq, u32 number)
 {
-	struct send_queue *sq = &qp->sq;
-	struct cq *cq = qp->cq;
-
-	sq->read_segments -= request_takes_read_slot(segment->opcode);
-	if (segment->signalled || segment->paced.uncut)
-		powercc_scheduler_completed(&qp->peer->scheduler, &sq->turn, &segment->paced);
-	if (!segment->signalled)
-		return;
-	sq->hidden -= segment->hidden;
-	cq->awaited--;
-	cq->hidden -= segment->hidden;
-	cq->stamped -= segment->stamped;
-	qp->pacer->timed_segments -= segment->paced.sent_ns != 0;
+	return &sq->clocked[number & sq->mask];
 }
 
-static inline void end_request(struct send_queue *sq, u32 opcode)
+static void uncount(struct qp *qp, u32 number)
+{
+	struct send_queue *sq = &qp->sq;
+	const struct powercc_segment *paced = &clocked_at(sq, number)->paced;
+	u32 flags = segment_at(sq, number)->flags;
+	struct cq *cq = qp->cq;
+
+	sq->read_segments -= !!(flags & SEGMENT_READS);
+	cq->awaited -= !!(flags & SEGMENT_SIGNALLED);
+	if (!(flags & SEGMENT_CLOCKED))
+		return;
+	powercc_scheduler_completed(&qp->peer->scheduler, &sq->turn, paced);
+	sq->hidden -= !!(flags & SEGMENT_HIDDEN);
+	cq->hidden -= !!(flags & SEGMENT_HIDDEN);
+	cq->stamped -= !!(flags & SEGMENT_STAMPED);
+	qp->pacer->timed_segments -= paced->sent_ns != 0;
+}
+
+static void end_request(struct send_queue *sq, u32 opcode)
 {
 	sq->requests--;
 	sq->read_requests -= request_takes_read_slot(opcode);
@@ -35,12 +41,12 @@ static inline void end_request(struct send_queue *sq, u32 opcode)
 }
 
 /* Ends the oldest segment. Its place is not used again before the next post. */
-static inline struct segment *retire(struct qp *qp)
+static const struct segment *retire(struct qp *qp)
 {
-	struct segment *segment = segment_at(&qp->sq, qp->sq.head++);
+	const struct segment *segment = segment_at(&qp->sq, qp->sq.head);
 
-	uncount(qp, segment);
-	if (segment->last)
+	uncount(qp, qp->sq.head++);
+	if (!(segment->flags & SEGMENT_LEADS))
 		end_request(&qp->sq, segment->opcode);
 	return segment;
 }
@@ -48,25 +54,23 @@ static inline struct segment *retire(struct qp *qp)
 void segments_undo(struct qp *qp)
 {
 	struct send_queue *sq = &qp->sq;
-	const struct segment *segment = segment_at(sq, --sq->tail);
 
-	uncount(qp, segment);
-	qp->traffic.segments--;
-	qp->sent_bytes -= segment->bytes;
+	uncount(qp, --sq->tail);
 	sq->signalled_end = sq->tail;
-	while (sq->signalled_end != sq->head && !segment_at(sq, sq->signalled_end - 1)->signalled)
+	while (sq->signalled_end != sq->head &&
+	       !(segment_at(sq, sq->signalled_end - 1)->flags & SEGMENT_SIGNALLED))
 		sq->signalled_end--;
 }
 
 /* A thread that has slept until the completion sees it at once, but for the host's jitter. */
-static __attribute__((noinline)) void take_sample(struct qp *qp, const struct segment *segment,
-						  const struct completion_extras *extras)
+static void take_sample(struct qp *qp, const struct segment *segment,
+			const struct powercc_segment *paced, const struct completion_extras *extras)
 {
 	struct powercc_scheduler *scheduler = &qp->peer->scheduler;
 	const struct cq *cq = qp->cq;
-	u64 earliest_ns = powercc_max(cq->emptied_ns, segment->paced.sent_ns);
+	u64 earliest_ns = powercc_max(cq->emptied_ns, paced->sent_ns);
 	u64 latest_ns = qp->pacer->now_ns;
-	bool stamped = extras && segment->stamped;
+	bool stamped = extras && segment->flags & SEGMENT_STAMPED;
 
 	powercc_scheduler_polled(
 		scheduler,
@@ -76,30 +80,36 @@ static __attribute__((noinline)) void take_sample(struct qp *qp, const struct se
 						 latest_ns);
 	if (stamped || cq->woken)
 		earliest_ns = latest_ns;
-	powercc_histogram_add(&qp->rtts,
-			      powercc_scheduler_sample(scheduler, &segment->paced, segment->bytes,
-						       earliest_ns, latest_ns));
+	powercc_histogram_add(&qp->rtts, powercc_scheduler_sample(scheduler, paced, segment->bytes,
+								  earliest_ns, latest_ns));
 }
 
-/* By making the QP ready, by a new rate or by opening the window. */
-static bool may_change_schedule(const struct qp *qp, const struct segment *segment)
+static void succeed_clocked(struct qp *qp, const struct segment *segment, struct ibv_wc *wc,
+			    const struct completion_extras *extras)
 {
-	return (qp->sq.first && !qp->sq.turn.next) ||
-	       (qp->peer->place && (segment->paced.sent_ns || qp->peer->full_since_ns));
+	const struct clocked_segment *clocked = clocked_at(&qp->sq, qp->sq.head - 1);
+	const struct powercc_segment *paced = &clocked->paced;
+
+	if (paced->sent_ns && paced->end_bytes)
+		take_sample(qp, segment, paced, extras);
+	if (!(segment->flags & SEGMENT_LEADS) && request_takes_receive(segment->opcode))
+		powercc_scheduler_received(&qp->peer->scheduler, &qp->sq.turn, paced);
+	qp->last_completion_ns = paced->uncut ? pacer_now_ns(qp->pacer) : qp->pacer->now_ns;
+	/* Some providers give the length of a WRITE too. */
+	if (clocked->request_bytes != segment->bytes && wc->byte_len == segment->bytes)
+		wc->byte_len = clocked->request_bytes;
 }
 
-/* Each of these two returns whether the program gets the completion. */
-static inline bool succeed(struct qp *qp, struct ibv_wc *wc, const struct completion_extras *extras)
+/* Each of these returns whether the program gets the completion. */
+static bool succeed(struct qp *qp, struct ibv_wc *wc, const struct completion_extras *extras)
 {
 	const struct segment *segment = retire(qp);
 
 	qp->traffic.totals[POWERCC_TOTAL_delivered_bytes] += segment->bytes;
-	qp->last_completion_ns = segment->paced.uncut ? pacer_now_ns(qp->pacer) : qp->pacer->now_ns;
-	if (segment->paced.sent_ns && segment->paced.end_bytes)
-		take_sample(qp, segment, extras);
-	if (segment->last && request_takes_receive(segment->opcode))
-		powercc_scheduler_received(&qp->peer->scheduler, &qp->sq.turn, &segment->paced);
-	if (qp->pacer->waiting_qps && may_change_schedule(qp, segment)) {
+	if (segment->flags & SEGMENT_CLOCKED)
+		succeed_clocked(qp, segment, wc, extras);
+	/* The QP may be ready now, the rate new or the window open. */
+	if (qp->sq.first || qp->peer->place) {
 		qp->sq.blocked = false;
 		send_queue_update(qp);
 	}
@@ -110,14 +120,11 @@ static inline bool succeed(struct qp *qp, struct ibv_wc *wc, const struct comple
 	    (segment->opcode == IBV_WR_RDMA_WRITE_WITH_IMM ||
 	     segment->opcode == IBV_WR_SEND_WITH_IMM))
 		wc->wc_flags |= IBV_WC_WITH_IMM;
-	/* Some providers give the length of a WRITE too. */
-	if (segment->cut && wc->byte_len == segment->bytes)
-		wc->byte_len = segment->request_bytes;
-	return segment->signalled && !segment->hidden;
+	return (segment->flags & (SEGMENT_SIGNALLED | SEGMENT_HIDDEN)) == SEGMENT_SIGNALLED;
 }
 
 /* A request has one error, however many segments it has. */
-static __attribute__((noinline)) bool fail(struct qp *qp, struct ibv_wc *wc)
+static bool fail(struct qp *qp, struct ibv_wc *wc)
 {
 	bool reported = qp->sq.reported;
 
@@ -127,25 +134,61 @@ static __attribute__((noinline)) bool fail(struct qp *qp, struct ibv_wc *wc)
 	return !reported;
 }
 
-static inline bool complete(const struct cq *cq, struct ibv_wc *wc,
+/* As retire(), for the unsignalled segments before @number. Nearly all of them have just passed. */
+static void retire_up_to(struct qp *qp, u32 number)
+{
+	struct send_queue *sq = &qp->sq;
+	u64 bytes = 0;
+
+	while (sq->head != number) {
+		u32 head = sq->head;
+
+		for (; head != number && !segment_at(sq, head)->flags; head++)
+			bytes += segment_at(sq, head)->bytes;
+		sq->requests -= head - sq->head;
+		sq->head = head;
+		if (head != number)
+			bytes += retire(qp)->bytes;
+	}
+	qp->traffic.totals[POWERCC_TOTAL_delivered_bytes] += bytes;
+}
+
+static __attribute__((noinline)) bool complete_any(struct qp *qp, u32 number, struct ibv_wc *wc,
+						   const struct completion_extras *extras)
+{
+	const struct send_queue *sq = &qp->sq;
+	u32 age = sq->tail - 1 - number;
+
+	if (age >= sq->tail - sq->head)
+		return age / RINGS_REMEMBERED > sq->mask;
+	retire_up_to(qp, number);
+	return wc->status ? fail(qp, wc) : succeed(qp, wc, extras);
+}
+
+/* The end is what complete_any() would do for a small request on a free path, in a quarter of the time. */
+static inline bool complete(struct cq *cq, struct ibv_wc *wc,
 			    const struct completion_extras *extras)
 {
 	u64 id = wc->wr_id ^ SEGMENT_ID_MASK;
 	struct qp *qp = id >> 32 < cq->qp_room ? cq->qps[id >> 32] : NULL;
+	const struct segment *segment;
 	struct send_queue *sq;
-	u32 age;
 
 	if (!qp || qp->qpn != wc->qp_num)
 		return true;
 
 	sq = &qp->sq;
-	age = sq->tail - 1 - (u32)id;
-	if (age >= sq->tail - sq->head)
-		return age / RINGS_REMEMBERED > sq->mask;
+	segment = segment_at(sq, id);
+	if ((u32)id != sq->head || sq->head == sq->tail || segment->flags != SEGMENT_SIGNALLED ||
+	    wc->status || extras || sq->first)
+		return complete_any(qp, id, wc, extras);
 
-	while (sq->head != (u32)id)
-		qp->traffic.totals[POWERCC_TOTAL_delivered_bytes] += retire(qp)->bytes;
-	return wc->status ? fail(qp, wc) : succeed(qp, wc, extras);
+	sq->head++;
+	sq->requests--;
+	cq->awaited--;
+	qp->traffic.totals[POWERCC_TOTAL_delivered_bytes] += segment->bytes;
+	wc->wr_id = segment->wr_id;
+	return true;
 }
 
 int segments_complete(struct cq *cq, struct ibv_wc *wcs, struct completion_extras *extras,
@@ -264,8 +307,10 @@ void segments_disown(struct qp *qp)
 	struct send_queue *sq = &qp->sq;
 
 	for (u32 number = sq->head; number != sq->tail; number++) {
-		struct powercc_segment *paced = &segment_at(sq, number)->paced;
+		struct powercc_segment *paced = &clocked_at(sq, number)->paced;
 
+		if (!(segment_at(sq, number)->flags & SEGMENT_CLOCKED))
+			continue;
 		powercc_scheduler_completed(&qp->peer->scheduler, &sq->turn, paced);
 		*paced = (struct powercc_segment){ .sent_ns = paced->sent_ns };
 	}

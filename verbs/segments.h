@@ -14,17 +14,28 @@
 /* Makes the library's wr_ids differ from addresses and from small numbers. */
 #define SEGMENT_ID_MASK 0xd3a96c5b7e1f2480ULL
 
+enum segment_flags {
+	SEGMENT_SIGNALLED = 1 << 0,
+	SEGMENT_READS = 1 << 1, /* request_takes_read_slot() */
+	SEGMENT_CLOCKED = 1 << 2, /* it has not just passed, so it has a struct clocked_segment */
+
+	/* Only a clocked one has these. */
+	SEGMENT_LEADS = 1 << 3, /* it is not its request's last */
+	SEGMENT_HIDDEN = 1 << 4, /* signalled, but not for the program */
+	SEGMENT_STAMPED = 1 << 5, /* timed by the NIC's clock */
+};
+
+/* Small, as most small requests need no more. */
 struct segment {
 	u64 wr_id; /* the request's */
 	u32 bytes;
-	u8 opcode; /* the request's */
-	bool last : 1; /* of its request */
-	bool signalled : 1;
-	bool hidden : 1; /* signalled, but not for the program */
-	bool stamped : 1; /* timed by the NIC's clock */
-	bool cut : 1;
-	u32 request_bytes; /* if it is cut */
+	u16 opcode; /* the request's */
+	u16 flags;
+};
+
+struct clocked_segment {
 	struct powercc_segment paced;
+	u32 request_bytes;
 };
 
 /* @number counts the QP's segments. */

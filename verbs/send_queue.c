@@ -23,13 +23,15 @@ int send_queue_init(struct send_queue *sq, const struct ibv_qp_cap *cap, bool si
 	sq->max_rd_atomic = U32_MAX;
 	sq->mask = ~0U >> __builtin_clz((cap->max_send_wr - 1) | 1);
 	sq->segments = calloc(sq->mask + 1, sizeof(*sq->segments));
+	sq->clocked = calloc(sq->mask + 1, sizeof(*sq->clocked));
 	sq->sges = calloc(cap->max_send_sge + 1, sizeof(*sq->sges));
-	return sq->segments && sq->sges ? 0 : ENOMEM;
+	return sq->segments && sq->clocked && sq->sges ? 0 : ENOMEM;
 }
 
 void send_queue_free(struct send_queue *sq)
 {
 	free(sq->segments);
+	free(sq->clocked);
 	free(sq->sges);
 }
 
@@ -63,6 +65,17 @@ static bool is_uncut(const struct qp *qp, const struct ibv_send_wr *wr, u64 byte
 	return bytes > POWERCC_WHOLE_BYTES_MAX && !can_be_cut(qp, wr, bytes);
 }
 
+static bool is_stuck(const struct qp *qp)
+{
+	static const struct powercc_segment passed;
+	const struct send_queue *sq = &qp->sq;
+	u32 place = sq->head & sq->mask;
+
+	return powercc_scheduler_is_stuck(
+		&qp->peer->scheduler, &sq->turn,
+		sq->segments[place].flags & SEGMENT_CLOCKED ? &sq->clocked[place].paced : &passed);
+}
+
 /*
  * What the NIC would hold back waits here instead, or the wait would count as an RTT. Each QP may
  * have one hidden completion, and the CQ's other spare entries are shared.
@@ -78,9 +91,7 @@ static bool is_ready(const struct qp *qp, const struct ibv_send_wr *wr)
 	if (sq->hidden && cq->hidden + cq->qp_count >= cq->spare)
 		return false;
 	return scheduler->params.observe_only ||
-	       (!powercc_scheduler_is_stuck(scheduler, &sq->turn,
-					    &sq->segments[sq->head & sq->mask].paced) &&
-		!(wr->send_flags & IBV_SEND_FENCE && sq->read_segments) &&
+	       (!is_stuck(qp) && !(wr->send_flags & IBV_SEND_FENCE && sq->read_segments) &&
 		!(request_takes_read_slot(wr->opcode) && sq->read_segments >= read_slots(sq)));
 }
 
@@ -157,49 +168,33 @@ void send_queue_drop_first(struct qp *qp)
 static inline void count_request(struct qp *qp, u32 opcode, u64 bytes, int change)
 {
 	struct send_queue *sq = &qp->sq;
-	u64 *totals = qp->traffic.totals;
+	u32 class = powercc_min(opcode, OPCODE_CLASSES - 1);
 
 	sq->requests += change;
-	if (opcode <= IBV_WR_RDMA_WRITE_WITH_IMM) {
-		totals[POWERCC_TOTAL_writes] += change;
-		totals[POWERCC_TOTAL_write_bytes] += change * bytes;
-	} else if (request_takes_receive(opcode)) {
-		totals[POWERCC_TOTAL_sends] += change;
-		totals[POWERCC_TOTAL_send_bytes] += change * bytes;
-	} else if (request_takes_read_slot(opcode)) {
+	qp->posted[class].requests += change;
+	qp->posted[class].bytes += change * bytes;
+	if (request_takes_read_slot(opcode)) {
 		sq->read_requests += change;
 		sq->read_requests_peak = powercc_max(sq->read_requests_peak, sq->read_requests);
-		if (opcode == IBV_WR_RDMA_READ) {
-			totals[POWERCC_TOTAL_reads] += change;
-			totals[POWERCC_TOTAL_read_bytes] += change * bytes;
-		}
 	}
 }
 
 /* Enters @wr, which is the library's own copy, into the ring. Then it has to be given to the NIC. */
-static inline struct segment *enter(struct qp *qp, struct ibv_send_wr *wr, u64 bytes,
-				    bool signalled, struct powercc_segment paced)
+static inline void enter(struct qp *qp, struct ibv_send_wr *wr, u32 opcode, u64 bytes, u32 flags)
 {
 	struct send_queue *sq = &qp->sq;
-	struct segment *segment = &sq->segments[sq->tail & sq->mask];
+	u32 number = sq->tail++;
 
-	*segment = (struct segment){
-		.wr_id = wr->wr_id,
-		.bytes = bytes,
-		.opcode = wr->opcode,
-		.last = true,
-		.signalled = signalled,
-		.paced = paced,
-	};
-	wr->wr_id = segment_id(qp->index, sq->tail++);
-	sq->read_segments += request_takes_read_slot(wr->opcode);
-	qp->traffic.segments++;
-	qp->sent_bytes += bytes;
-	if (signalled) {
-		sq->signalled_end = sq->tail;
+	if (request_takes_read_slot(opcode)) {
+		flags |= SEGMENT_READS;
+		sq->read_segments++;
+	}
+	if (flags & SEGMENT_SIGNALLED) {
+		sq->signalled_end = number + 1;
 		qp->cq->awaited++;
 	}
-	return segment;
+	sq->segments[number & sq->mask] = (struct segment){ wr->wr_id, bytes, opcode, flags };
+	wr->wr_id = segment_id(qp->index, number);
 }
 
 static bool is_signalled(const struct send_queue *sq, const struct ibv_send_wr *wr)
@@ -210,42 +205,49 @@ static bool is_signalled(const struct send_queue *sq, const struct ibv_send_wr *
 /* Only a completion frees slots, and a program for Soft-RoCE need never ask for one. */
 static bool may_stay_unsignalled(const struct send_queue *sq)
 {
-	return sq->tail - (send_queue_awaits_completion(sq) ? sq->signalled_end : sq->head) <
+	return powercc_min(sq->tail - sq->signalled_end, sq->tail - sq->head) <
 	       sq->cap.max_send_wr / 2;
 }
 
-/* As enter(), once the clock has been read. A segment that is not @paced stays outside the law. */
-static struct segment *enter_clocked(struct qp *qp, struct ibv_send_wr *wr, u64 bytes, bool last,
-				     bool paced)
+/*
+ * As enter(), once the clock has been read. @wr is the next @bytes of @request, or all of a request
+ * that has not waited if that is NULL. A segment that is not @paced stays outside the law.
+ */
+static void enter_clocked(struct qp *qp, struct ibv_send_wr *wr, u64 bytes,
+			  const struct request *request, bool paced)
 {
-	struct powercc_scheduler *scheduler = &qp->peer->scheduler;
 	struct send_queue *sq = &qp->sq;
-	bool visible = last && is_signalled(sq, wr);
-	bool signalled = visible || paced || !may_stay_unsignalled(sq);
+	struct clocked_segment *clocked = &sq->clocked[sq->tail & sq->mask];
+	bool leads = request && request->sent_bytes + bytes < request->bytes;
+	u32 flags = SEGMENT_CLOCKED | (leads ? SEGMENT_LEADS : 0);
 	struct cq *cq = qp->cq;
-	struct segment *segment =
-		enter(qp, wr, bytes, signalled,
-		      (paced ? powercc_scheduler_sent : powercc_scheduler_sent_uncut)(
-			      scheduler, &sq->turn, bytes, qp->pacer->now_ns));
 
-	segment->last = last;
+	clocked->request_bytes = request ? request->bytes : bytes;
+	clocked->paced = (paced ? powercc_scheduler_sent : powercc_scheduler_sent_uncut)(
+		&qp->peer->scheduler, &sq->turn, bytes, qp->pacer->now_ns);
+	qp->pacer->timed_segments += clocked->paced.sent_ns != 0;
 	if (!paced && bytes > POWERCC_WHOLE_BYTES_MAX) {
 		qp->traffic.uncut_requests++;
 		qp->traffic.uncut_bytes += bytes;
 	}
-	/* Extended polls would slow a stream of small requests by half. */
-	segment->stamped = segment->paced.sent_ns && bytes > POWERCC_SMALL_BYTES && cq->extended &&
-			   cq->extended->stamps;
-	cq->stamped += segment->stamped;
-	qp->pacer->timed_segments += segment->paced.sent_ns != 0;
-	if (signalled && !visible) {
+	/* Extended polls would slow a stream of short requests by half. */
+	if (clocked->paced.sent_ns && cq->extended && cq->extended->stamps &&
+	    (request || bytes > qp->peer->scheduler.passing_bytes / 4) &&
+	    bytes > POWERCC_SMALL_BYTES) {
+		flags |= SEGMENT_STAMPED;
+		cq->stamped++;
+	}
+
+	if (!leads && is_signalled(sq, wr)) {
+		flags |= SEGMENT_SIGNALLED;
+	} else if (paced || !may_stay_unsignalled(sq)) {
+		flags |= SEGMENT_SIGNALLED | SEGMENT_HIDDEN;
 		wr->send_flags |= IBV_SEND_SIGNALED;
-		segment->hidden = true;
 		sq->hidden++;
 		cq->hidden++;
 		events_mute(cq);
 	}
-	return segment;
+	enter(qp, wr, request ? request->wr.opcode : wr->opcode, bytes, flags);
 }
 
 /* The provider posts the bind of a window of type 1 by itself, so that comes alone. */
@@ -269,6 +271,7 @@ static inline u32 give_to_nic(struct qp *qp, struct ibv_send_wr *list, u32 count
 		       qp->context->provider.context.ops.post_send(qp->verbs, list, &bad);
 	/* rxe names none if only its doorbell has failed. */
 	taken = *err && bad ? bad - list : count;
+	qp->traffic.segments += taken;
 	for (u32 i = taken; i < count; i++)
 		segments_undo(qp);
 	return taken;
@@ -308,15 +311,11 @@ static bool send_first(struct qp *qp, u64 bytes, bool paced)
 	struct send_queue *sq = &qp->sq;
 	struct request *request = sq->first;
 	bool last = request->sent_bytes + bytes == request->bytes;
-	struct segment *segment;
 	struct ibv_send_wr wr;
 	int err;
 
 	request_cut(request, bytes, &wr, sq->sges);
-	segment = enter_clocked(qp, &wr, bytes, last, paced);
-	segment->opcode = request->wr.opcode;
-	segment->cut = bytes != request->bytes;
-	segment->request_bytes = request->bytes;
+	enter_clocked(qp, &wr, bytes, request, paced);
 	if (!give_to_nic(qp, &wr, 1, &err)) {
 		sq->blocked = true;
 		if (!send_queue_awaits_completion(sq))
@@ -361,6 +360,7 @@ void send_queue_hurry(struct qp *qp, u32 count)
 	struct send_queue *sq = &qp->sq;
 
 	pacer_now_ns(qp->pacer);
+	sq->blocked = false;
 	while (count-- && sq->first && free_slots(sq) && !sq->failed &&
 	       send_first(qp, sq->first->bytes - sq->first->sent_bytes, false))
 		continue;
@@ -381,25 +381,7 @@ static __attribute__((noinline)) bool enter_paced(struct qp *qp, struct ibv_send
 	if (!uncut && (!offered || is_uncut(qp, wr, bytes) || !is_ready(qp, wr) ||
 		       next_bytes(qp, wr, bytes) != bytes))
 		return false;
-	enter_clocked(qp, wr, bytes, true, !uncut);
-	return true;
-}
-
-/* Enters the copy @wr if it may go now and whole. */
-static inline bool try_to_enter(struct qp *qp, struct ibv_send_wr *wr)
-{
-	struct powercc_scheduler *scheduler = &qp->peer->scheduler;
-	struct send_queue *sq = &qp->sq;
-	bool signalled = is_signalled(sq, wr);
-	u64 bytes = request_bytes(wr);
-
-	if (powercc_scheduler_passes(scheduler, bytes, !send_queue_awaits_completion(sq)) &&
-	    (signalled || may_stay_unsignalled(sq)))
-		enter(qp, wr, bytes, signalled,
-		      powercc_scheduler_passed(scheduler, &sq->turn, bytes, signalled));
-	else if (!enter_paced(qp, wr, bytes))
-		return false;
-	count_request(qp, wr->opcode, bytes, 1);
+	enter_clocked(qp, wr, bytes, NULL, !uncut);
 	return true;
 }
 
@@ -414,32 +396,58 @@ static inline u32 room_of(const struct qp *qp)
 	return qp->sq.cap.max_send_wr - qp->sq.requests;
 }
 
-/* Gives the NIC the requests from *@wr on that may go now, as one list, and moves past them. */
-static inline int post_directly(struct qp *qp, struct ibv_send_wr **wr)
+/* Leaves @wr at the first of them. */
+static __attribute__((noinline)) void take_back(struct qp *qp, struct ibv_send_wr **wr, u32 taken,
+						u32 count)
 {
+	const struct ibv_send_wr *list = qp->pacer->list;
+
+	for (u32 i = 0; i < count; i++) {
+		if (i < taken)
+			*wr = (*wr)->next;
+		else
+			count_request(qp, list[i].opcode, request_bytes(&list[i]), -1);
+	}
+}
+
+/* Gives the NIC the requests from *@wr on that may go now and whole, as one list, and moves past them. */
+static inline __attribute__((always_inline)) int post_directly(struct qp *qp,
+							       struct ibv_send_wr **wr)
+{
+	struct powercc_scheduler *scheduler = &qp->peer->scheduler;
+	struct ibv_send_wr *list = qp->pacer->list, *copy = list, *next = *wr;
 	struct send_queue *sq = &qp->sq;
-	struct ibv_send_wr *list = qp->pacer->list, *next = *wr;
-	u32 most = powercc_min(powercc_min(room_of(qp), free_slots(sq)), PACER_LIST_MAX);
-	u32 count = 0, taken;
+	const struct ibv_send_wr *end = list + powercc_min(free_slots(sq), PACER_LIST_MAX);
+	bool free = powercc_scheduler_is_free(scheduler);
+	u32 count, taken;
 	int err;
 
-	for (; next && count < most; next = next->next, count++) {
-		list[count] = *next;
-		list[count].next = &list[count + 1];
-		if (!try_to_enter(qp, &list[count]))
+	do {
+		u32 opcode = next->opcode, signalled = is_signalled(sq, next);
+		u64 bytes = request_bytes(next);
+
+		request_clone(copy, next);
+		copy->next = copy + 1;
+		if ((signalled || may_stay_unsignalled(sq)) &&
+		    powercc_scheduler_pass(scheduler, bytes, free,
+					   !free && !send_queue_awaits_completion(sq)))
+			enter(qp, copy, opcode, bytes, signalled ? SEGMENT_SIGNALLED : 0);
+		else if (enter_paced(qp, copy, bytes))
+			free = powercc_scheduler_is_free(scheduler);
+		else
 			break;
-	}
+		count_request(qp, opcode, bytes, 1);
+		next = next->next;
+	} while (++copy < end && next);
+
+	count = copy - list;
 	if (!count)
 		return 0;
-
 	taken = give_to_nic(qp, list, count, &err);
-	for (u32 i = taken; i < count; i++)
-		count_request(qp, list[i].opcode, request_bytes(&list[i]), -1);
-	if (taken < count) {
-		for (next = *wr; taken--;)
-			next = next->next;
-	}
-	*wr = next;
+	if (taken < count)
+		take_back(qp, wr, taken, count);
+	else
+		*wr = next;
 	return err;
 }
 
@@ -462,7 +470,7 @@ static int ask_provider(struct qp *qp, const struct ibv_send_wr *wr, u64 bytes)
 	struct ibv_send_wr copy = *wr;
 	int err;
 
-	enter_clocked(qp, &copy, bytes, true, false);
+	enter_clocked(qp, &copy, bytes, NULL, false);
 	if (!give_to_nic(qp, &copy, 1, &err))
 		return err;
 	qp->sq.opcodes |= request_opcode_bit(wr->opcode);
@@ -504,34 +512,49 @@ static inline bool has_room(struct qp *qp, u32 count)
 	return room_of(qp) >= count;
 }
 
-int send_queue_post(struct qp *qp, struct ibv_send_wr *wr, u32 least, struct ibv_send_wr **bad)
+/* @err is from the attempt to post @wr directly, if there has been one. */
+static __attribute__((noinline)) int post_rest(struct qp *qp, struct ibv_send_wr *wr, u32 least,
+					       struct ibv_send_wr **bad, int err)
 {
 	struct send_queue *sq = &qp->sq;
-	int err = 0;
 
-	for (; wr && !err; least = 1) {
+	for (; wr; least = 1) {
 		const struct ibv_send_wr *first = wr;
 
-		if (!has_room(qp, least))
-			err = ENOMEM;
-		else if (!sq->first && is_open(sq))
-			err = post_directly(qp, &wr);
 		/* The provider's queue may be full of the library's own segments. */
-		if (err == ENOMEM && wr && sq->hidden && room_of(qp) >= least) {
+		if (err == ENOMEM && sq->hidden)
 			sq->blocked = true;
-			first = wr;
-			err = 0;
-		}
-		if (!err && wr == first) {
-			err = hold(qp, wr);
-			wr = err ? wr : wr->next;
-		}
+		else if (err)
+			break;
+
+		err = has_room(qp, least) ? 0 : ENOMEM;
+		if (err)
+			break;
+		if (!sq->first && is_open(sq))
+			err = post_directly(qp, &wr);
+		if (err || wr != first)
+			continue;
+		err = hold(qp, wr);
+		if (err)
+			break;
+		wr = wr->next;
 	}
-	if (err)
-		*bad = wr;
+	sq->blocked &= sq->first != NULL;
 	if (qp->cq->failed_qps)
 		segments_flush(qp->cq);
+	if (err)
+		*bad = wr;
 	return err;
+}
+
+int send_queue_post(struct qp *qp, struct ibv_send_wr *wr, u32 least, struct ibv_send_wr **bad)
+{
+	const struct ibv_send_wr *first = wr;
+	int err = 0;
+
+	if (wr && !qp->sq.first && is_open(&qp->sq) && room_of(qp) >= least)
+		err = post_directly(qp, &wr);
+	return wr || err ? post_rest(qp, wr, wr == first ? least : 1, bad, err) : 0;
 }
 
 /* The old peer must not wait for the segments in flight, and the new one does not know them. */

@@ -24,6 +24,7 @@ struct send_queue {
 
 	/* A ring of the segments in flight, of which there are at most @cap.max_send_wr. */
 	struct segment *segments;
+	struct clocked_segment *clocked; /* in the same places */
 	u32 mask;
 	u32 head;
 	u32 tail;

@@ -19,6 +19,26 @@ static enum powercc_limit present_limit(const struct qp *qp)
 	return qp->peer->full_since_ns ? POWERCC_LIMIT_WINDOW : pacing_limit(qp);
 }
 
+static void add_totals(u64 *totals, const struct qp *qp)
+{
+	for (int id = 0; id < POWERCC_TOTAL_COUNT; id++)
+		totals[id] += qp->traffic.totals[id];
+	for (u32 opcode = 0; opcode < OPCODE_CLASSES; opcode++) {
+		u64 requests = qp->posted[opcode].requests, bytes = qp->posted[opcode].bytes;
+
+		if (opcode <= IBV_WR_RDMA_WRITE_WITH_IMM) {
+			totals[POWERCC_TOTAL_writes] += requests;
+			totals[POWERCC_TOTAL_write_bytes] += bytes;
+		} else if (opcode == IBV_WR_RDMA_READ) {
+			totals[POWERCC_TOTAL_reads] += requests;
+			totals[POWERCC_TOTAL_read_bytes] += bytes;
+		} else if (request_takes_receive(opcode)) {
+			totals[POWERCC_TOTAL_sends] += requests;
+			totals[POWERCC_TOTAL_send_bytes] += bytes;
+		}
+	}
+}
+
 static u64 stalled_ns(const struct qp *qp, u64 now_ns)
 {
 	return qp->stalled && qp->watched_head == qp->sq.head ? now_ns - qp->watched_ns : 0;
@@ -40,8 +60,7 @@ void status_add_qp(struct process_device *sums, const struct qp *qp, u64 now_ns)
 	const struct process_traffic *part = &qp->traffic;
 	struct process_traffic *sum = &sums->traffic;
 
-	for (int id = 0; id < POWERCC_TOTAL_COUNT; id++)
-		sum->totals[id] += part->totals[id];
+	add_totals(sum->totals, qp);
 	sum->segments += part->segments;
 	sum->cut_requests += part->cut_requests;
 	sum->uncut_requests += part->uncut_requests;
@@ -69,7 +88,7 @@ void status_describe_qp(struct process_flow *flow, const struct qp *qp, u64 now_
 	memcpy(flow->remote, qp->route.key.gid, sizeof(flow->remote));
 	memcpy(flow->choices.values, qp->choices.values, sizeof(flow->choices.values));
 	memcpy(flow->choices.given, qp->choices.given, sizeof(flow->choices.given));
-	memcpy(flow->totals, qp->traffic.totals, sizeof(flow->totals));
+	add_totals(flow->totals, qp);
 	flow->id = qp->id;
 	flow->qpn = qp->qpn;
 	flow->remote_qpn = qp->route.remote_qpn;
@@ -84,7 +103,7 @@ void status_describe_qp(struct process_flow *flow, const struct qp *qp, u64 now_
 	flow->window_bytes = scheduler->window_bytes;
 	flow->inflight_bytes = segments_inflight_bytes(qp);
 	flow->held_requests = qp->sq.held;
-	flow->sent_bytes = qp->sent_bytes;
+	flow->sent_bytes = flow->totals[POWERCC_TOTAL_delivered_bytes] + flow->inflight_bytes;
 	flow->port = qp->route.key.port;
 	flow->uncut_requests = qp->traffic.uncut_requests;
 	flow->uncut_bytes = qp->traffic.uncut_bytes;

@@ -8,6 +8,9 @@
 /* A shorter segment would leave a core too little time to post it and to poll its completion. */
 #define SEGMENT_MIN_NS (2 * NSEC_PER_USEC)
 
+/* At the line rate, short segments make the traffic no smoother, and only cost CPU time. */
+#define FREE_SEGMENT_NS (20 * NSEC_PER_USEC)
+
 /* A window holds about a dozen segments. A QP that cannot have as many in flight needs longer ones. */
 #define SEGMENTS_PER_WINDOW 16
 
@@ -56,13 +59,20 @@ static u64 whole_packets(const struct powercc_scheduler *scheduler, u64 bytes)
 	return powercc_max(bytes & -mtu_bytes(scheduler), mtu_bytes(scheduler));
 }
 
+static bool has_path_to_itself(const struct powercc_scheduler *scheduler)
+{
+	return scheduler->law.last_rtt_ns &&
+	       scheduler->law.rate_bps >=
+		       powercc_permille(scheduler->params.line_rate_bps, FREE_PATH_PERMILLE);
+}
+
 /* These follow from the law's state, and are needed far more often than that changes. */
 static void read_law(struct powercc_scheduler *scheduler)
 {
 	const struct powercc_law *law = &scheduler->law;
-	u64 segment_ns =
-		powercc_max(powercc_max(law->base_rtt_ns / SEGMENTS_PER_RTT, SEGMENT_MIN_NS),
-			    scheduler->poll_ns);
+	u64 least_ns = has_path_to_itself(scheduler) ? FREE_SEGMENT_NS : SEGMENT_MIN_NS;
+	u64 segment_ns = powercc_max(powercc_max(law->base_rtt_ns / SEGMENTS_PER_RTT, least_ns),
+				     scheduler->poll_ns);
 	u64 bytes = powercc_bytes_in(segment_ns, law->rate_bps);
 
 	if (!law->last_rtt_ns) {
@@ -72,7 +82,7 @@ static void read_law(struct powercc_scheduler *scheduler)
 	scheduler->segment_bytes = whole_packets(scheduler, bytes);
 	scheduler->window_bytes = powercc_max(powercc_law_window_bytes(law, &scheduler->params), 1);
 	scheduler->burst_bytes = powercc_law_burst_bytes(law, &scheduler->params);
-	scheduler->passing_bytes = powercc_min(scheduler->segment_bytes, scheduler->burst_bytes);
+	scheduler->passing_bytes = scheduler->burst_bytes ? scheduler->segment_bytes : 0;
 	scheduler->credit_ns =
 		powercc_max(segment_ns + scheduler->poll_ns,
 			    powercc_send_time_ns(scheduler->burst_bytes, law->rate_bps));
@@ -93,7 +103,8 @@ void powercc_scheduler_init(struct powercc_scheduler *scheduler,
 u64 powercc_scheduler_rate_due_ns(const struct powercc_scheduler *scheduler)
 {
 	return scheduler->paced_ns +
-	       powercc_send_time_ns(scheduler->paced_bytes, scheduler->law.rate_bps);
+	       powercc_send_time_ns(scheduler->paced_bytes + scheduler->passed_bytes,
+				    scheduler->law.rate_bps);
 }
 
 /* With a full window, a segment still leaves now and then: the QP that fills it may be stuck. */
@@ -176,11 +187,9 @@ static bool wants_sample(const struct powercc_scheduler *scheduler)
 /* For a QP that can have only @most_segments in flight, which have to fill the window. */
 static u64 long_segment_bytes(const struct powercc_scheduler *scheduler, u64 most_segments)
 {
-	const struct powercc_law *law = &scheduler->law;
 	u64 bytes = powercc_div(scheduler->window_bytes, most_segments);
 
-	if (law->last_rtt_ns &&
-	    law->rate_bps >= powercc_permille(scheduler->params.line_rate_bps, FREE_PATH_PERMILLE))
+	if (has_path_to_itself(scheduler))
 		bytes = powercc_max(bytes,
 				    powercc_div(LONE_SEGMENT_WINDOWS * bytes, most_segments));
 	return whole_packets(scheduler, bytes);
@@ -200,6 +209,17 @@ u64 powercc_scheduler_cut(const struct powercc_scheduler *scheduler, u64 payload
 	else if (wants_sample(scheduler))
 		bytes = mtu_bytes(scheduler);
 	return powercc_min(bytes, payload_bytes);
+}
+
+/* Numbers the next @bytes. Those to a slow receiver would hold the window shut, so they stay out. */
+static struct powercc_segment count(struct powercc_scheduler *scheduler,
+				    const struct powercc_queue *queue, u64 bytes)
+{
+	scheduler->sent_bytes += bytes;
+	if (queue->probation)
+		scheduler->completed_bytes += bytes;
+	return (struct powercc_segment){ .end_bytes = scheduler->sent_bytes,
+					 .bytes = queue->probation ? 0 : bytes };
 }
 
 static void charge(struct powercc_scheduler *scheduler, struct powercc_queue *queue,
@@ -225,14 +245,16 @@ struct powercc_segment powercc_scheduler_sent(struct powercc_scheduler *schedule
 		     (powercc_is_full_size(packet_bytes, scheduler->full_bytes) ||
 		      !scheduler->law.last_rtt_ns || probes);
 	/* The port has to have work until the next poll, and that is no queue in the network. */
-	u64 port_ns = powercc_min(powercc_excess(scheduler->port_free_ns, now_ns), scheduler->poll_ns);
-	struct powercc_segment segment = powercc_scheduler_count(scheduler, queue, bytes);
+	u64 port_ns =
+		powercc_min(powercc_excess(scheduler->port_free_ns, now_ns), scheduler->poll_ns);
+	u64 counted_bytes = bytes + scheduler->passed_bytes;
+	struct powercc_segment segment = count(scheduler, queue, counted_bytes);
 
 	charge(scheduler, queue, payload_bytes, now_ns);
 	scheduler->paced_bytes = bytes;
 	scheduler->active_ns = now_ns;
 	scheduler->extra_bytes =
-		powercc_max(bytes, scheduler->segment_bytes) - mtu_bytes(scheduler);
+		powercc_max(counted_bytes, scheduler->segment_bytes) - mtu_bytes(scheduler);
 	scheduler->full_bytes = powercc_recent_peak(scheduler->full_bytes, packet_bytes);
 	if (timed) {
 		scheduler->timed_bytes = scheduler->sent_bytes;
@@ -347,9 +369,10 @@ u64 powercc_scheduler_sample(struct powercc_scheduler *scheduler,
 	u64 round_end = law->round_end;
 	const struct powercc_ack ack = {
 		.now_ns = latest_ns,
-		.rtt_ns = likely_rtt_ns(scheduler, bytes,
-					powercc_excess(earliest_ns, segment->sent_ns + segment->port_ns),
-					powercc_excess(latest_ns, segment->sent_ns)),
+		.rtt_ns = likely_rtt_ns(
+			scheduler, bytes,
+			powercc_excess(earliest_ns, segment->sent_ns + segment->port_ns),
+			powercc_excess(latest_ns, segment->sent_ns)),
 		.ack_seq = segment->end_bytes,
 		.snd_nxt = scheduler->sent_bytes,
 		.bytes = scheduler->completed_bytes - scheduler->sampled_bytes,

@@ -41,7 +41,6 @@ struct powercc_queue {
 	struct powercc_queue *prev;
 	s64 credit_bytes; /* left of its turn; a message that cannot be cut leaves a debt */
 	u64 end_bytes; /* the number after its last byte */
-	u64 unsignalled_bytes; /* enter the window with its next segment that has a completion */
 	u32 uncut; /* long messages in flight */
 	u8 probes; /* since its last completion */
 	u8 probation; /* while not 0, its receiver counts as slow */
@@ -70,8 +69,8 @@ struct powercc_segment {
  * @overtaken_bytes: How much was overtaken at the last sample.
  * @excused_bytes: How much of that is taken for stuck, and does not fill the window.
  * @paced_ns: When the last segment was due.
- * @paced_bytes: Its size, and that of the requests that have passed since.
- * @passed_bytes: The size of those alone.
+ * @paced_bytes: Its size.
+ * @passed_bytes: That of the requests that have passed since.
  * @active_ns: When it left.
  * @port_free_ns: When the port will have sent it, if that is within @poll_ns.
  * @extra_bytes: By how much it, or a usual segment, is longer than a packet.
@@ -140,56 +139,42 @@ static inline bool powercc_scheduler_window_open(const struct powercc_scheduler 
 	       scheduler->window_bytes + scheduler->extra_bytes;
 }
 
-/*
- * Whether a request may go at once, without a reading of the clock. Now and then one has to take the
- * way of all others, which holds those that pass to the rate as well. A small request of an @idle QP
- * waits neither for other QPs nor for the window, which stuck QPs may have filled.
- */
-static inline bool powercc_scheduler_passes(const struct powercc_scheduler *scheduler,
-					    u64 payload_bytes, bool idle)
-{
-	bool small = payload_bytes <= POWERCC_SMALL_BYTES;
-
-	if (scheduler->passed_bytes + payload_bytes >=
-	    (small ? POWERCC_INITIAL_WINDOW_BYTES : scheduler->passing_bytes))
-		return false;
-	return (small && idle) || (!scheduler->first && powercc_scheduler_window_open(scheduler));
-}
-
-/* Numbers the next @bytes. Those to a slow receiver would hold the window shut, so they stay out. */
-static inline struct powercc_segment powercc_scheduler_count(struct powercc_scheduler *scheduler,
-							     struct powercc_queue *queue, u64 bytes)
-{
-	bytes += queue->unsignalled_bytes;
-	queue->unsignalled_bytes = 0;
-	scheduler->sent_bytes += bytes;
-	if (queue->probation)
-		scheduler->completed_bytes += bytes;
-	return (struct powercc_segment){ .end_bytes = scheduler->sent_bytes,
-					 .bytes = queue->probation ? 0 : bytes };
-}
-
 static inline u64 powercc_scheduler_wire_bytes(const struct powercc_scheduler *scheduler,
 					       u64 payload_bytes)
 {
-	u64 packets = 1 + (powercc_excess(payload_bytes, 1) >> scheduler->mtu_shift);
-
-	return payload_bytes + packets * POWERCC_HEADER_BYTES;
+	return payload_bytes + (1 + (powercc_excess(payload_bytes, 1) >> scheduler->mtu_shift)) *
+				       POWERCC_HEADER_BYTES;
 }
 
-/* For a request that passes. Only one that is @signalled needs a completion. */
-static inline struct powercc_segment powercc_scheduler_passed(struct powercc_scheduler *scheduler,
-							      struct powercc_queue *queue,
-							      u64 payload_bytes, bool signalled)
+/*
+ * Whether requests may pass: go at once, with no reading of the clock and no completion. Their bytes
+ * count with the next segment's, and there has to be one now and then.
+ */
+static inline bool powercc_scheduler_is_free(const struct powercc_scheduler *scheduler)
 {
-	u64 bytes = powercc_scheduler_wire_bytes(scheduler, payload_bytes);
+	return !scheduler->first && powercc_scheduler_window_open(scheduler);
+}
 
-	scheduler->passed_bytes += bytes;
-	scheduler->paced_bytes += bytes;
-	if (signalled)
-		return powercc_scheduler_count(scheduler, queue, bytes);
-	queue->unsignalled_bytes += bytes;
-	return (struct powercc_segment){};
+/*
+ * Lets a request pass if it may. A small request of an @idle QP does not need the path to be @free,
+ * as stuck QPs may have filled the window.
+ */
+static inline bool powercc_scheduler_pass(struct powercc_scheduler *scheduler, u64 payload_bytes,
+					  bool free, bool idle)
+{
+	u64 bytes = scheduler->passed_bytes;
+
+	if (payload_bytes <= POWERCC_SMALL_BYTES) {
+		bytes += payload_bytes + POWERCC_HEADER_BYTES;
+		if (bytes > POWERCC_INITIAL_WINDOW_BYTES || !(free || idle))
+			return false;
+	} else {
+		bytes += powercc_scheduler_wire_bytes(scheduler, payload_bytes);
+		if (bytes > scheduler->passing_bytes || !free)
+			return false;
+	}
+	scheduler->passed_bytes = bytes;
+	return true;
 }
 
 /* Whether later segments have left this one well behind. It then gives no sample. */
