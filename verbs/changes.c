@@ -61,7 +61,7 @@ bool changes_apply(const struct process_request *request)
 	return found;
 }
 
-void changes_follow_module(void)
+void changes_check(void)
 {
 	struct context *context;
 

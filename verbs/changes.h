@@ -12,6 +12,6 @@ bool changes_apply(const struct process_request *request);
  * A few times a second. Hands over to the kernel module if that has come, takes over if it has gone,
  * and looks for QPs that have stalled.
  */
-void changes_follow_module(void);
+void changes_check(void);
 
 #endif

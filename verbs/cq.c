@@ -9,8 +9,10 @@
 #define SPARE_MIN 256
 #define SPARE_MAX 4096
 
-/* What the library reads of each completion of an extended CQ. */
-#define NEEDED_FIELDS ((u64)IBV_WC_STANDARD_FLAGS)
+/* What the library reads of an extended CQ, and what an ibv_poll_cq() of it would miss most. */
+#define NEEDED_FIELDS                                                           \
+	(IBV_WC_EX_WITH_BYTE_LEN | IBV_WC_EX_WITH_IMM | IBV_WC_EX_WITH_QP_NUM | \
+	 IBV_WC_EX_WITH_SRC_QP)
 
 static u32 spare_for(u32 entries)
 {
@@ -113,7 +115,7 @@ static struct ibv_cq *create_for_pacing(struct context *context, struct ibv_cq_i
 
 	attr.cqe = enlarged(context->device, attr.cqe);
 	attr.flags &= ~IBV_CREATE_CQ_ATTR_SINGLE_THREADED;
-	attr.wc_flags = fields | IBV_WC_EX_WITH_COMPLETION_TIMESTAMP;
+	attr.wc_flags = fields | IBV_WC_STANDARD_FLAGS | IBV_WC_EX_WITH_COMPLETION_TIMESTAMP;
 	/* A NIC may keep only one of its two clocks for a CQ. */
 	if (context->device->clock.khz && !(fields & IBV_WC_EX_WITH_COMPLETION_TIMESTAMP_WALLCLOCK))
 		verbs = provider_create(context, attr, true);

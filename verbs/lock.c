@@ -10,7 +10,7 @@
 
 #define SLEEP_NS 50000
 
-static void sleep_briefly(void)
+void lock_pause(void)
 {
 	int cancel_state;
 
@@ -27,7 +27,7 @@ bool lock_wait(struct lock *lock, unsigned long tries)
 		if (i < YIELDS)
 			sched_yield();
 		else
-			sleep_briefly();
+			lock_pause();
 	}
 	return false;
 }

@@ -18,6 +18,9 @@ static inline bool lock_try(struct lock *lock)
 	return !__atomic_exchange_n(&lock->held, true, __ATOMIC_ACQUIRE);
 }
 
+/* Sleeps for a moment, and is no point of cancellation. */
+void lock_pause(void);
+
 /* Returns whether it got the lock within about so many @tries, of which 10,000 take a second. */
 bool lock_wait(struct lock *lock, unsigned long tries);
 

@@ -21,6 +21,9 @@
 /* The most requests in one post to the provider. */
 #define PACER_LIST_MAX 64
 
+/* The most completions in one poll of the provider's CQ for the library itself. */
+#define PACER_POLL_MAX 32
+
 /* It lasts as long as its context, and serves another CQ when its own has gone. */
 struct pacer {
 	struct lock lock; /* guards the pacer, its peers, its CQs and the QPs that send on them */
@@ -45,6 +48,7 @@ struct pacer {
 	bool due;
 
 	struct ibv_send_wr list[PACER_LIST_MAX]; /* for the post that is being made */
+	struct ibv_wc wcs[PACER_POLL_MAX]; /* for the poll, which leaves some fields as they are */
 };
 
 static inline void pacer_lock(struct pacer *pacer)

@@ -3,9 +3,6 @@
 #include "polling.h"
 #include "segments.h"
 
-/* Completions in one poll of the provider's CQ for the library itself. */
-#define BATCH 32
-
 /* What polls of the provider's CQ have brought. */
 struct haul {
 	int error; /* the provider's, which is negative */
@@ -17,7 +14,7 @@ struct haul {
 
 /*
  * Polls the provider once, and leaves only the program's completions in @wcs and @extras. Returns
- * their number. With @extras, which only an extended CQ can fill, @most is at most BATCH.
+ * their number. With @extras, which only an extended CQ can fill, @most is at most PACER_POLL_MAX.
  */
 static inline int fetch(struct cq *cq, int most, struct ibv_wc *wcs,
 			struct completion_extras *extras, struct haul *haul)
@@ -57,8 +54,8 @@ static inline void announce(struct cq *cq, const struct haul *haul)
 static void fetch_aside(struct cq *cq, struct haul *haul)
 {
 	bool extended = cq->polls_extended || cq->stamped;
-	struct completion_extras extras[BATCH];
-	struct ibv_wc wcs[BATCH];
+	struct completion_extras extras[PACER_POLL_MAX];
+	struct ibv_wc *wcs = cq->pacer->wcs;
 	int count;
 
 	if (extended && cq_ex_is_read_elsewhere(cq->extended)) {
@@ -69,13 +66,13 @@ static void fetch_aside(struct cq *cq, struct haul *haul)
 		return;
 	}
 	/* The completions stay with the provider. */
-	if (cq_reserve(cq, BATCH)) {
+	if (cq_reserve(cq, PACER_POLL_MAX)) {
 		haul->error = -ENOMEM;
 		haul->emptied = true;
 		return;
 	}
 
-	count = fetch(cq, BATCH, wcs, extended ? extras : NULL, haul);
+	count = fetch(cq, PACER_POLL_MAX, wcs, extended ? extras : NULL, haul);
 	for (int i = 0; i < count; i++) {
 		struct completion *completion = &cq->aside[cq->tail++ & cq->mask];
 
@@ -149,7 +146,8 @@ int poll_cq(struct ibv_cq *verbs, int most, struct ibv_wc *wcs)
 		return context->provider.context.ops.poll_cq(verbs, most, wcs);
 
 	pacer_lock(cq->pacer);
-	if (cq->stamped)
+	/* ionic forgets to flush if a poll fills its array, which a hidden completion must not do. */
+	if (cq->stamped || cq->hidden)
 		fetch_all(cq, &haul);
 	if (cq_aside_count(cq))
 		count = take_aside(cq, most, wcs);

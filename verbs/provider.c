@@ -14,7 +14,10 @@ static const struct provider providers[] = {
 	  .stamps = true },
 	{ .name = "bnxt_re", .opcodes = UP_TO(IBV_WR_RDMA_READ) },
 	{ .name = "irdma", .opcodes = UP_TO(IBV_WR_RDMA_READ) },
-	{ .name = "ionic", .opcodes = UP_TO(IBV_WR_SEND_WITH_INV), .strict = true },
+	{ .name = "ionic",
+	  .opcodes = UP_TO(IBV_WR_SEND_WITH_INV),
+	  .strict = true,
+	  .all_extended = true },
 	{ .name = "rxe", .opcodes = UP_TO(IBV_WR_SEND_WITH_INV), .software = true },
 	{ .opcodes = UP_TO(IBV_WR_RDMA_READ), .strict = true },
 };

@@ -12,6 +12,7 @@ struct provider {
 	const char *no_locks; /* a variable that turns its locks off, or NULL */
 	u32 opcodes; /* a bit for each that all its versions and devices take */
 	bool strict; /* it refuses flags that an opcode has no use for */
+	bool all_extended; /* each QP has ibv_wr_*(), whether or not the program has asked */
 	bool stamps; /* its completion timestamps are times, and extended polls equal plain ones */
 	bool software; /* a post is a system call, and a QP's completions outlive the QP */
 };

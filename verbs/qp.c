@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-#include <sched.h>
 #include <stdlib.h>
 
 #include <util/clock.h>
@@ -12,6 +11,9 @@
 
 /* A shorter send queue could not hold the segments of a window. */
 #define DEPTH_MIN 32
+
+/* How long ibv_modify_qp() waits for cut requests, which a peer that has gone never completes. */
+#define DRAIN_WAIT_NS (5 * NSEC_PER_SEC)
 
 /* What ibv_create_qp_ex() may be asked for. */
 #define KNOWN_ATTRIBUTES \
@@ -96,6 +98,13 @@ static int join_cq(struct qp *qp)
 	return err;
 }
 
+/* ibv_qp_to_qp_ex() cannot tell: on Broadcom's older provider it reads past the QP. */
+static bool is_extended(const struct context *context, const struct ibv_qp_init_attr_ex *attr)
+{
+	return attr->comp_mask & IBV_QP_INIT_ATTR_SEND_OPS_FLAGS ||
+	       context->device->provider->all_extended;
+}
+
 /* Returns 0 or an errno. The provider's QP works either way. */
 static int adopt(struct context *context, struct ibv_qp *verbs,
 		 const struct ibv_qp_init_attr_ex *attr)
@@ -118,8 +127,8 @@ static int adopt(struct context *context, struct ibv_qp *verbs,
 	qp->sq.opcodes = context->device->provider->opcodes | send_ops_of(attr);
 	qp->sq.lenient_opcodes = context->device->provider->strict ? 0 : qp->sq.opcodes;
 	if (send_queue_init(&qp->sq, &attr->cap, attr->sq_sig_all) || pacer_thread_start(context) ||
-	    batch_init(qp) || context_set(context, &context->qps, verbs->handle, NULL) ||
-	    join_cq(qp)) {
+	    (is_extended(context, attr) && batch_init(qp)) ||
+	    context_set(context, &context->qps, verbs->handle, NULL) || join_cq(qp)) {
 		free_memory(qp);
 		return ENOMEM;
 	}
@@ -248,14 +257,32 @@ static void purge(struct context *context, struct cq *const cqs[2], u32 qpn)
 	}
 }
 
-/* The provider's calls may take long, or wait for the program, so they are made without the lock. */
-static void pause_qp(struct qp *qp, bool drains)
+/* The NIC stops before any segment that it has not begun, so those of cut requests have to end first. */
+static void finish_cut_requests(struct qp *qp)
+{
+	u64 deadline_ns = pacer_now_ns(qp->pacer) + DRAIN_WAIT_NS;
+
+	send_queue_hurry(qp, qp->sq.first && qp->sq.first->sent_bytes);
+	while (segments_has_cut(qp) && cq_is_filtered(qp->cq) &&
+	       pacer_now_ns(qp->pacer) < deadline_ns) {
+		pacer_unlock(qp->pacer);
+		lock_pause();
+		pacer_lock(qp->pacer);
+		poll_aside(qp->cq);
+	}
+}
+
+/*
+ * Before the QP goes to @state. The provider's calls may take long, or wait for the program, so they
+ * are made without the lock. irdma does not flush all that is posted after an error.
+ */
+static void pause_qp(struct qp *qp, enum ibv_qp_state state)
 {
 	pacer_lock(qp->pacer);
-	/* The NIC stops between two requests. */
-	send_queue_hurry(qp, drains && qp->sq.first && qp->sq.first->sent_bytes);
 	qp->sq.paused = true;
-	send_queue_update(qp);
+	send_queue_hurry(qp, state == IBV_QPS_ERR ? U32_MAX : 0);
+	if (state == IBV_QPS_SQD && qp->verbs->state == IBV_QPS_RTS)
+		finish_cut_requests(qp);
 	pacer_unlock(qp->pacer);
 }
 
@@ -275,14 +302,13 @@ static void forget_work(struct qp *qp)
 
 	while (qp->context->device->provider->software && !poll_aside(cq)) {
 		pacer_unlock(qp->pacer);
-		sched_yield();
+		lock_pause();
 		pacer_lock(qp->pacer);
 	}
 	segments_clear(qp);
 	route_forget(qp);
 }
 
-/* In the error state a QP has no peer, so what waits goes to the NIC at once, which flushes it. */
 static int modify_paced(struct qp *qp, struct ibv_qp_attr *attr, int mask)
 {
 	enum ibv_qp_state state = mask & IBV_QP_STATE ? attr->qp_state : qp->verbs->state;
@@ -291,7 +317,7 @@ static int modify_paced(struct qp *qp, struct ibv_qp_attr *attr, int mask)
 	u32 reads_max;
 	int err;
 
-	pause_qp(qp, state == IBV_QPS_SQD);
+	pause_qp(qp, state);
 	err = qp_modify_provider(qp, attr, mask);
 	if (!err && state == IBV_QPS_RTS)
 		connects = !route_query(qp, &route, &reads_max);
@@ -346,7 +372,7 @@ static int destroy_paced(struct qp *qp)
 	u32 handle = qp->verbs->handle;
 	int err;
 
-	pause_qp(qp, false);
+	pause_qp(qp, IBV_QPS_RESET);
 	/* First, as another thread's new QP may get the same handle at once. */
 	context_set(context, &context->qps, handle, NULL);
 	err = context->real.ibv_destroy_qp(qp->verbs);

@@ -316,6 +316,18 @@ void segments_disown(struct qp *qp)
 	}
 }
 
+bool segments_has_cut(const struct qp *qp)
+{
+	for (u32 number = qp->sq.head; number != qp->sq.tail; number++) {
+		const struct segment *segment = segment_at(&qp->sq, number);
+
+		if (segment->flags & SEGMENT_CLOCKED &&
+		    clocked_at(&qp->sq, number)->request_bytes != segment->bytes)
+			return true;
+	}
+	return false;
+}
+
 u64 segments_inflight_bytes(const struct qp *qp)
 {
 	u64 bytes = 0;

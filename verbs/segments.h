@@ -61,6 +61,9 @@ void segments_clear(struct qp *qp);
 /* The QP's peer is not to wait for the segments in flight. */
 void segments_disown(struct qp *qp);
 
+/* Whether one of those in flight is only a part of its request. */
+bool segments_has_cut(const struct qp *qp);
+
 u64 segments_inflight_bytes(const struct qp *qp);
 
 #endif

@@ -240,7 +240,7 @@ static void enter_clocked(struct qp *qp, struct ibv_send_wr *wr, u64 bytes,
 
 	if (!leads && is_signalled(sq, wr)) {
 		flags |= SEGMENT_SIGNALLED;
-	} else if (paced || !may_stay_unsignalled(sq)) {
+	} else if (paced || clocked->request_bytes != bytes || !may_stay_unsignalled(sq)) {
 		flags |= SEGMENT_SIGNALLED | SEGMENT_HIDDEN;
 		wr->send_flags |= IBV_SEND_SIGNALED;
 		sq->hidden++;

@@ -7,6 +7,9 @@
 /* A QP has stalled when a segment takes so many RTTs longer than it should. */
 #define STALL_RTTS 16
 
+/* So a stall is at least this long. */
+#define CHECK_GAP_NS (200 * NSEC_PER_MSEC)
+
 static bool is_waiting(const struct qp *qp)
 {
 	return send_queue_awaits_completion(&qp->sq) && !qp->sq.paused;
@@ -45,6 +48,10 @@ static bool has_stood_still(const struct qp *qp)
 void watchdog_check(struct qp *qp)
 {
 	u64 now_ns = pacer_now_ns(qp->pacer);
+
+	if (now_ns - qp->checked_ns < CHECK_GAP_NS)
+		return;
+	qp->checked_ns = now_ns;
 
 	/* The program may only have stopped polling. */
 	if (has_stood_still(qp) && (!cq_is_filtered(qp->cq) || !poll_aside(qp->cq)))
