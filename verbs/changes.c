@@ -1,22 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "changes.h"
 #include "route.h"
-#include "watchdog.h"
 
-static void check_context(struct context *context)
+static void renew(struct qp *qp)
+{
+	route_renew(qp);
+	if (qp->pacer->waiting_qps)
+		pacer_run(qp->pacer);
+}
+
+static void follow_module(struct context *context)
 {
 	bool paces = device_is_paced_by_module(context->device);
-	bool changed = paces != context->module_paces;
 	struct qp *qp;
 
+	if (paces == context->module_paces)
+		return;
 	__atomic_store_n(&context->module_paces, paces, __ATOMIC_RELAXED);
 	for (u32 key = 0; (qp = qp_next(context, &key));) {
 		pacer_lock(qp->pacer);
-		watchdog_check(qp);
-		if (changed)
-			route_renew(qp);
-		if (qp->pacer->waiting_qps && (changed || qp->sq.first))
-			pacer_run(qp->pacer);
+		renew(qp);
 		pacer_unlock(qp->pacer);
 	}
 }
@@ -38,9 +41,7 @@ static bool change_qp(struct context *context, const struct process_request *req
 			qp->choices.values[id] = edits->given[id] ? edits->values[id] : 0;
 		}
 	}
-	route_renew(qp);
-	if (qp->pacer->waiting_qps)
-		pacer_run(qp->pacer);
+	renew(qp);
 	pacer_unlock(qp->pacer);
 	return true;
 }
@@ -61,14 +62,14 @@ bool changes_apply(const struct process_request *request)
 	return found;
 }
 
-void changes_check(void)
+void changes_follow_module(void)
 {
 	struct context *context;
 
 	pthread_mutex_lock(&registry_lock);
 	for (u32 key = 0; (context = table_next(&contexts, &key));) {
 		if (!context->inherited)
-			check_context(context);
+			follow_module(context);
 	}
 	pthread_mutex_unlock(&registry_lock);
 }

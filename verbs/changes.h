@@ -8,10 +8,7 @@
 /* Returns whether the process has the QP. */
 bool changes_apply(const struct process_request *request);
 
-/*
- * A few times a second. Hands over to the kernel module if that has come, takes over if it has gone,
- * and looks for QPs that have stalled.
- */
-void changes_check(void);
+/* Hands over to the kernel module if that has come, and takes over if it has gone. */
+void changes_follow_module(void);
 
 #endif

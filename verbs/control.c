@@ -86,7 +86,7 @@ static void *run_thread(void *unused)
 		if (events[0].revents & ~POLLIN)
 			return unused;
 		accepts = serve(events);
-		changes_check();
+		changes_follow_module();
 	}
 }
 

@@ -35,6 +35,7 @@ struct pacer {
 	u64 now_ns; /* kept fresh only while QPs wait or segments are timed */
 	u64 polled_ns; /* when the program last polled while QPs waited */
 	u64 progress_ns; /* when a segment last left or completed while QPs waited */
+	u64 checked_ns; /* by the watchdog */
 	u64 wake_ns; /* when the thread is to run it, or U64_MAX; also read without the lock */
 
 	struct context *context;

@@ -8,6 +8,7 @@
 
 #include "events.h"
 #include "thread.h"
+#include "watchdog.h"
 
 void pacer_thread_init(struct pacer_thread *thread)
 {
@@ -81,6 +82,7 @@ static bool run_due(struct pacer_thread *thread)
 		pacer->due = false;
 		pthread_mutex_unlock(&thread->lock);
 		set_wake_ns(pacer, U64_MAX);
+		watchdog_run(pacer);
 		if (pacer->waiting_qps)
 			pacer_run(pacer);
 		pacer_unlock(pacer);

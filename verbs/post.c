@@ -1,5 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "post.h"
+#include "watchdog.h"
+
+static __attribute__((noinline)) void begin_activity(struct qp *qp)
+{
+	struct pacer *pacer = qp->pacer;
+	u64 now_ns = pacer_now_ns(pacer);
+
+	qp->first_post_ns = qp->first_post_ns ?: now_ns;
+	if (pacer->wake_ns == U64_MAX)
+		pacer_thread_wake_by(pacer, now_ns + WATCHDOG_GAP_NS);
+}
 
 static inline int post_list(struct qp *qp, struct ibv_send_wr *wr, u32 least,
 			    struct ibv_send_wr **bad)
@@ -8,8 +19,8 @@ static inline int post_list(struct qp *qp, struct ibv_send_wr *wr, u32 least,
 	int err;
 
 	pacer_lock(pacer);
-	if (!qp->first_post_ns)
-		qp->first_post_ns = pacer_now_ns(pacer);
+	if (!qp->first_post_ns || pacer->wake_ns == U64_MAX)
+		begin_activity(qp);
 	if (qp->released && !qp->sq.first && wr && wr->opcode != OPCODE_BIND_TYPE_1)
 		err = qp->context->provider.context.ops.post_send(qp->verbs, wr, bad);
 	else

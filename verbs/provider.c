@@ -18,7 +18,10 @@ static const struct provider providers[] = {
 	  .opcodes = UP_TO(IBV_WR_SEND_WITH_INV),
 	  .strict = true,
 	  .all_extended = true },
-	{ .name = "rxe", .opcodes = UP_TO(IBV_WR_SEND_WITH_INV), .software = true },
+	{ .name = "rxe",
+	  .opcodes = UP_TO(IBV_WR_SEND_WITH_INV),
+	  .whole_reads = true,
+	  .software = true },
 	{ .opcodes = UP_TO(IBV_WR_RDMA_READ), .strict = true },
 };
 

@@ -14,6 +14,7 @@ struct provider {
 	bool strict; /* it refuses flags that an opcode has no use for */
 	bool all_extended; /* each QP has ibv_wr_*(), whether or not the program has asked */
 	bool stamps; /* its completion timestamps are times, and extended polls equal plain ones */
+	bool whole_reads; /* a READ's first response can be corrupted, so there must not be more of them */
 	bool software; /* a post is a system call, and a QP's completions outlive the QP */
 };
 

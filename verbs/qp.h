@@ -42,7 +42,7 @@ struct qp {
 	struct powercc_histogram rtts;
 
 	/* What the watchdog last saw. */
-	u64 checked_ns;
+	u64 next_query_ns;
 	u32 watched_head;
 	u64 watched_ns; /* since when it has awaited that segment, or 0 */
 	bool stalled;

@@ -15,6 +15,9 @@
  */
 #define SCATTER_BYTES_MAX 64
 
+/* An idle QP sends a request of up to this size, one of the largest packets, past a full window. */
+#define SHORT_BYTES_MAX 4096
+
 int send_queue_init(struct send_queue *sq, const struct ibv_qp_cap *cap, bool signal_all)
 {
 	sq->end = &sq->first;
@@ -56,8 +59,10 @@ static u32 read_slots(const struct send_queue *sq)
 
 static bool can_be_cut(const struct qp *qp, const struct ibv_send_wr *wr, u64 bytes)
 {
-	return bytes <= MESSAGE_BYTES_MAX &&
-	       request_can_be_cut(wr, qp->context->device->cuts_immediate);
+	const struct device *device = qp->context->device;
+
+	return bytes <= MESSAGE_BYTES_MAX && request_can_be_cut(wr, device->cuts_immediate) &&
+	       !(wr->opcode == IBV_WR_RDMA_READ && device->provider->whole_reads);
 }
 
 static bool is_uncut(const struct qp *qp, const struct ibv_send_wr *wr, u64 bytes)
@@ -376,7 +381,8 @@ static __attribute__((noinline)) bool enter_paced(struct qp *qp, struct ibv_send
 	bool uncut = may_go_uncut(qp, wr, bytes);
 
 	/* Stuck QPs may have filled the window. */
-	if (bytes <= POWERCC_SMALL_BYTES && !send_queue_awaits_completion(&qp->sq))
+	if (bytes <= (scheduler->law.last_rtt_ns ? SHORT_BYTES_MAX : POWERCC_SMALL_BYTES) &&
+	    !send_queue_awaits_completion(&qp->sq))
 		offered |= powercc_scheduler_rate_due_ns(scheduler) <= now_ns;
 	if (!uncut && (!offered || is_uncut(qp, wr, bytes) || !is_ready(qp, wr) ||
 		       next_bytes(qp, wr, bytes) != bytes))

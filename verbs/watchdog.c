@@ -7,8 +7,8 @@
 /* A QP has stalled when a segment takes so many RTTs longer than it should. */
 #define STALL_RTTS 16
 
-/* So a stall is at least this long. */
-#define CHECK_GAP_NS (200 * NSEC_PER_MSEC)
+/* In one check. Each is a command to the NIC, during which the other QPs wait. */
+#define QUERIES_MAX 8
 
 static bool is_waiting(const struct qp *qp)
 {
@@ -21,6 +21,7 @@ static void end_stall(struct qp *qp, u64 now_ns)
 		qp->traffic.stalled_ns += now_ns - qp->watched_ns;
 	qp->stalled = false;
 	qp->seen_in_error = false;
+	qp->next_query_ns = 0;
 	qp->watched_head = qp->sq.head;
 	qp->watched_ns = is_waiting(qp) ? now_ns : 0;
 }
@@ -43,19 +44,10 @@ static bool has_stood_still(const struct qp *qp)
 
 /*
  * The library may have posted to a QP that had failed, which some providers never flush. The first
- * check that finds such a QP leaves the NIC time to do so.
+ * check that finds such a QP leaves the NIC time to do so. The queries get rarer as a stall goes on.
  */
-void watchdog_check(struct qp *qp)
+static void check_qp(struct qp *qp, u64 now_ns, u32 *queries)
 {
-	u64 now_ns = pacer_now_ns(qp->pacer);
-
-	if (now_ns - qp->checked_ns < CHECK_GAP_NS)
-		return;
-	qp->checked_ns = now_ns;
-
-	/* The program may only have stopped polling. */
-	if (has_stood_still(qp) && (!cq_is_filtered(qp->cq) || !poll_aside(qp->cq)))
-		return;
 	if (!has_stood_still(qp)) {
 		end_stall(qp, now_ns);
 		return;
@@ -68,7 +60,36 @@ void watchdog_check(struct qp *qp)
 	if (qp->seen_in_error) {
 		segments_fail(qp);
 		segments_flush(qp->cq);
-	} else {
+		end_stall(qp, now_ns);
+	} else if (now_ns >= qp->next_query_ns && (*queries)++ < QUERIES_MAX) {
 		qp->seen_in_error = route_state(qp) == IBV_QPS_ERR;
+		qp->next_query_ns = now_ns + (now_ns - qp->watched_ns) / 2;
 	}
+}
+
+/* The program may only have stopped polling, so this polls first. */
+static void check_cq(struct cq *cq, u32 *queries)
+{
+	if (!cq_is_filtered(cq) || (cq->awaited && !poll_aside(cq)))
+		return;
+	for (u32 index = 0; index < cq->qp_room; index++) {
+		if (cq->qps[index])
+			check_qp(cq->qps[index], cq->pacer->checked_ns, queries);
+	}
+}
+
+void watchdog_run(struct pacer *pacer)
+{
+	bool is_due = pacer_now_ns(pacer) - pacer->checked_ns >= WATCHDOG_GAP_NS;
+	bool awaits = !is_due;
+	u32 queries = 0;
+
+	if (is_due)
+		pacer->checked_ns = pacer->now_ns;
+	for (struct cq *cq = pacer->cqs; is_due && cq; cq = cq->next) {
+		check_cq(cq, &queries);
+		awaits |= cq->awaited && cq_is_filtered(cq);
+	}
+	if (awaits && pacer->checked_ns + WATCHDOG_GAP_NS < pacer->wake_ns)
+		pacer_thread_wake_by(pacer, pacer->checked_ns + WATCHDOG_GAP_NS);
 }

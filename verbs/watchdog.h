@@ -5,7 +5,13 @@
 
 #include "qp.h"
 
-/* A few times a second. The caller holds the pacer's lock. */
-void watchdog_check(struct qp *qp);
+/* Between two checks. So a stall is at least this long. */
+#define WATCHDOG_GAP_NS (200 * NSEC_PER_MSEC)
+
+/*
+ * Checks the pacer's QPs if that is due, and has the thread come back while segments are in flight.
+ * The caller holds the pacer's lock.
+ */
+void watchdog_run(struct pacer *pacer);
 
 #endif

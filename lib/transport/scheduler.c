@@ -334,10 +334,15 @@ static void excuse_stuck_qps(struct powercc_scheduler *scheduler)
 		scheduler->excused_bytes = bytes;
 }
 
-/* A QP that is only observed never waits, but its reported rate should rise. */
+/*
+ * A QP that is only observed never waits, but its reported rate should rise. Senders that start
+ * together see their queue only at the end of their first windows.
+ */
 static bool may_speed_up(const struct powercc_scheduler *scheduler)
 {
 	return (scheduler->backlogged || scheduler->params.observe_only) &&
+	       scheduler->completed_bytes >=
+		       scheduler->started_bytes + POWERCC_INITIAL_WINDOW_BYTES &&
 	       scheduler->acked_bytes <= scheduler->completed_bytes + scheduler->excused_bytes;
 }
 
@@ -393,6 +398,8 @@ u64 powercc_scheduler_sample(struct powercc_scheduler *scheduler,
 	}
 
 	scheduler->losses = 0;
+	if (!law->last_rtt_ns)
+		scheduler->started_bytes = segment->end_bytes - segment->bytes;
 	if (!law->last_rtt_ns || ack.rtt_ns < law->base_rtt_ns)
 		scheduler->base_bytes = bytes;
 	scheduler->sampled_bytes = scheduler->completed_bytes;

@@ -66,6 +66,7 @@ struct powercc_segment {
  * @timed_bytes: @sent_bytes after the last timed segment.
  * @sampled_bytes: @completed_bytes at the last RTT sample.
  * @cut_bytes: @sent_bytes when the law was last told of a loss.
+ * @started_bytes: Where the segment that gave the law its first RTT began.
  * @overtaken_bytes: How much was overtaken at the last sample.
  * @excused_bytes: How much of that is taken for stuck, and does not fill the window.
  * @paced_ns: When the last segment was due.
@@ -101,6 +102,7 @@ struct powercc_scheduler {
 	u64 timed_bytes;
 	u64 sampled_bytes;
 	u64 cut_bytes;
+	u64 started_bytes;
 	u64 overtaken_bytes;
 	u64 excused_bytes;
 
@@ -187,13 +189,13 @@ static inline bool powercc_scheduler_is_overdue(const struct powercc_scheduler *
 
 /*
  * Whether a QP whose @oldest segment in flight is this one is to stay out of the ring until its next
- * completion: it is retransmitting, or its receiver does not answer.
+ * completion: it is retransmitting, or its receiver does not answer, or may send an RNR NAK.
  */
 static inline bool powercc_scheduler_is_stuck(const struct powercc_scheduler *scheduler,
 					      const struct powercc_queue *queue,
 					      const struct powercc_segment *oldest)
 {
-	return queue->probes >= POWERCC_PROBES_MAX ||
+	return queue->probes >= POWERCC_PROBES_MAX || queue->probation ||
 	       powercc_scheduler_is_overdue(scheduler, oldest);
 }
 

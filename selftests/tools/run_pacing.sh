@@ -29,7 +29,7 @@ test_bottleneck_is_full_with_a_short_queue() {
 	nic+=(--rate 10G)
 	for opcode in $write $read; do
 		beside_no_library '$alone.longest_queue_ns > 2000000 and .mbps > $alone.mbps * 0.95 and
-			.longest_queue_ns < 25000' "$programs/stream" -n 50 -o "$opcode"
+			.longest_queue_ns < 25000' "$programs/stream" -n 50 -d 16 -o "$opcode"
 	done
 }
 
