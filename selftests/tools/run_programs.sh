@@ -19,6 +19,8 @@ test_program_built_with_address_sanitizer_is_paced() {
 
 test_thread_sanitizer_finds_no_race_in_threads_and_events() {
 	variant=tsan
+	# Otherwise its allocator reads the clock as a thread ends, and so runs the model, which allocates.
+	export TSAN_OPTIONS=allocator_release_to_os_interval_ms=-1
 	# It cannot map its shadow memory under every random layout, but a container may forbid a fixed one.
 	if setarch -R true; then
 		wrapper=(setarch -R)
