@@ -6,7 +6,7 @@
 #include "qp.h"
 
 /* Entries for segments: enough for the windows of some peers, and more for a CQ of many QPs. */
-#define SPARE_MIN 256
+#define SPARE_MIN 128
 #define SPARE_MAX 4096
 
 /* What the library reads of an extended CQ, and what an ibv_poll_cq() of it would miss most. */

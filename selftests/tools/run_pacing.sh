@@ -119,7 +119,8 @@ test_uncut_messages_keep_their_rate_after_a_late_first_poll() {
 }
 
 test_reads_keep_to_max_rd_atomic() {
-	beside_no_library '.most_reads == 4 and .mbps > $alone.mbps * 0.95' "$programs/stream" -n 50 -o $read -a 4
+	nic+=(--rate 50G)
+	beside_no_library '.most_reads == 4 and .mbps > $alone.mbps * 0.95' "$programs/stream" -n 50 -d 16 -o $read -a 4
 }
 
 test_reads_keep_to_what_the_responder_remembers() {

@@ -93,13 +93,11 @@ static int describe(const char *device)
 /* Asks the library in this process, if there is one, as "powercc doctor" would. */
 static void print_pacing(const char *device)
 {
-	struct process_list list = processes_get(device, 0);
+	struct process_list list = processes_get_own(device);
 
 	for (size_t i = 0; i < list.count; i++) {
 		const struct process_device *sums = &list.processes[i].device;
 
-		if (list.processes[i].pid != (u32)getpid())
-			continue;
 		printf(PACING_FORMAT, sums->paced_qps, sums->traffic.cut_requests,
 		       sums->traffic.totals[POWERCC_TOTAL_held_ns]);
 		/* This says why. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include <err.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include <transport/psn.h>
 
@@ -132,13 +133,23 @@ static void take_status(const struct answer *answer, void *data)
 	}
 }
 
-struct process_list processes_get(const char *device, u32 qpn)
+static struct process_list ask(u32 pid, const char *device, u32 qpn)
 {
 	const struct process_request request = { .version = PROCESS_VERSION };
 	struct search search = { .device = device, .qpn = qpn };
 
-	call_programs(0, &request, take_status, &search);
+	call_programs(pid, &request, take_status, &search);
 	return search.list;
+}
+
+struct process_list processes_get(const char *device, u32 qpn)
+{
+	return ask(0, device, qpn);
+}
+
+struct process_list processes_get_own(const char *device)
+{
+	return ask(getpid(), device, 0);
 }
 
 void processes_free(struct process_list *list)

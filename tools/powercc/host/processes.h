@@ -26,6 +26,10 @@ struct process_list {
 
 /* @device and @qpn are as for flows_get(). It warns of a program that does not answer. */
 struct process_list processes_get(const char *device, u32 qpn);
+
+/* The same for this process alone. */
+struct process_list processes_get_own(const char *device);
+
 void processes_free(struct process_list *list);
 
 /* It warns only once. */
