@@ -284,6 +284,18 @@ void batch_uninstall(struct qp *qp)
 	}
 }
 
+void batch_lock(struct batch *batch)
+{
+	if (batch)
+		lock_take(&batch->lock);
+}
+
+void batch_unlock(struct batch *batch)
+{
+	if (batch)
+		lock_drop(&batch->lock);
+}
+
 void batch_free(struct batch *batch)
 {
 	while (batch && batch->first) {

@@ -24,7 +24,9 @@ void batch_install(struct qp *qp);
 /* Puts them back for good. */
 void batch_uninstall(struct qp *qp);
 
-/* @batch may be NULL. */
+/* For these, @batch may be NULL. The lock keeps batches from beginning. */
+void batch_lock(struct batch *batch);
+void batch_unlock(struct batch *batch);
 void batch_free(struct batch *batch);
 
 #endif

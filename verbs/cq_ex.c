@@ -148,6 +148,14 @@ static int poll_once(struct cq *cq, int most, struct ibv_wc *wcs, struct complet
 	return count;
 }
 
+static void show_current(const struct cq *cq)
+{
+	struct ibv_cq_ex *verbs = (struct ibv_cq_ex *)cq->verbs;
+
+	verbs->wr_id = cq->extended->current.wc.wr_id;
+	verbs->status = cq->extended->current.wc.status;
+}
+
 /* In rxe's provider, an ibv_next_poll() that finds nothing damages the CQ. */
 int cq_ex_poll(struct cq *cq, int most, struct ibv_wc *wcs, struct completion_extras *extras)
 {
@@ -159,22 +167,20 @@ int cq_ex_poll(struct cq *cq, int most, struct ibv_wc *wcs, struct completion_ex
 		count += found > 0 ? found : 0;
 	} while (found == step && count < most);
 
-	/* The program may post in the middle of a poll. */
-	if (cq->extended->is_read)
-		cq_ex_show(cq, &cq->extended->current);
+	/* The program may post in the middle of its poll, and read these after that. */
+	if (cq->polls_extended)
+		show_current(cq);
 	return count ?: found;
 }
 
 void cq_ex_show(struct cq *cq, const struct completion *completion)
 {
-	struct ibv_cq_ex *verbs = (struct ibv_cq_ex *)cq->verbs;
 	struct cq_ex *extended = cq->extended;
 
 	extended->current = *completion;
 	extended->reading_thread = pthread_self();
 	extended->is_read = true;
-	verbs->wr_id = completion->wc.wr_id;
-	verbs->status = completion->wc.status;
+	show_current(cq);
 }
 
 static int next_poll(struct ibv_cq_ex *verbs)

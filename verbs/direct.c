@@ -146,3 +146,16 @@ EXPORT int mlx5dv_init_obj(struct mlx5dv_obj *objects, uint64_t types)
 	}
 	return init ? init(objects, types) : EOPNOTSUPP;
 }
+
+/* The library would not see the QP's state, and the provider sets its own ibv_wr_complete() again. */
+EXPORT int mlx5dv_devx_qp_modify(struct ibv_qp *verbs, const void *in, size_t in_bytes, void *out,
+				 size_t out_bytes)
+{
+	__typeof__(mlx5dv_devx_qp_modify) *modify =
+		MLX5(verbs->context->device, mlx5dv_devx_qp_modify, "1.8");
+
+	pthread_mutex_lock(&registry_lock);
+	release_qp(verbs);
+	pthread_mutex_unlock(&registry_lock);
+	return modify ? modify(verbs, in, in_bytes, out, out_bytes) : EOPNOTSUPP;
+}

@@ -245,13 +245,20 @@ void events_note(struct cq *cq, bool has_error)
 		cq->events.earned = true;
 }
 
+void events_settle(struct cq *cq)
+{
+	if (cq->events.earned)
+		events_raise(cq);
+}
+
 /* ionic arms at the next poll. And most NICs raise no event for what came before the arming. */
 static int arm_nic(struct cq *cq, enum arming arming)
 {
 	const struct context *context = cq->pacer->context;
 	int err = 0;
 
-	if (arming > cq->events.nic)
+	/* Only the library's own polls show whether an earlier arming has been used up. */
+	if (arming > cq->events.nic || !(cq_is_filtered(cq) || cq->events.muted))
 		err = context->provider.context.ops.req_notify_cq(cq->verbs, arming != ARMED);
 	if (err)
 		return err;
@@ -283,8 +290,7 @@ static void follow_event(struct cq *cq)
 	if (events->wanted) {
 		arm_nic(cq, events->wanted);
 		poll_aside(cq);
-		if (events->earned)
-			events_raise(cq);
+		events_settle(cq);
 	}
 	if (cq->pacer->waiting_qps)
 		pacer_run(cq->pacer);
@@ -342,10 +348,16 @@ int events_arm(struct ibv_cq *verbs, int solicited_only)
 		return context->provider.context.ops.req_notify_cq(verbs, solicited_only);
 
 	pacer_lock(cq->pacer);
+	/* The event of the last arming may not have been taken yet. */
+	if (cq_is_filtered(cq) && cq->events.wanted == ARMED) {
+		poll_aside(cq);
+		events_settle(cq);
+	}
 	err = arm_nic(cq, arming);
 	if (!err) {
 		cq->events.wanted = powercc_max(cq->events.wanted, arming);
-		if (cq_is_filtered(cq))
+		/* Only the NIC knows which completions are solicited. */
+		if (cq_is_filtered(cq) && arming == ARMED)
 			poll_aside(cq);
 		/* ConnectX does that, and programs have come to rely on it. */
 		if (has_unannounced(cq))

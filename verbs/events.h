@@ -55,6 +55,9 @@ void events_mute(struct cq *cq);
 /* After the NIC has given completions of the program's. */
 void events_note(struct cq *cq, bool has_error);
 
+/* Raises the event for those now, where the NIC's own may not come or not be the last. */
+void events_settle(struct cq *cq);
+
 /* After the library has made error completions. */
 void events_raise(struct cq *cq);
 

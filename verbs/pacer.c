@@ -115,8 +115,9 @@ static void plan(struct pacer *pacer)
 
 	if (wake_ns <= pacer->now_ns) {
 		wake_ns = first ? first->due_ns : U64_MAX;
-		/* On an armed CQ, each completion wakes the thread or the program. */
-		if (pacer->cqs->next || pacer->cqs->events.wanted != ARMED)
+		/* Each completion wakes the thread while the CQ is armed and muted. */
+		if (pacer->cqs->next || pacer->cqs->events.wanted != ARMED ||
+		    !pacer->cqs->events.muted)
 			wake_ns = powercc_min(wake_ns, next_look_ns(pacer, first));
 	}
 	if (wake_ns < pacer->wake_ns)

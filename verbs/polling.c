@@ -189,6 +189,7 @@ void poll_end(struct cq *cq)
 	if (extended->deferred) {
 		extended->deferred = false;
 		poll_aside(cq);
+		events_settle(cq);
 		if (cq->pacer->waiting_qps)
 			pacer_run(cq->pacer);
 	}

@@ -280,6 +280,7 @@ static void pause_qp(struct qp *qp, enum ibv_qp_state state)
 {
 	pacer_lock(qp->pacer);
 	qp->sq.paused = true;
+	qp->drained = false;
 	send_queue_hurry(qp, state == IBV_QPS_ERR ? U32_MAX : 0);
 	if (state == IBV_QPS_SQD && qp->verbs->state == IBV_QPS_RTS)
 		finish_cut_requests(qp);
@@ -289,7 +290,8 @@ static void pause_qp(struct qp *qp, enum ibv_qp_state state)
 static void resume_qp(struct qp *qp)
 {
 	pacer_now_ns(qp->pacer);
-	qp->sq.paused = qp->verbs->state == IBV_QPS_SQD;
+	qp->drained = qp->verbs->state == IBV_QPS_SQD;
+	qp->sq.paused = qp->drained;
 	send_queue_update(qp);
 	if (qp->pacer->waiting_qps)
 		pacer_run(qp->pacer);
@@ -313,12 +315,17 @@ static int modify_paced(struct qp *qp, struct ibv_qp_attr *attr, int mask)
 {
 	enum ibv_qp_state state = mask & IBV_QP_STATE ? attr->qp_state : qp->verbs->state;
 	bool connects = false;
+	struct batch *batch;
 	struct route route;
 	u32 reads_max;
 	int err;
 
 	pause_qp(qp, state);
+	/* Only a QP that stays ready to send can have another thread in the middle of a batch. */
+	batch = state == IBV_QPS_RTS && qp->verbs->state == state ? qp->batch : NULL;
+	batch_lock(batch);
 	err = qp_modify_provider(qp, attr, mask);
+	batch_unlock(batch);
 	if (!err && state == IBV_QPS_RTS)
 		connects = !route_query(qp, &route, &reads_max);
 

@@ -27,6 +27,7 @@ struct qp {
 	struct peer *peer; /* never NULL */
 	struct send_queue sq;
 	bool released; /* new requests go to the provider untouched */
+	bool drained; /* its send queue is paused only because it is in SQD */
 	bool needs_flush; /* it is among its CQ's failed QPs */
 
 	/* Since @born_ns. */

@@ -81,9 +81,15 @@ static bool is_stuck(const struct qp *qp)
 		sq->segments[place].flags & SEGMENT_CLOCKED ? &sq->clocked[place].paced : &passed);
 }
 
+/* Without a spare entry in the CQ for its completion, a request cannot be cut or timed. */
+static bool has_spare(const struct cq *cq)
+{
+	return cq->hidden < cq->spare;
+}
+
 /*
- * What the NIC would hold back waits here instead, or the wait would count as an RTT. Each QP may
- * have one hidden completion, and the CQ's other spare entries are shared.
+ * What the NIC would hold back waits here instead, or the wait would count as an RTT. Some of the
+ * CQ's spare entries are kept for QPs that use none.
  */
 static bool is_ready(const struct qp *qp, const struct ibv_send_wr *wr)
 {
@@ -93,7 +99,7 @@ static bool is_ready(const struct qp *qp, const struct ibv_send_wr *wr)
 
 	if (!is_open(sq) || !send_queue_awaits_completion(sq))
 		return is_open(sq);
-	if (sq->hidden && cq->hidden + cq->qp_count >= cq->spare)
+	if (sq->hidden && cq->hidden + powercc_min(cq->qp_count, cq->spare / 2) >= cq->spare)
 		return false;
 	return scheduler->params.observe_only ||
 	       (!is_stuck(qp) && !(wr->send_flags & IBV_SEND_FENCE && sq->read_segments) &&
@@ -245,7 +251,8 @@ static void enter_clocked(struct qp *qp, struct ibv_send_wr *wr, u64 bytes,
 
 	if (!leads && is_signalled(sq, wr)) {
 		flags |= SEGMENT_SIGNALLED;
-	} else if (paced || clocked->request_bytes != bytes || !may_stay_unsignalled(sq)) {
+	} else if (paced || (clocked->request_bytes != bytes && has_spare(cq)) ||
+		   !may_stay_unsignalled(sq)) {
 		flags |= SEGMENT_SIGNALLED | SEGMENT_HIDDEN;
 		wr->send_flags |= IBV_SEND_SIGNALED;
 		sq->hidden++;
@@ -352,8 +359,8 @@ void send_queue_release(struct peer *peer)
 	struct qp *qp = (void *)turn - offsetof(struct qp, sq.turn);
 	const struct request *first = qp->sq.first;
 	u64 left = first->bytes - first->sent_bytes;
-	bool sent =
-		send_first(qp, next_bytes(qp, &first->wr, left), !is_uncut(qp, &first->wr, left));
+	bool paced = !is_uncut(qp, &first->wr, left) && has_spare(qp->cq);
+	bool sent = send_first(qp, paced ? next_bytes(qp, &first->wr, left) : left, paced);
 
 	while (sent && (first = qp->sq.first) && may_go_uncut(qp, &first->wr, first->bytes))
 		sent = send_first(qp, first->bytes, false);
@@ -384,8 +391,8 @@ static __attribute__((noinline)) bool enter_paced(struct qp *qp, struct ibv_send
 	if (bytes <= (scheduler->law.last_rtt_ns ? SHORT_BYTES_MAX : POWERCC_SMALL_BYTES) &&
 	    !send_queue_awaits_completion(&qp->sq))
 		offered |= powercc_scheduler_rate_due_ns(scheduler) <= now_ns;
-	if (!uncut && (!offered || is_uncut(qp, wr, bytes) || !is_ready(qp, wr) ||
-		       next_bytes(qp, wr, bytes) != bytes))
+	if (!uncut && (!offered || !has_spare(qp->cq) || is_uncut(qp, wr, bytes) ||
+		       !is_ready(qp, wr) || next_bytes(qp, wr, bytes) != bytes))
 		return false;
 	enter_clocked(qp, wr, bytes, NULL, !uncut);
 	return true;

@@ -12,7 +12,7 @@
 
 static bool is_waiting(const struct qp *qp)
 {
-	return send_queue_awaits_completion(&qp->sq) && !qp->sq.paused;
+	return qp->sq.paused ? qp->drained && qp->sq.first : send_queue_awaits_completion(&qp->sq);
 }
 
 static void end_stall(struct qp *qp, u64 now_ns)
@@ -53,7 +53,7 @@ static void check_qp(struct qp *qp, u64 now_ns, u32 *queries)
 		return;
 	}
 
-	if (!qp->stalled && now_ns - qp->watched_ns > patience_ns(qp)) {
+	if (!qp->stalled && !qp->drained && now_ns - qp->watched_ns > patience_ns(qp)) {
 		qp->stalled = true;
 		qp->traffic.stalls++;
 	}
@@ -81,7 +81,7 @@ static void check_cq(struct cq *cq, u32 *queries)
 void watchdog_run(struct pacer *pacer)
 {
 	bool is_due = pacer_now_ns(pacer) - pacer->checked_ns >= WATCHDOG_GAP_NS;
-	bool awaits = !is_due;
+	bool awaits = !is_due || pacer->waiting_qps;
 	u32 queries = 0;
 
 	if (is_due)

@@ -149,6 +149,23 @@ test_events_come_alike() {
 	same_cases arm_after_completion mlx5
 }
 
+# ConnectX takes no second arming until the first event has been read.
+test_no_arming_is_lost() {
+	same_cases arm_before_the_last_event_is_taken bnxt_re irdma ionic
+	grep "the second arming's event: 1" actual
+}
+
+test_requests_go_on_while_an_event_is_not_taken() {
+	same_cases armed_cq_is_left_alone
+	grep "messages that have arrived: 1" actual
+}
+
+test_segments_of_many_qps_do_not_overrun_a_cq() {
+	settings=(cap=10G)
+	same_cases many_unsignalled_qps_on_a_tiny_cq mlx5 bnxt_re
+	grep "^600: success" actual
+}
+
 test_events_cost_no_kernel_commands() {
 	same_cases commands_for_events
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Programs that sleep until an event comes. */
 #include <pthread.h>
+#include <unistd.h>
 
 #include "case.h"
 
@@ -50,6 +51,45 @@ static void arm_after_completion(void)
 		print_completions(sender.cq, 1);
 		printf("a second event: %d\n", take_event(QUIET_MS));
 	}
+	pair_close(pair);
+}
+
+static void write_and_poll(struct ibv_qp *qp, u64 id)
+{
+	MUST(!post_simple(qp, IBV_WR_RDMA_WRITE, id, 0, 8, IBV_SEND_SIGNALED));
+	print_completions(sender.cq, 1);
+}
+
+static void arm_before_the_last_event_is_taken(void)
+{
+	struct pair pair = pair_open((struct shape){ .depth = 8 });
+
+	arm_empty_cq(false);
+	write_and_poll(pair.qp, 2);
+	arm_empty_cq(false);
+	MUST(take_event(QUIET_MS));
+	write_and_poll(pair.qp, 3);
+	printf("the second arming's event: %d\n", take_event(QUIET_MS));
+	write_long(pair.qp, 4, IBV_SEND_SIGNALED);
+	print_completions(sender.cq, 1);
+	pair_close(pair);
+}
+
+/* The SEND waits for the READ, whose event the program never takes. */
+static void armed_cq_is_left_alone(void)
+{
+	struct pair pair = pair_open((struct shape){ .depth = 8 });
+	struct ibv_wc wc;
+
+	post_receive(pair.peer, 2, 0, 8000);
+	arm_empty_cq(false);
+	MUST(!post_simple(pair.qp, IBV_WR_RDMA_READ, 3, LONG_BYTES, 64, IBV_SEND_SIGNALED));
+	MUST(!post_simple(pair.qp, IBV_WR_SEND, 4, 0, 8000, IBV_SEND_SIGNALED | IBV_SEND_FENCE));
+	usleep(10000);
+	printf("messages that have arrived: %d\n", ibv_poll_cq(receiver.cq, 1, &wc));
+	MUST(take_event(QUIET_MS));
+	write_long(pair.qp, 5, IBV_SEND_SIGNALED);
+	print_completions(sender.cq, 3);
 	pair_close(pair);
 }
 
@@ -106,6 +146,8 @@ const struct test_case event_cases[] = {
 	CASE(completion_events),
 	CASE(one_event_for_one_arming),
 	CASE(arm_after_completion),
+	CASE(arm_before_the_last_event_is_taken),
+	CASE(armed_cq_is_left_alone),
 	CASE(events_in_both_directions),
 	{},
 };

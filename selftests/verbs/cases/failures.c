@@ -72,7 +72,28 @@ static void flush_beside_segment(void)
 	pair_close(busy);
 }
 
+#define MANY_QPS 600
+
+/* With a cap each QP has a law of its own, so none waits for another, and each is timed. */
+static void many_unsignalled_qps_on_a_tiny_cq(void)
+{
+	struct ibv_cq *cq = ibv_create_cq(sender.context, 4, NULL, NULL, 0);
+	static struct pair pairs[MANY_QPS];
+
+	for (int i = 0; i < MANY_QPS; i++)
+		pairs[i] = pair_open((struct shape){ .depth = 8, .cq = cq });
+	for (int i = 0; i < MANY_QPS; i++)
+		MUST(!post_simple(pairs[i].qp, IBV_WR_RDMA_WRITE, i, 0, 1024, 0));
+	usleep(20 * MIDWAY_US);
+	write_long(pairs[0].qp, MANY_QPS, IBV_SEND_SIGNALED);
+	print_completions(cq, 1);
+	for (int i = 0; i < MANY_QPS; i++)
+		pair_close(pairs[i]);
+	MUST(!ibv_destroy_cq(cq));
+}
+
 const struct test_case failure_cases[] = {
+	CASE(many_unsignalled_qps_on_a_tiny_cq),
 	CASE(error_between_segments),
 	CASE(flush_behind_unsignalled),
 	CASE(flush_beside_segment),
