@@ -15,8 +15,6 @@
 
 #include "real.h"
 
-typedef void *dlopen_fn(const char *file, int flags);
-
 static const char *const stems[] = { "ibverbs", "mlx5" };
 
 /* NULL unless @file is libSTEM.so, with or without a version. */
@@ -56,7 +54,7 @@ static Dl_serinfo *search_path_of(const void *address)
  * The loader takes this library for the caller, and would miss the RPATH or RUNPATH of the real one.
  * Both search paths end in the system's directories, which come after the loader's cache.
  */
-static void *open_for(const void *caller, dlopen_fn *next, const char *file, int flags)
+static void *open_for(const void *caller, __typeof__(dlopen) *next, const char *file, int flags)
 {
 	Dl_serinfo *theirs = search_path_of(caller), *ours = search_path_of(open_for);
 	void *handle = next(file, flags | RTLD_NOLOAD);
@@ -78,7 +76,7 @@ static void *open_for(const void *caller, dlopen_fn *next, const char *file, int
 }
 
 /* The empty library gets the first copy that has been loaded, which may be another than @handle. */
-static void *open_stand_in(dlopen_fn *next, void *handle, const char *stem, int flags)
+static void *open_stand_in(__typeof__(dlopen) *next, void *handle, const char *stem, int flags)
 {
 	char path[PATH_MAX];
 	Dl_info self;
@@ -96,7 +94,7 @@ static void *open_stand_in(dlopen_fn *next, void *handle, const char *stem, int 
 	return next(path, flags & ~RTLD_NOLOAD);
 }
 
-static __attribute__((noinline)) void *open_library(const void *caller, dlopen_fn *next,
+static __attribute__((noinline)) void *open_library(const void *caller, __typeof__(dlopen) *next,
 						    const char *file, int flags)
 {
 	void *handle = open_for(caller, next, file, flags);
@@ -115,7 +113,7 @@ static __attribute__((noinline)) void *open_library(const void *caller, dlopen_f
  */
 EXPORT void *dlopen(const char *file, int flags)
 {
-	dlopen_fn *next = dlsym(RTLD_NEXT, "dlopen");
+	__typeof__(dlopen) *next = dlsym(RTLD_NEXT, "dlopen");
 
 	if (file && stem_of(file))
 		return open_library(__builtin_return_address(0), next, file, flags);

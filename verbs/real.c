@@ -34,11 +34,20 @@ void *real_symbol(const char *path, const char *name, const char *version)
 	return provider ? dlvsym(provider, name, version) : NULL;
 }
 
-#define LOOK_UP(name, version) .name = real_symbol(path, #name, "IBVERBS_" version),
+#define LOOK_UP(name, version) .name = real_symbol(path, #name, "IBVERBS_" version)
 
 struct real real_find(const struct ibv_device *device)
 {
 	const char *path = real_provider_path(device);
 
-	return (struct real){ REAL_FUNCTIONS(LOOK_UP) };
+	return (struct real){
+		LOOK_UP(ibv_open_device, "1.1"),	 LOOK_UP(ibv_close_device, "1.1"),
+		LOOK_UP(ibv_query_gid, "1.1"),		 LOOK_UP(ibv_dealloc_pd, "1.1"),
+		LOOK_UP(ibv_create_comp_channel, "1.0"), LOOK_UP(ibv_destroy_comp_channel, "1.0"),
+		LOOK_UP(ibv_get_cq_event, "1.1"),	 LOOK_UP(ibv_ack_cq_events, "1.1"),
+		LOOK_UP(ibv_create_cq, "1.1"),		 LOOK_UP(ibv_resize_cq, "1.1"),
+		LOOK_UP(ibv_destroy_cq, "1.1"),		 LOOK_UP(ibv_create_qp, "1.1"),
+		LOOK_UP(ibv_modify_qp, "1.1"),		 LOOK_UP(ibv_query_qp, "1.1"),
+		LOOK_UP(ibv_destroy_qp, "1.1"),		 LOOK_UP(ibv_qp_to_qp_ex, "1.6"),
+	};
 }

@@ -11,29 +11,23 @@
 /* For a replacement. exports.map gives it the version of the original. */
 #define EXPORT __attribute__((visibility("default")))
 
-/* X(name, version) */
-#define REAL_FUNCTIONS(X)                  \
-	X(ibv_open_device, "1.1")          \
-	X(ibv_close_device, "1.1")         \
-	X(ibv_query_gid, "1.1")            \
-	X(ibv_dealloc_pd, "1.1")           \
-	X(ibv_create_comp_channel, "1.0")  \
-	X(ibv_destroy_comp_channel, "1.0") \
-	X(ibv_get_cq_event, "1.1")         \
-	X(ibv_ack_cq_events, "1.1")        \
-	X(ibv_create_cq, "1.1")            \
-	X(ibv_resize_cq, "1.1")            \
-	X(ibv_destroy_cq, "1.1")           \
-	X(ibv_create_qp, "1.1")            \
-	X(ibv_modify_qp, "1.1")            \
-	X(ibv_query_qp, "1.1")             \
-	X(ibv_destroy_qp, "1.1")           \
-	X(ibv_qp_to_qp_ex, "1.6")
-
-#define REAL_MEMBER(name, version) __typeof__(name) *(name);
-
 struct real {
-	REAL_FUNCTIONS(REAL_MEMBER)
+	__typeof__(ibv_open_device) *ibv_open_device;
+	__typeof__(ibv_close_device) *ibv_close_device;
+	__typeof__(ibv_query_gid) *ibv_query_gid;
+	__typeof__(ibv_dealloc_pd) *ibv_dealloc_pd;
+	__typeof__(ibv_create_comp_channel) *ibv_create_comp_channel;
+	__typeof__(ibv_destroy_comp_channel) *ibv_destroy_comp_channel;
+	__typeof__(ibv_get_cq_event) *ibv_get_cq_event;
+	__typeof__(ibv_ack_cq_events) *ibv_ack_cq_events;
+	__typeof__(ibv_create_cq) *ibv_create_cq;
+	__typeof__(ibv_resize_cq) *ibv_resize_cq;
+	__typeof__(ibv_destroy_cq) *ibv_destroy_cq;
+	__typeof__(ibv_create_qp) *ibv_create_qp;
+	__typeof__(ibv_modify_qp) *ibv_modify_qp;
+	__typeof__(ibv_query_qp) *ibv_query_qp;
+	__typeof__(ibv_destroy_qp) *ibv_destroy_qp;
+	__typeof__(ibv_qp_to_qp_ex) *ibv_qp_to_qp_ex;
 };
 
 /* Of the copy of libibverbs that @device belongs to. This is slow. */
