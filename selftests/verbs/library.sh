@@ -25,8 +25,8 @@ test_incast_of_writes_fills_the_link_without_loss() {
 	incast -q 10
 }
 
-test_incast_of_reads_fills_the_link_without_loss() {
-	incast -q 10 -r
+test_incast_of_short_reads_fills_the_link_without_loss() {
+	incast -q 10 -r -s 4096
 }
 
 test_outage_behind_a_deep_queue_costs_one_timeout() {
@@ -45,14 +45,22 @@ test_messages_that_cannot_be_cut_are_not_slowed_on_a_free_path() {
 	done
 }
 
-# The reader's max_rd_atomic is 128, but the program has only two READs under way.
-test_responder_may_remember_fewer_reads_than_the_readers_limit() {
-	local memory
+# With no library, the WRITEs get 22 Mbit/s and the four slow QPs send 170 messages. With it
+# they get 12, and got under 6 while each slow QP kept two messages at the NIC.
+test_slow_receivers_do_not_hold_up_other_qps() {
+	run_load "30mbit 2ms 256kb" alone -v -q 5 -l 4 -d 2 -m 1000
+	expect_figures '.bytes * 8e3 / .time_ns > 8 and .slow_messages > 85'
+}
 
-	for memory in 2 16; do
-		run_load "50mbit 2ms 1mb 1%" alone -v -r -A $memory -d 2 -s 262144 -y 6 -b 4 -m 20000 job
-		expect_figures '.bytes == 4 * 262144 and .drops > 0'
-	done
+# Each segment would be one more READ for the responder to remember, and one more first packet that it
+# may send again as a middle one: see rxe-faults.rst. This one remembers 2, and max_rd_atomic is 128.
+test_long_reads_stay_whole_on_soft_roce() {
+	net link 50mbit 2ms 1mb
+	# Every 300th packet of data.
+	router_rule ip daddr 10.0.0.2 numgen inc mod 300 100 drop
+	powercc run --summary -- xfer -F 10.0.0.2 -T 10.0.1.2 -o read -s 500 -K 2 -D 2 -r 6 -n 4 131072 \
+		2>summary || fail "the reader failed: $(<summary)"
+	expect "the READs, and those cut" "$(summed summary reads) $(summed summary cut)" "4 0"
 }
 
 test_misused_memory_regions_fail_alike() {

@@ -24,8 +24,8 @@ test_perftest_write() {
 }
 
 test_perftest_read_with_events() {
-	perftest ib_read_bw -e -s 65536 -t 4 -n 16
-	expect "the READs" "$(summed log reads)" 16
+	perftest ib_read_bw -e -s 8192 -t 32 -n 96 -Q 1
+	expect "the READs" "$(summed log reads)" 96
 }
 
 test_perftest_send() {

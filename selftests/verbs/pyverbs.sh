@@ -11,7 +11,7 @@ results() {
 
 	"${@:2}" /usr/bin/python3 tests/run_tests.py -v --dev rxe1 --gid 1 >"$1.log" 2>&1 || status=$?
 	((status < 2)) || fail "the suite ended with status $status: $(tail -n 40 "$1.log")"
-	grep -aoP '^test_\w+ \([\w.]+\)|(^|\.\.\. )(ok|FAIL|ERROR|skipped)\b|^Ran \d+' "$1.log" >"$1"
+	grep -aoP '^test_\w+ \([\w.]+\)|(^|\.\.\. )\K(ok|FAIL|ERROR|skipped)\b|^Ran \d+' "$1.log" >"$1"
 }
 
 test_rdma_cores_suite_has_the_same_results() {

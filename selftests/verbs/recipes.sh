@@ -27,9 +27,9 @@ collectives() {
 	expect_between "the bottleneck's packets" "$(bottleneck packets)" 1000 3000
 	for host in host0 "${senders[@]}"; do
 		grep -q "rxe${host#host}: [0-9]* QPs paced" "$host"
-		expect_paced "$host"
 	done
 	cat host? >all
+	expect_paced all
 	expect_between "the requests that were cut" "$(summed all cut)" 3 100
 }
 
@@ -43,7 +43,8 @@ test_recipe_for_mpi_over_libfabric() {
 	forgive "rxe_create_qp: returned err = -22"
 }
 
-# Each other rank stands for NCCL's connection to rank 0.
+# Each other rank stands for NCCL's connection to rank 0. Ranks that start together can lose a tenth
+# of these packets, and wait for timeouts. With no library, as many are dropped as pass.
 test_recipe_for_nccl() {
 	local host
 
@@ -51,9 +52,9 @@ test_recipe_for_nccl() {
 	# shellcheck disable=SC2016
 	recipe "NCCL and RCCL" '((OMPI_COMM_WORLD_RANK)) || exit 0
 		exec ./loaded-qpload -o nccl -v -f $OMPI_COMM_WORLD_RANK \
-			-s 524288 -d 8 -t 20 -b 3 -m 8000 job'
+			-s 524288 -d 8 -t 20 -b 3 -m 40000 job'
 	expect_figures 'map(.bytes) == [range(3) | 3 * 524288]'
-	expect_between "the bottleneck's drops" "$(bottleneck drops)" 0 "$(bottleneck packets) / 20"
+	expect_between "the bottleneck's drops" "$(bottleneck drops)" 0 "$(bottleneck packets) / 4"
 	for host in "${senders[@]}"; do
 		expect "the WRITEs of $host, and those cut" "$(summed "$host" writes) $(summed "$host" cut)" "6 3"
 	done

@@ -111,7 +111,7 @@ static void connect_qp(struct ibv_qp *qp, const struct ibv_qp *peer, union ibv_g
 		.path_mtu = IBV_MTU_1024,
 		.dest_qp_num = peer->qp_num,
 		.max_rd_atomic = setup.rd_atomic,
-		.max_dest_rd_atomic = setup.dest_rd_atomic ?: setup.rd_atomic,
+		.max_dest_rd_atomic = setup.rd_atomic,
 		.timeout = setup.timeout,
 		.retry_cnt = setup.retries,
 		.min_rnr_timer = RNR_TIMER,

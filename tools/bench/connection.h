@@ -21,7 +21,7 @@ enum operation {
 
 /* The same for all connections. */
 struct connection_setup {
-	long count, bytes, depth, timeout, retries, rd_atomic, dest_rd_atomic;
+	long count, bytes, depth, timeout, retries, rd_atomic;
 	enum operation operation;
 	/* Each message gets bytes of its own, which connection_finish() checks. */
 	bool checks_data;

@@ -30,7 +30,7 @@ static const char usage[] =
 	"  -q QPS  -s BYTES  -d DEPTH  -t TIMEOUT  -y RETRIES  -f FIRST_SENDER  -n SENDERS\n"
 	"  -o write|send|immediate|nccl  the last two are WRITEs with immediate data, but nccl\n"
 	"          obeys NCCL_IB_ADAPTIVE_ROUTING\n"
-	"  -a N    max_rd_atomic; -A N: max_dest_rd_atomic, if it is not the same\n"
+	"  -a N    max_rd_atomic\n"
 	"  -l N    stream: so many of the QPs SEND to a slow receiver, and their bytes do not count\n"
 	"  -v      checks the data of each message\n"
 	"  -P N    stream: in so many processes, which start together and print a line each\n"
@@ -432,17 +432,17 @@ static enum operation operation_named(const char *name)
 
 static void parse_options(int argc, char **argv)
 {
-	static const char letters[] = "qsdtyfnwmguaPAbRl";
+	static const char letters[] = "qsdtyfnwmguaPbRl";
 	long *const numbers[] = { &setup.count,	      &setup.bytes,	     &setup.depth,
 				  &setup.timeout,     &setup.retries,	     &options.first_sender,
 				  &options.senders,   &options.warm_up_ms,   &options.measured_ms,
 				  &options.gap_ms,    &options.alone,	     &setup.rd_atomic,
-				  &options.processes, &setup.dest_rd_atomic, &options.job_messages,
-				  &options.repeats,   &options.slow_qps };
+				  &options.processes, &options.job_messages, &options.repeats,
+				  &options.slow_qps };
 	const char *operation = "write";
 	int option;
 
-	while ((option = getopt(argc, argv, "rpkcvo:q:s:d:t:y:f:n:w:m:g:u:a:P:A:b:R:l:")) != -1) {
+	while ((option = getopt(argc, argv, "rpkcvo:q:s:d:t:y:f:n:w:m:g:u:a:P:b:R:l:")) != -1) {
 		if (option == 'r')
 			operation = "read";
 		else if (option == 'o')

@@ -23,10 +23,10 @@ _TIMEOUT_S = 4.096e-6 * 2**20
 _JOB_LIMIT_MS = 30_000
 
 
-def _incast(reads: bool, qps: int, processes: int = 1, kb: int = 64) -> Load:
+def _incast(qps: int, processes: int = 1, kb: int = 64) -> Load:
     who = f"{processes} processes of {qps}" if processes > 1 else f"{qps} QP{'s' * (qps > 1)}"
-    return Load(f"{'READ' if reads else 'WRITE'} {kb} KB, {who}", REFERENCE.link,
-                f"{'-r' * reads} -q {qps} -P {processes} -s {kb * 1024} -d 4 -w 1000 -m 2000",
+    return Load(f"WRITE {kb} KB, {who}", REFERENCE.link,
+                f"-q {qps} -P {processes} -s {kb * 1024} -d 4 -w 1000 -m 2000",
                 [Row("Mbit/s", mbps, at_least(44)),
                  Row("% dropped", named("dropped_percent"), DROPPED_PERCENT, 2),
                  Row("Jain", named("jain"), JAIN, 3),
@@ -44,10 +44,10 @@ def _free(link: Link) -> list[Load]:
                  [Row("us", named("median_ns", 1e3), times_no_module(1.1))])]
 
 
-def _uncut(link: Link, operation: str, kb: int) -> Load:
+def _uncut(link: Link, operation: str, kb: int, messages: int) -> Load:
     name = {"send": "SEND", "immediate": "WRITE with immediate"}[operation]
     return Load(f"uncut, {link.delay_ms:g} ms, {name}, {kb} KB", link,
-                f"-o {operation} -s {kb * 1024} -d 2 -b {2 if kb > 1024 else 6} -R 2 -g 600 "
+                f"-o {operation} -s {kb * 1024} -d 2 -b {messages} -R 2 -g 600 "
                 f"-m {_JOB_LIMIT_MS} job",
                 [Row("new, Mbit/s", mbps, percent_of_no_module(90)),
                  Row("after pauses", lambda figures: figures["bytes"] * 8e3 / figures["later_ns"],
@@ -99,8 +99,10 @@ _FREE_STEPS = [("allreduce", 8, 50), ("send", 8192, 50), ("send", 524288, 2),
 
 # These run with no control and under the library only.
 JOBS = [
-    *(_uncut(link, operation, kb) for link in (_FREE_AND_NEAR, FREE)
-      for operation in ("send", "immediate") for kb in (64, 1024, 8192)),
+    *(_uncut(link, operation, kb, messages) for link in (_FREE_AND_NEAR, FREE)
+      for operation in ("send", "immediate") for kb, messages in [(64, 24), (1024, 6), (8192, 2)]),
+    Load("beside four slow receivers", Link(30, 2, 256), "-v -q 5 -l 4 -d 2 -m 1000",
+         [Row("Mbit/s", mbps, percent_of_no_module(90))]),
     _STALL,
     *(_nccl(adaptive_routing, run) for adaptive_routing in (True, False) for run in range(1, 11)),
     *(load for stack in ("UCX", "libfabric") for load in (
@@ -109,9 +111,8 @@ JOBS = [
 ]
 
 LOADS = [
-    *(_incast(reads, qps, processes)
-      for reads in (False, True) for qps, processes in [(1, 1), (10, 1), (64, 1), (8, 8)]),
-    *(_incast(reads, qps, kb=1024) for reads in (False, True) for qps in (1, 10)),
+    *(_incast(qps, processes) for qps, processes in [(1, 1), (10, 1), (64, 1), (8, 8)]),
+    *(_incast(qps, kb=1024) for qps in (1, 10)),
     *_free(FREE),
     *_free(_FREE_AND_NEAR),
     *(Load(f"lone QP, 2 ms + up to 4, {how}", _DEEP, "-c -d 2 -m 2000",
