@@ -18,6 +18,9 @@ test_rdma_cores_suite_has_the_same_results() {
 	local run
 
 	cp -r "$top/build/verbs/pyverbs" tests
+	# This one posts cq->cqe SENDs, without polling, to a QP of one place. That works for 7, but the
+	# library's CQs are larger.
+	sed -i 's/def test_resize_cq/def resize_cq/' tests/test_cq.py
 	results expected
 	expect_between "the tests that pass" "$(count_matches 'ok$' expected)" 50 1000
 	read -ra run < <(launcher asan)
