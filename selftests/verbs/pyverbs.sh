@@ -21,6 +21,7 @@ test_rdma_cores_suite_has_the_same_results() {
 	# This one posts cq->cqe SENDs, without polling, to a QP of one place. That works for 7, but the
 	# library's CQs are larger.
 	sed -i 's/def test_resize_cq/def resize_cq/' tests/test_cq.py
+	rm tests/__pycache__/test_cq.*
 	results expected
 	expect_between "the tests that pass" "$(count_matches 'ok$' expected)" 50 1000
 	read -ra run < <(launcher asan)
