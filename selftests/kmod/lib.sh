@@ -186,9 +186,10 @@ incast_start() {
 readonly delay_warnings='hrtimer: interrupt took|clocksource|TSC|tsc: |sched_clock|RT throttling|DL replenish lagged|hogged CPU|NOHZ tick-stop'
 
 # usage: forgive PATTERN
-# Empties the kernel's log, and fails if it has a warning or worse that does not match.
+# Empties the kernel's log, and fails if it has a warning or worse that does not match. A count of
+# suppressed messages can come a test late, and the first ten of them have been judged already.
 forgive() {
-	dmesg --read-clear --level emerg,alert,crit,err,warn | expect_no_match -Ev "taint|$delay_warnings${1:+|$1}"
+	dmesg --read-clear --level emerg,alert,crit,err,warn | expect_no_match -Ev "taint|callbacks suppressed|$delay_warnings${1:+|$1}"
 }
 
 after_test() {
