@@ -5,8 +5,7 @@
 static void renew(struct qp *qp)
 {
 	route_renew(qp);
-	if (qp->pacer->waiting_qps)
-		pacer_run(qp->pacer);
+	pacer_run(qp->pacer);
 }
 
 static void follow_module(struct context *context)

@@ -292,8 +292,7 @@ static void follow_event(struct cq *cq)
 		poll_aside(cq);
 		events_settle(cq);
 	}
-	if (cq->pacer->waiting_qps)
-		pacer_run(cq->pacer);
+	pacer_run(cq->pacer);
 }
 
 /* The provider does not finish destroying a CQ until its event has been acknowledged. */
@@ -365,8 +364,7 @@ int events_arm(struct ibv_cq *verbs, int solicited_only)
 	}
 	/* The program is about to sleep. */
 	cq->pacer->polled_ns = 0;
-	if (cq->pacer->waiting_qps)
-		pacer_run(cq->pacer);
+	pacer_run(cq->pacer);
 	pacer_unlock(cq->pacer);
 	return err;
 }

@@ -141,7 +141,7 @@ static void follow_up(struct pacer *pacer)
 		plan(pacer);
 }
 
-void pacer_run(struct pacer *pacer)
+void pacer_run_waiting(struct pacer *pacer)
 {
 	reap_others(pacer, NULL);
 	follow_up(pacer);

@@ -85,8 +85,14 @@ static inline bool pacer_needs_clock(const struct pacer *pacer)
 	return pacer->waiting_qps || pacer->timed_segments;
 }
 
-/* Does all that is to be done now, and has the thread do the rest in time. */
-void pacer_run(struct pacer *pacer);
+void pacer_run_waiting(struct pacer *pacer);
+
+/* If QPs wait, does all that is to be done now, and has the thread do the rest in time. */
+static inline void pacer_run(struct pacer *pacer)
+{
+	if (pacer->waiting_qps)
+		pacer_run_waiting(pacer);
+}
 
 /* The same while QPs wait, for a program that polls. It has just emptied @emptied, or that is NULL. */
 void pacer_poll(struct pacer *pacer, const struct cq *emptied);

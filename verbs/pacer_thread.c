@@ -83,8 +83,7 @@ static bool run_due(struct pacer_thread *thread)
 		pthread_mutex_unlock(&thread->lock);
 		set_wake_ns(pacer, U64_MAX);
 		watchdog_run(pacer);
-		if (pacer->waiting_qps)
-			pacer_run(pacer);
+		pacer_run(pacer);
 		pacer_unlock(pacer);
 	}
 	return !stopping;

@@ -190,8 +190,7 @@ void poll_end(struct cq *cq)
 		extended->deferred = false;
 		poll_aside(cq);
 		events_settle(cq);
-		if (cq->pacer->waiting_qps)
-			pacer_run(cq->pacer);
+		pacer_run(cq->pacer);
 	}
 	pacer_unlock(cq->pacer);
 }

@@ -25,8 +25,7 @@ static inline int post_list(struct qp *qp, struct ibv_send_wr *wr, u32 least,
 		err = qp->context->provider.context.ops.post_send(qp->verbs, wr, bad);
 	else
 		err = send_queue_post(qp, wr, least, bad);
-	if (pacer->waiting_qps)
-		pacer_run(pacer);
+	pacer_run(pacer);
 	pacer_unlock(pacer);
 	return err;
 }

@@ -293,8 +293,7 @@ static void resume_qp(struct qp *qp)
 	qp->drained = qp->verbs->state == IBV_QPS_SQD;
 	qp->sq.paused = qp->drained;
 	send_queue_update(qp);
-	if (qp->pacer->waiting_qps)
-		pacer_run(qp->pacer);
+	pacer_run(qp->pacer);
 }
 
 /* Soft-RoCE leaves the completions in the CQ, where their wr_ids would no longer be understood. */
