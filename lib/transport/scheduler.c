@@ -97,6 +97,8 @@ void powercc_scheduler_init(struct powercc_scheduler *scheduler,
 		.capped = capped,
 	};
 	powercc_law_init(&scheduler->law, params);
+	/* The law multiplies both of its bounds by the lines, and only the upper one is to move. */
+	scheduler->params.min_rate_bps /= lines_of(scheduler);
 	read_law(scheduler);
 }
 

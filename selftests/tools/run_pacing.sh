@@ -33,6 +33,13 @@ test_bottleneck_is_full_with_a_short_queue() {
 	done
 }
 
+test_min_rate_below_the_bottleneck_makes_no_queue() {
+	nic+=(--rate 1G)
+	settings=(min_rate=500M)
+	paced "$programs/stream" -n 8 -r 1 >figures
+	expect_json figures '.longest_queue_ns < 1000000'
+}
+
 test_free_path_is_full_however_seldom_the_program_polls() {
 	local gap
 
