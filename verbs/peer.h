@@ -10,6 +10,7 @@
 struct peer_key {
 	u8 gid[POWERCC_ADDRESS_BYTES];
 	u32 only_qpn; /* not 0 for a QP that has a law of its own */
+	u32 weight;
 	u16 lid;
 	u16 mtu;
 	u8 port;

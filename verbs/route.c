@@ -99,7 +99,13 @@ void route_forget(struct qp *qp)
 	qp->route.link_bps = 0;
 }
 
-/* A QP with settings of its own cannot share a law. */
+/* QPs of one weight share a law, but any other setting of a QP's own keeps it apart. */
+static bool needs_own_law(struct powercc_qp_choices choices)
+{
+	choices.given[POWERCC_QP_weight] = false;
+	return memchr(choices.given, true, sizeof(choices.given));
+}
+
 void route_renew(struct qp *qp)
 {
 	struct context *context = qp->context;
@@ -113,7 +119,8 @@ void route_renew(struct qp *qp)
 	device_resolve(device, &qp->choices, qp->route.link_bps, &params);
 	params.observe_only |= __atomic_load_n(&context->module_paces, __ATOMIC_RELAXED);
 	key.observed = params.observe_only;
-	if (memchr(qp->choices.given, true, sizeof(qp->choices.given))) {
+	key.weight = params.weight;
+	if (needs_own_law(qp->choices)) {
 		key.only_qpn = qp->qpn;
 		change_peer(qp, &qp->pacer->peers.none);
 	}

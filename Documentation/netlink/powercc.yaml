@@ -106,7 +106,7 @@ attribute-sets:
         name: gamma-permille
         type: u64
         checks: { min: 1, max: 1000 }
-        doc: The weight of a new rate.
+        doc: How far a rate moves at once.
       -
         name: target-permille
         type: u64
@@ -147,6 +147,11 @@ attribute-sets:
         type: u64
         checks: { min: 0, max: 1000000000 }
         doc: A shorter RTT counts as this.
+      -
+        name: weight
+        type: u64
+        checks: { min: 1, max: 16 }
+        doc: How many shares of a bottleneck a sender takes, under adaptive.
   -
     name: qp-settings
     doc: The settings that a single QP can have.
@@ -169,6 +174,11 @@ attribute-sets:
         type: u64
         checks: { min: 0, max: 1 }
         doc: Whether it is only measured, and never held.
+      -
+        name: weight
+        type: u64
+        checks: { min: 1, max: 16 }
+        doc: The weight, in place of the device's.
   -
     name: counters
     doc: The files in a device's counters directory.

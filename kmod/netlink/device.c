@@ -12,9 +12,11 @@
 #define MATCH_BYTES (NLA_HDRLEN + POWERCC_ADDRESS_BYTES + 2 * (NLA_HDRLEN + NLA_ALIGNTO))
 #define RULE_BYTES (2 * NLA_HDRLEN + MATCH_BYTES + POWERCC_QP_SETTING_COUNT * ROW_BYTES)
 #define BUCKET_BYTES (NLA_HDRLEN + 2 * (NLA_HDRLEN + sizeof(u32)) + ROW_BYTES)
+#define TABLE_ROWS (2 * POWERCC_SETTING_COUNT + POWERCC_COUNTER_COUNT + POWERCC_TOTAL_COUNT)
 
-/* If settings outgrow this, raise POWERCC_MESSAGE_BYTES_MAX. 4 KB is for all the rest. */
-static_assert(POWERCC_RULES_MAX * RULE_BYTES + POWERCC_RTT_BUCKETS * BUCKET_BYTES + SZ_4K <=
+/* Released clients read no more than this at once. 256 bytes are for the name and the rest. */
+static_assert(POWERCC_RULES_MAX * RULE_BYTES + POWERCC_RTT_BUCKETS * BUCKET_BYTES +
+		      TABLE_ROWS * ROW_BYTES + SZ_256 <=
 	      DEVICE_BYTES);
 
 static int put_rule(struct sk_buff *skb, const struct powercc_rule *rule)

@@ -71,20 +71,24 @@ static bool may_share(const struct powercc_flow *flow)
 /* Whether a flow can stay with @peer after its settings have changed. */
 bool softroce_peer_suits(const struct softroce_peer *peer, const struct powercc_flow *flow)
 {
-	return peer->listed == may_share(flow);
+	if (!may_share(flow))
+		return !peer->listed;
+	return peer->listed && peer->key.weight == flow->params.weight;
 }
 
 /* A flow's cap is kept by the flow itself, and does not bind a law that others share. */
 static void law_settings(struct powercc_params *params, const struct powercc_flow *flow,
 			 const struct powercc_config *config)
 {
-	static const struct powercc_qp_choices only_adaptive = {
+	const struct powercc_qp_choices shared = {
 		.values[POWERCC_QP_profile] = POWERCC_PROFILE_ADAPTIVE,
 		.given[POWERCC_QP_profile] = true,
+		.values[POWERCC_QP_weight] = flow->params.weight,
+		.given[POWERCC_QP_weight] = true,
 	};
 
 	if (may_share(flow))
-		powercc_config_for_qp(config, &only_adaptive, params);
+		powercc_config_for_qp(config, &shared, params);
 	else
 		*params = flow->params;
 }
@@ -150,6 +154,7 @@ struct softroce_peer *softroce_peer_get(struct softroce_peers *peers,
 		.local = flow->path.local,
 		.remote = flow->path.remote,
 		.dscp = flow->path.dscp,
+		.weight = flow->params.weight,
 	};
 	struct softroce_peer *peer = NULL;
 

@@ -14,7 +14,8 @@
 struct softroce_peer_key {
 	struct in6_addr local;
 	struct in6_addr remote;
-	u32 dscp;
+	u16 dscp;
+	u16 weight;
 };
 
 /* Gives a sender its turn. Runs under RCU, with no lock held. */

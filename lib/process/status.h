@@ -16,7 +16,7 @@
 #include <transport/histogram.h>
 
 #define PROCESS_SOCKET_PREFIX "powercc-verbs/"
-#define PROCESS_VERSION 2
+#define PROCESS_VERSION 3
 
 #define LIMIT_COUNT (POWERCC_LIMIT_LOSS + 1)
 

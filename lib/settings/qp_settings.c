@@ -57,5 +57,7 @@ void powercc_qp_resolve(struct powercc_params *params, const struct powercc_choi
 		params->min_rate_bps = powercc_min(params->min_rate_bps, cap_bps);
 		params->start_rate_bps = powercc_min(params->start_rate_bps, cap_bps);
 	}
+	if (qp->given[POWERCC_QP_weight])
+		params->weight = qp->values[POWERCC_QP_weight];
 	params->observe_only |= qp->values[POWERCC_QP_exempt];
 }

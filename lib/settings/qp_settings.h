@@ -8,14 +8,15 @@
 /* Rules on one device. Each is tried on every new QP, and all fit into one netlink message. */
 #define POWERCC_RULES_MAX 256
 
-/* Bytes in a netlink message. A device with all its rules takes three quarters. */
+/* Bytes in a netlink message. A device with all its rules nearly fills one. */
 #define POWERCC_MESSAGE_BYTES_MAX 32768
 
 /* As POWERCC_SETTINGS. */
-#define POWERCC_QP_SETTINGS(X)                                                  \
-	X(profile, POWERCC_PROFILE_WORDS, "the law, in place of the device's")  \
-	X(cap_bps, POWERCC_RATE_FROM(POWERCC_RATE_MIN_BPS), "the highest rate") \
-	X(exempt, POWERCC_WORDS("0", "1"), "whether it is only measured, and never held")
+#define POWERCC_QP_SETTINGS(X)                                                            \
+	X(profile, POWERCC_PROFILE_WORDS, "the law, in place of the device's")            \
+	X(cap_bps, POWERCC_RATE_FROM(POWERCC_RATE_MIN_BPS), "the highest rate")           \
+	X(exempt, POWERCC_WORDS("0", "1"), "whether it is only measured, and never held") \
+	X(weight, POWERCC_WEIGHTS, "the weight, in place of the device's")
 
 #define POWERCC_QP_SETTING_ID(name, values, description) POWERCC_QP_##name,
 

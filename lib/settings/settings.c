@@ -58,6 +58,7 @@ void powercc_profile_defaults(struct powercc_params *params, u64 profile, u64 li
 		.base_rtt_ns = POWERCC_RTT_MAX_NS,
 		.fast_react = true,
 		.window = POWERCC_WINDOW_VARIABLE,
+		.weight = 1,
 	};
 
 	switch (profile) {

@@ -20,10 +20,14 @@
 /* A power of 100 already cuts a rate as far as gamma lets it; more is a typing error. */
 #define POWERCC_POWER_MAX_PERMILLE 100000
 
+/* Each doubling of a weight lengthens the queue that its sender keeps. */
+#define POWERCC_WEIGHT_MAX 16
+
 #define POWERCC_NUMBER(kind, low, high) .unit = POWERCC_UNIT_##kind, .min = (low), .max = (high)
 #define POWERCC_RATE_FROM(low) POWERCC_NUMBER(RATE, low, POWERCC_RATE_MAX_BPS)
 #define POWERCC_WORDS(...) .words = { __VA_ARGS__ }
 #define POWERCC_PROFILE_WORDS POWERCC_WORDS("adaptive", "original", "evolved")
+#define POWERCC_WEIGHTS POWERCC_NUMBER(NONE, 1, POWERCC_WEIGHT_MAX)
 
 /* X(name, values, description), in the order of the netlink attributes. */
 #define POWERCC_SETTINGS(X)                                                                       \
@@ -33,7 +37,8 @@
 	X(min_rate_bps, POWERCC_RATE_FROM(POWERCC_RATE_MIN_BPS), "the lowest rate of a QP")       \
 	X(start_rate_bps, POWERCC_RATE_FROM(POWERCC_RATE_MIN_BPS), "the rate of a new QP")        \
 	X(beta_bps, POWERCC_RATE_FROM(0), "the fixed additive step")                              \
-	X(gamma_permille, POWERCC_NUMBER(NONE, 1, POWERCC_PERMILLE), "the weight of a new rate")  \
+	X(gamma_permille, POWERCC_NUMBER(NONE, 1, POWERCC_PERMILLE),                              \
+	  "how far a rate moves at once")                                                         \
 	X(target_permille, POWERCC_NUMBER(NONE, POWERCC_PERMILLE, POWERCC_POWER_MAX_PERMILLE),    \
 	  "the target RTT over the base RTT")                                                     \
 	X(ecn_floor_permille, POWERCC_NUMBER(NONE, 0, POWERCC_POWER_MAX_PERMILLE),                \
@@ -45,7 +50,9 @@
 	X(window, POWERCC_WORDS("variable", "fixed"), "whether the window follows the rate")      \
 	X(observe_only, POWERCC_WORDS("0", "1"), "whether QPs are only measured, and never held") \
 	X(ecn, POWERCC_WORDS("0", "1"), "whether packets are sent as ECT, and CE is answered")    \
-	X(rtt_floor_ns, POWERCC_NUMBER(TIME, 0, POWERCC_RTT_MAX_NS), "a shorter RTT counts as this")
+	X(rtt_floor_ns, POWERCC_NUMBER(TIME, 0, POWERCC_RTT_MAX_NS),                              \
+	  "a shorter RTT counts as this")                                                         \
+	X(weight, POWERCC_WEIGHTS, "how many shares of a bottleneck a sender takes")
 
 #define POWERCC_SETTING_ID(name, values, description) POWERCC_SETTING_##name,
 #define POWERCC_SETTING_FIELD(name, values, description) u64 name;

@@ -14,14 +14,14 @@ put() {
 
 test_defaults() {
 	load
-	expect "the settings" "$(all_settings rxe1)" "base_rtt_ns:1000000000 beta_bps:0 ecn:0 ecn_floor_permille:2000 enable:1 fast_react:1 gamma_permille:600 line_rate_bps:10000000000 min_rate_bps:100000 observe_only:0 profile:adaptive rtt_floor_ns:1000000 start_rate_bps:10000000000 target_permille:1000 window:variable"
+	expect "the settings" "$(all_settings rxe1)" "base_rtt_ns:1000000000 beta_bps:0 ecn:0 ecn_floor_permille:2000 enable:1 fast_react:1 gamma_permille:600 line_rate_bps:10000000000 min_rate_bps:100000 observe_only:0 profile:adaptive rtt_floor_ns:1000000 start_rate_bps:10000000000 target_permille:1000 weight:1 window:variable"
 }
 
 test_profile_brings_its_defaults_and_keeps_choices() {
 	load
 	put gamma_permille 500
 	put profile evolved
-	expect "the settings" "$(all_settings rxe1)" "base_rtt_ns:1000000000 beta_bps:250000000 ecn:0 ecn_floor_permille:2000 enable:1 fast_react:1 gamma_permille:500 line_rate_bps:10000000000 min_rate_bps:100000000 observe_only:0 profile:evolved rtt_floor_ns:0 start_rate_bps:1000000000 target_permille:1030 window:variable"
+	expect "the settings" "$(all_settings rxe1)" "base_rtt_ns:1000000000 beta_bps:250000000 ecn:0 ecn_floor_permille:2000 enable:1 fast_react:1 gamma_permille:500 line_rate_bps:10000000000 min_rate_bps:100000000 observe_only:0 profile:evolved rtt_floor_ns:0 start_rate_bps:1000000000 target_permille:1030 weight:1 window:variable"
 	put gamma_permille default
 	expect gamma_permille "$(<$sysfs/rxe1/gamma_permille)" 800
 	expect "another device's profile" "$(<$sysfs/rxe2/profile)" adaptive

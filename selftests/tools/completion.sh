@@ -88,9 +88,9 @@ test_completion_of_devices_and_settings() {
 	expect "all devices' settings" "$(offers 'powercc set --all ')" "enable= line_rate_bps= profile= window="
 	expect_tab 'powercc set --all profile=e' profile=evolved
 	expect_tab 'powercc apply --di' --diff
-	expect "a QP's settings" "$(offers 'powercc set rxe0 --qp 17 ')" "cap_bps= exempt= profile="
-	expect "a service's settings" "$(offers 'powercc set rxe0 --service 4420 ')" "cap_bps= exempt= profile="
-	expect "a rule's settings" "$(offers 'powercc rule add rxe0 ')" "cap_bps= dscp= exempt= profile= to="
+	expect "a QP's settings" "$(offers 'powercc set rxe0 --qp 17 ')" "cap_bps= exempt= profile= weight="
+	expect "a service's settings" "$(offers 'powercc set rxe0 --service 4420 ')" "cap_bps= exempt= profile= weight="
+	expect "a rule's settings" "$(offers 'powercc rule add rxe0 ')" "cap_bps= dscp= exempt= profile= to= weight="
 }
 
 test_completion_keeps_odd_names_as_text() {

@@ -49,8 +49,11 @@ static int take_word(struct part *parts, size_t count, char *text, struct messag
 int state_parse(char *text, struct trace_row *row, struct message *problem)
 {
 	struct part parts[] = { { &law_table, row->state.by_id, 0 },
-				{ &device_table, row->params.by_id, 0 } };
+				{ &device_table, row->params.by_id,
+				  1ULL << POWERCC_SETTING_weight } };
 
+	/* Earlier recordings have no weight. */
+	row->params.weight = 1;
 	for (char *word; (word = strsep(&text, " "));) {
 		if (is_retired(word))
 			row->earlier_law = true;
