@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# The simulator. Its command line, the law and fabric/ are C; the RoCE network is C++, as ns-3 is.
+# The simulator. Its command line, the law and fabric/ are C; the RoCE network is C++.
 
-SIM_PACKAGES := g++ libconfuse-dev libjansson-dev libns3-dev libopensm-dev
+SIM_PACKAGES := g++ libconfuse-dev libjansson-dev libopensm-dev
 
 .PHONY: sim
 
@@ -10,6 +10,10 @@ sim:
 	@tools/dev/need $(SIM_PACKAGES)
 	@$(MAKE) -s -j$(JOBS) build/powercc-sim
 
+# A packet's way leads through many small functions in several files. A fused multiply-add would
+# round differently, and the same seed has to give the same result on every machine.
+build/obj/plain/tools/sim/%.o: override CXXFLAGS += -flto -ffp-contract=off
+
 build/powercc-sim: $(call objects,plain,$(call files,tools/sim,*.c) $(call files,tools/sim,*.cc)) \
 		$(call libraries,plain,ibcc transport law settings util)
-	$(CXX) $(CXXFLAGS) $(LDFLAGS) -o $@ $^ -lconfuse -ljansson -lns3-core -lm
+	$(CXX) $(CXXFLAGS) -flto=auto $(LDFLAGS) -o $@ $^ -lconfuse -ljansson -lm

@@ -15,7 +15,7 @@ struct Feedback {
 	u64 packets; /* newly acknowledged */
 	u32 marks;
 	bool app_limited; /* no packet is waiting */
-	const Telemetry &telemetry;
+	const Telemetry *telemetry; /* for HPCC */
 };
 
 class Control

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* Simulated time, events and random numbers: all that is taken from ns-3. There is one thread. */
+/* Simulated time, events and random numbers. There is one thread. */
 #pragma once
 
-#include <memory>
+#include <random>
 
 #include <util/fixed.h>
 
@@ -37,18 +37,25 @@ class Engine
 {
       public:
 	explicit Engine(u64 seed);
-	~Engine();
 	Engine(const Engine &) = delete;
 	Engine &operator=(const Engine &) = delete;
 
 	static void run_for(Picos time);
 	/* Ends that early. */
 	static void stop();
+
+      private:
+	friend Picos now();
+
+	static inline Picos clock;
 };
 
-Picos now();
+inline Picos now()
+{
+	return Engine::clock;
+}
 
-/* No event is ever cancelled: its handler checks whether there is still work. */
+/* @time is not in the past. No event is cancelled: its handler checks whether there is still work. */
 void schedule(Picos time, void (*handler)(void *), void *object);
 
 template <auto method, class Object> void schedule(Picos time, Object *object)
@@ -71,13 +78,11 @@ class Random
 {
       public:
 	explicit Random(Stream stream);
-	~Random();
 
 	/* Above 0 and below 1. */
 	double fraction();
 	u64 below(u64 limit);
 
       private:
-	struct State;
-	std::unique_ptr<State> state;
+	std::mt19937_64 bits;
 };

@@ -23,7 +23,7 @@ void NicPacer::acknowledged(const Packet &ack, u64 packets)
 	if (qp.finished != NEVER)
 		return;
 	control->acknowledged({ now() - ack.sent + qp.network.noise(), qp.snd_una, qp.snd_nxt,
-				packets, ack.marks, !qp.has_packet(), ack.telemetry });
+				packets, ack.marks, !qp.has_packet(), ack.telemetry.get() });
 }
 
 void NicPacer::lost(bool /* timed_out */)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <memory>
 
 #include "engine.hh"
 
@@ -43,7 +44,8 @@ struct Packet {
 	bool asks_ack = false;
 	Picos sent = 0;
 	Port *came_by = nullptr;
-	Telemetry telemetry;
+	Picos arrives = 0; /* at the end of the link that it is on */
+	std::unique_ptr<Telemetry> telemetry; /* only HPCC's packets have any */
 };
 
 using PacketPtr = std::unique_ptr<Packet>;

@@ -21,8 +21,10 @@ void Port::kick()
 			return;
 		busy_until = time + send_time(packet->bytes, bps);
 		sent_bytes += packet->bytes;
+		packet->arrives = busy_until + delay;
+		if (wire.empty())
+			schedule<&Port::arrive>(packet->arrives, this);
 		wire.push_back(std::move(packet));
-		schedule<&Port::arrive>(busy_until + delay, this);
 		if (queue.empty())
 			return;
 	}
@@ -36,11 +38,14 @@ void Port::become_free()
 	kick();
 }
 
+/* Only the first packet on the wire has an event. None overtakes another if the delay falls. */
 void Port::arrive()
 {
 	PacketPtr packet = std::move(wire.front());
 
 	wire.pop_front();
+	if (!wire.empty())
+		schedule<&Port::arrive>(std::max(wire.front()->arrives, now()), this);
 	if (failed) {
 		lost++;
 		return;

@@ -99,6 +99,8 @@ PacketPtr Qp::send(bool adds_ack_request)
 	packet->seq = snd_nxt++;
 	packet->sent = now();
 	packet->asks_ack = asks_ack || adds_ack_request;
+	if (network.transport.control == CONTROL_HPCC)
+		packet->telemetry = std::make_unique<Telemetry>();
 
 	snd_max = std::max(snd_max, snd_nxt);
 	if (asks_ack)

@@ -23,10 +23,13 @@ Switch::Switch(const Buffer &buffer, const Red &red, Random &marks)
 /* The port that scores highest for the QP, so that a failure moves only the QPs that it hits. */
 Port *Switch::choose_port(const Packet &packet) const
 {
+	const std::vector<Port *> &choices = routes[packet.to];
 	Port *best = nullptr;
 	u64 best_score = 0;
 
-	for (Port *port : routes[packet.to]) {
+	if (choices.size() == 1)
+		return choices.front();
+	for (Port *port : choices) {
 		u64 score = scramble(packet.path + (u64{ port->number } << 32));
 
 		if (score >= best_score) {
@@ -77,7 +80,7 @@ PacketPtr Switch::next_packet(Port &port)
 		return nullptr;
 
 	Port *in = packet->came_by;
-	Telemetry &telemetry = packet->telemetry;
+	Telemetry *telemetry = packet->telemetry.get();
 
 	used_bytes -= packet->bytes;
 	in->ingress_bytes -= packet->bytes;
@@ -89,8 +92,8 @@ PacketPtr Switch::next_packet(Port &port)
 	if (marks_at(port))
 		packet->marks = 1;
 	/* Only a packet that a failure has sent on a detour has more hops. */
-	if (telemetry.count < telemetry.hops.size())
-		telemetry.hops[telemetry.count++] = { now(), port.sent_bytes, port.queue_bytes,
-						      port.bps };
+	if (telemetry && telemetry->count < telemetry->hops.size())
+		telemetry->hops[telemetry->count++] = { now(), port.sent_bytes, port.queue_bytes,
+							port.bps };
 	return packet;
 }

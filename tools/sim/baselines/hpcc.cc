@@ -25,9 +25,9 @@ class Hpcc : public Control
 	{
 		bool ends_round = round.ends_with(ack);
 
-		if (measure_inflight(ack.telemetry))
+		if (measure_inflight(*ack.telemetry))
 			update_rate(ends_round);
-		last = ack.telemetry;
+		last = *ack.telemetry;
 	}
 
       private:
