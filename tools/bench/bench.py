@@ -28,7 +28,6 @@ def verdict(case: Case, result: Result) -> str:
         return ""
     checks = [("Mbit/s", result.goodput_mbps, incasts.GOODPUT_MBPS),
               ("% dropped", result.dropped_percent, incasts.DROPPED_PERCENT),
-              ("queue", result.mean_queue, incasts.MEAN_QUEUE[case.qps]),
               ("Jain", result.jain, incasts.JAIN)]
     missed = [check for check in checks if not check[2].met(nan, check[1])]
     return (("MISSED: " if missed else "meets: ")

@@ -21,6 +21,7 @@ NFS_DEBS := build/guest-debs/nfs-kernel-server/.fetched
 ## bench-sweep *: the law beside no control, on random simulated links; takes BENCH_SWEEP
 demo bench:
 	@$(if $(filter demo,$@),$(MAKE) demo-nic)
+	@$(if $(filter bench,$@),$(MAKE) bench-targets)
 	@$(MAKE) $@-host
 	@$(if $(filter bench,$@),$(MAKE) bench-verbs)
 	@$(MAKE) $@-fabric
@@ -40,7 +41,14 @@ demo-host bench-host:
 		KERNELS='$(KERNELS)' $(if $(filter bench-host,$@),$(NFS_DEBS) build/collectives)
 	@/usr/bin/python3 -B tools/bench/$(@:-host=).py --kernels $(KERNELS) $(BENCH)
 
-.PHONY: bench-verbs bench-verbs-cost
+.PHONY: bench-targets bench-verbs bench-verbs-cost
+
+## bench-targets *: the module and the library against their targets, in the VM; takes BENCH_TARGETS
+bench-targets:
+	@tools/dev/need $(BENCH_PACKAGES) $(MPI_PACKAGES)
+	@$(MAKE) -s -j$(JOBS) vm build/powercc build/libpowercc-verbs.so $(LOAD_PROGRAMS) \
+		build/collectives $(NFS_DEBS)
+	@/usr/bin/python3 -B tools/bench/targets.py --kernels $(KERNELS) $(BENCH_TARGETS)
 
 ## bench-verbs-cost *: what powercc run costs, on the model NIC; takes BENCH_VERBS_COST
 bench-verbs-cost:

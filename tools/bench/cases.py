@@ -48,6 +48,7 @@ class Scenario:
 
 # The guest's CPU is the limit.
 FREE = Link(10_000, 2, 100_000)
+FREE_AND_NEAR = Link(10_000, 0, 100_000)
 REFERENCE = Scenario("reference", Link(50, 2, 64))
 SCENARIOS = [
     REFERENCE,

@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "program.h"
 
@@ -43,7 +44,8 @@ static void open_host(struct host *host)
 {
 	struct ibv_device **devices = ibv_get_device_list(NULL);
 	struct ibv_context *context = NULL;
-	size_t bytes = setup.bytes * (setup.checks_data ? setup.count * setup.depth : 1);
+	size_t bytes = MAX(setup.bytes, setup.reader_bytes) *
+		       (setup.checks_data ? setup.count * setup.depth : 1);
 	struct ibv_pd *pd;
 	char name[32];
 
@@ -152,7 +154,9 @@ static void connect_hosts(struct connection *connection, long from, long to)
 
 void connection_open(struct connection *connection, long from, long to)
 {
-	*connection = (struct connection){ .operation = setup.operation, .bytes = setup.bytes };
+	*connection = (struct connection){ .operation = setup.operation,
+					   .bytes = setup.bytes,
+					   .depth = setup.depth };
 	connect_hosts(connection, from, to);
 	for (long i = 0; needs_receives(connection) && i < setup.depth; i++)
 		connection_offer(connection);
@@ -162,7 +166,18 @@ void connection_open_slow(struct connection *connection, long from, long to, u32
 {
 	*connection = (struct connection){ .operation = OPERATION_SEND,
 					   .bytes = bytes,
-					   .slow_receiver = true };
+					   .depth = setup.depth,
+					   .slow_receiver = true,
+					   .background = true };
+	connect_hosts(connection, from, to);
+}
+
+void connection_open_reader(struct connection *connection, long from, long to)
+{
+	*connection = (struct connection){ .operation = OPERATION_READ,
+					   .bytes = setup.reader_bytes,
+					   .depth = 1,
+					   .background = true };
 	connect_hosts(connection, from, to);
 }
 

@@ -22,6 +22,8 @@ enum operation {
 /* The same for all connections. */
 struct connection_setup {
 	long count, bytes, depth, timeout, retries, rd_atomic;
+	/* The size of the READs of connection_open_reader(). */
+	long reader_bytes;
 	enum operation operation;
 	/* Each message gets bytes of its own, which connection_finish() checks. */
 	bool checks_data;
@@ -31,11 +33,13 @@ struct connection {
 	struct host *requester, *responder;
 	struct ibv_qp *qp, *peer;
 	enum operation operation;
-	u32 bytes, counted_psn;
+	u32 bytes, depth, counted_psn;
 	/* Counts of messages, and the first of this connection's @depth buffers. */
 	u64 posted, offered, finished, first_buffer;
 	/* The caller posts the receives, with connection_offer(). */
 	bool slow_receiver;
+	/* It only competes with those that are measured. */
+	bool background;
 };
 
 void connections_init(const struct connection_setup *setup);
@@ -43,6 +47,8 @@ void connections_init(const struct connection_setup *setup);
 void connection_open(struct connection *connection, long from, long to);
 /* For SENDs of @bytes, at most those of the set-up, which have to wait for connection_offer(). */
 void connection_open_slow(struct connection *connection, long from, long to, u32 bytes);
+/* For one READ at a time. */
+void connection_open_reader(struct connection *connection, long from, long to);
 void connection_stop(const struct connection *connection);
 void connection_close(struct connection *connection);
 void connection_post(struct connection *connection, u64 id);

@@ -1,13 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """What the module costs with no settings, and how it does with READs and competing flows."""
 
-from cases import FREE, REFERENCE, Link
-from loads import (Figures, Load, Row, Target, at_least, mbps, named, percent_of_no_module,
-                   times_no_module)
-
-_FREE_AND_NEAR = Link(10_000, 0, 100_000)
-# A quarter of one flow's fair share of the payload, when two flows compete.
-_QUARTER_MBPS = REFERENCE.link.payload_mbps() / 2 / 4
+from cases import FREE, FREE_AND_NEAR, REFERENCE, Link
+from loads import Figures, Load, Row, mbps, named, percent_of_no_module, times_no_module
 
 
 def _instructions(figures: Figures) -> float:
@@ -16,13 +11,6 @@ def _instructions(figures: Figures) -> float:
 
 def _dropped_percent(figures: Figures) -> float:
     return 100 * figures["drops"] / (figures["drops"] + figures["passed"])
-
-
-def _free(link: Link, throughput: Target | None) -> list[Load]:
-    return [Load(f"throughput, {link.delay_ms:g} ms of delay", link, "-d 4 -w 500 -m 500",
-                 [Row("Mbit/s", mbps, throughput)]),
-            Load(f"latency, {link.delay_ms:g} ms of delay", link, "-s 64 -p -w 200 -m 200",
-                 [Row("us", named("median_ns", 1e3))])]
 
 
 def _large_reads(rd_atomic: int) -> list[Load]:
@@ -39,14 +27,15 @@ def _large_reads(rd_atomic: int) -> list[Load]:
             load("0.5% loss", Link(50, 2, 1024, 0.5), "")]
 
 
-def _competing(name: str, kind: str, target: Target | None = None) -> Load:
+def _competing(name: str, kind: str) -> Load:
     return Load(name, REFERENCE.link, "-d 4 -m 8000",
-                [Row("the QP, Mbit/s", mbps, target),
+                [Row("the QP, Mbit/s", mbps),
                  Row("the competing flow, Mbit/s", named("rival_bps", 1e6))], kind)
 
 
 GROUPS = {
-    "free": [*_free(FREE, None), *_free(_FREE_AND_NEAR, percent_of_no_module(92))],
+    "free": [Load(f"latency, {link.delay_ms:g} ms of delay", link, "-s 64 -p -w 200 -m 200",
+                  [Row("us", named("median_ns", 1e3))]) for link in (FREE, FREE_AND_NEAR)],
     "reads": [
         Load("READ incast", REFERENCE.link, "-r -q 10 -s 16384 -d 4 -w 1000 -m 4000",
              [Row("Mbit/s", mbps), Row("% dropped", _dropped_percent)]),
@@ -61,7 +50,6 @@ GROUPS = {
         for qps, warm_up_ms in [(400, 500), (4000, 2000)]],
     "rivals": [
         _competing("CUBIC joins a QP", "before_cubic"),
-        _competing("a QP joins CUBIC", "after_cubic", at_least(_QUARTER_MBPS)),
         _competing("beside an unpaced QP", "beside_qp"),
     ],
     # Over loopback a datagram passes two hooks, where a host's packet passes one.

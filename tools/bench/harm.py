@@ -38,8 +38,6 @@ _MOSTLY = percent_of_no_module(85)
 
 GROUPS = {
     "jitter": [
-        *(_jitter(how, _FAST, 2, 4, "-c -d 2 -m 2000")
-          for how in ("batched", "ordered", "unordered")),
         *(_jitter(how, _FAST, 1, 8, "-c -d 2 -m 2000") for how in ("batched", "ordered")),
         _jitter("unordered", _SLOW, 1, 2, "-c -s 16384 -d 2 -m 2000"),
         _jitter("unordered", _SLOW, 18, 4, "-c -t 16 -d 2 -m 4000"),

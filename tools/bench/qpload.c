@@ -32,6 +32,8 @@ static const char usage[] =
 	"          obeys NCCL_IB_ADAPTIVE_ROUTING\n"
 	"  -a N    max_rd_atomic\n"
 	"  -l N    stream: so many of the QPs SEND to a slow receiver, and their bytes do not count\n"
+	"  -e BYTES  stream: host 0 READs so much at a time on the first QP, whose bytes do not\n"
+	"          count, and WRITEs the other way on the others\n"
 	"  -v      checks the data of each message\n"
 	"  -P N    stream: in so many processes, which start together and print a line each\n"
 	"  -g MS   the pause after a round or a job, or before a first message\n"
@@ -115,6 +117,10 @@ static void connect_incast(long count)
 
 		if (i < options.slow_qps)
 			connection_open_slow(&connections[i], sender, 0, SLOW_BYTES);
+		else if (setup.reader_bytes && !i)
+			connection_open_reader(&connections[i], sender, 0);
+		else if (setup.reader_bytes)
+			connection_open(&connections[i], 0, sender);
 		else
 			connection_open(&connections[i], sender, 0);
 	}
@@ -161,7 +167,9 @@ static void post(u64 slot)
 static void post_all(void)
 {
 	for (long slot = 0; slot < setup.count * setup.depth; slot++) {
-		if (slots[slot].connection->posted < last_message)
+		const struct connection *connection = slots[slot].connection;
+
+		if (connection->posted < last_message && slot / setup.count < connection->depth)
 			post(slot);
 	}
 }
@@ -183,7 +191,7 @@ static void serve(u64 timeout_ns, bool again)
 			continue;
 		}
 		connection_finish(slot->connection);
-		if (again && !slot->connection->slow_receiver)
+		if (again && !slot->connection->background)
 			note_time(slot->posted_ns);
 		if (again && slot->connection->posted < last_message)
 			post(done[i].wr_id);
@@ -254,8 +262,8 @@ static u64 count_accepted(double *jain)
 	return (u64)sum;
 }
 
-/* Returns in each process, with a barrier that they share. */
-static pthread_barrier_t *fork_processes(void)
+/* Returns in each process, with its number and a barrier that they share. */
+static pthread_barrier_t *fork_processes(long *process)
 {
 	pthread_barrier_t *barrier = mmap(NULL, sizeof(*barrier), PROT_READ | PROT_WRITE,
 					  MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -264,7 +272,7 @@ static pthread_barrier_t *fork_processes(void)
 	MUST(barrier == MAP_FAILED || pthread_barrierattr_init(&attr));
 	MUST(pthread_barrierattr_setpshared(&attr, PTHREAD_PROCESS_SHARED));
 	MUST(pthread_barrier_init(barrier, &attr, options.processes));
-	for (long i = 1; i < options.processes; i++) {
+	for (*process = options.processes - 1; *process; --*process) {
 		pid_t pid = fork();
 
 		MUST(pid < 0);
@@ -283,7 +291,8 @@ static void stop_all(void)
 
 static void run_stream(void)
 {
-	pthread_barrier_t *barrier = fork_processes();
+	long process;
+	pthread_barrier_t *barrier = fork_processes(&process);
 	struct totals first, last;
 	u64 start_ns, bytes;
 	double jain = 0;
@@ -291,8 +300,11 @@ static void run_stream(void)
 	connect_incast(setup.count);
 	pthread_barrier_wait(barrier);
 	steady_clock();
-	for (long qp = 0; qp < setup.count; qp++)
-		send_alone(qp, options.alone);
+	for (long turn = 0; options.alone && turn < options.processes; turn++) {
+		for (long qp = 0; turn == process && qp < setup.count; qp++)
+			send_alone(qp, options.alone);
+		pthread_barrier_wait(barrier);
+	}
 
 	start_ns = now_ns(CLOCK);
 	post_all();
@@ -432,17 +444,17 @@ static enum operation operation_named(const char *name)
 
 static void parse_options(int argc, char **argv)
 {
-	static const char letters[] = "qsdtyfnwmguaPbRl";
+	static const char letters[] = "qsdtyfnwmguaPbRle";
 	long *const numbers[] = { &setup.count,	      &setup.bytes,	     &setup.depth,
 				  &setup.timeout,     &setup.retries,	     &options.first_sender,
 				  &options.senders,   &options.warm_up_ms,   &options.measured_ms,
 				  &options.gap_ms,    &options.alone,	     &setup.rd_atomic,
 				  &options.processes, &options.job_messages, &options.repeats,
-				  &options.slow_qps };
+				  &options.slow_qps,  &setup.reader_bytes };
 	const char *operation = "write";
 	int option;
 
-	while ((option = getopt(argc, argv, "rpkcvo:q:s:d:t:y:f:n:w:m:g:u:a:P:b:R:l:")) != -1) {
+	while ((option = getopt(argc, argv, "rpkcvo:q:s:d:t:y:f:n:w:m:g:u:a:P:b:R:l:e:")) != -1) {
 		if (option == 'r')
 			operation = "read";
 		else if (option == 'o')
@@ -463,6 +475,8 @@ static void parse_options(int argc, char **argv)
 	setup.operation = operation_named(operation);
 	if (options.slow_qps && (options.slow_qps > setup.count || setup.bytes < SLOW_BYTES))
 		errx(2, "-l takes at most -q, with messages of %d bytes or more", SLOW_BYTES);
+	if (setup.reader_bytes && (setup.checks_data || options.counts_packets))
+		errx(2, "-e goes with neither -v nor -c");
 	if (setup.checks_data && setup.bytes % sizeof(u64))
 		errx(2, "-v takes messages of whole words");
 	if (setup.count < 1 || setup.depth < 1 || options.senders < 1 || options.processes < 1)

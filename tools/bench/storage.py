@@ -69,7 +69,8 @@ def _cells(protocol: str) -> list[Load]:
                     senders=max(max(each.client, each.server) for each in streams))
 
     def free(name: str, streams: list[Stream]) -> Load:
-        return cell(f"{name}, free", FREE, _FREE_MS, streams, [_THROUGHPUT])
+        return cell(f"{name}, free", FREE, _FREE_MS, streams,
+                    [_THROUGHPUT._replace(target=percent_of_no_module(92))])
 
     def congested(name: str, streams: list[Stream], rows: list[Row]) -> Load:
         return cell(name, REFERENCE.link, _CONGESTED_MS, streams, [*rows, NO_QP_FAILS])

@@ -9,25 +9,22 @@ from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from math import inf, isnan, nan
 
-from cases import FREE, REFERENCE, Link
-from incasts import DROPPED_PERCENT, JAIN
-from loads import (Figure, Figures, Load, Row, Target, at_least, mbps, named, percent_of_no_module,
+from cases import FREE, FREE_AND_NEAR, REFERENCE, Link
+from incasts import DROPPED_PERCENT, GOODPUT_MBPS, JAIN
+from loads import (Figure, Figures, Load, Row, Target, mbps, named, percent_of_no_module,
                    times_no_module)
 from vm import TOP, run_jobs
 
 SIDES = ["none", "module", "library"]
-_FREE_AND_NEAR = Link(10_000, 0, 100_000)
-_DEEP = Link(50, 2, 256)
 # NCCL's timeout of 20, in seconds.
 _TIMEOUT_S = 4.096e-6 * 2**20
 _JOB_LIMIT_MS = 30_000
 
 
-def _incast(qps: int, processes: int = 1, kb: int = 64) -> Load:
-    who = f"{processes} processes of {qps}" if processes > 1 else f"{qps} QP{'s' * (qps > 1)}"
-    return Load(f"WRITE {kb} KB, {who}", REFERENCE.link,
-                f"-q {qps} -P {processes} -s {kb * 1024} -d 4 -w 1000 -m 2000",
-                [Row("Mbit/s", mbps, at_least(44)),
+def _incast(qps: int, kb: int) -> Load:
+    return Load(f"WRITE {kb} KB, {qps} QP{'s' * (qps > 1)}", REFERENCE.link,
+                f"-q {qps} -s {kb * 1024} -d 4 -w 1000 -m 2000",
+                [Row("Mbit/s", mbps, GOODPUT_MBPS),
                  Row("% dropped", named("dropped_percent"), DROPPED_PERCENT, 2),
                  Row("Jain", named("jain"), JAIN, 3),
                  Row("packets queued", named("mean_queue"))], kind="incast")
@@ -36,8 +33,7 @@ def _incast(qps: int, processes: int = 1, kb: int = 64) -> Load:
 def _free(link: Link) -> list[Load]:
     throughput = [Row("Mbit/s", mbps, percent_of_no_module(90))]
     name = f"free path, {link.delay_ms:g} ms"
-    return [Load(f"{name}, waits for events", link, "-d 4 -w 500 -m 500", throughput),
-            Load(f"{name}, polls", link, "-p -d 4 -w 500 -m 500", throughput),
+    return [Load(f"{name}, polls", link, "-p -d 4 -w 500 -m 500", throughput),
             Load(f"{name}, 64 B, polls", link, "-s 64 -p -w 200 -m 200",
                  [Row("us", named("median_ns", 1e3), times_no_module(1.1))]),
             Load(f"{name}, 64 B, waits for events", link, "-s 64 -w 200 -m 200",
@@ -99,7 +95,7 @@ _FREE_STEPS = [("allreduce", 8, 50), ("send", 8192, 50), ("send", 524288, 2),
 
 # These run with no control and under the library only.
 JOBS = [
-    *(_uncut(link, operation, kb, messages) for link in (_FREE_AND_NEAR, FREE)
+    *(_uncut(link, operation, kb, messages) for link in (FREE_AND_NEAR, FREE)
       for operation in ("send", "immediate") for kb, messages in [(64, 24), (1024, 6), (8192, 2)]),
     Load("beside four slow receivers", Link(30, 2, 256), "-v -q 5 -l 4 -d 2 -m 1000",
          [Row("Mbit/s", mbps, percent_of_no_module(90))]),
@@ -107,17 +103,13 @@ JOBS = [
     *(_nccl(adaptive_routing, run) for adaptive_routing in (True, False) for run in range(1, 11)),
     *(load for stack in ("UCX", "libfabric") for load in (
         _mpi(stack, "reference link", REFERENCE.link, _CONGESTED_STEPS, times_no_module(0.2)),
-        _mpi(stack, "free link", _FREE_AND_NEAR, _FREE_STEPS, times_no_module(1.1)))),
+        _mpi(stack, "free link", FREE_AND_NEAR, _FREE_STEPS, times_no_module(1.1)))),
 ]
 
 LOADS = [
-    *(_incast(qps, processes) for qps, processes in [(1, 1), (10, 1), (64, 1), (8, 8)]),
-    *(_incast(qps, kb=1024) for qps in (1, 10)),
+    *(_incast(qps, kb) for qps, kb in [(1, 64), (1, 1024), (10, 1024)]),
     *_free(FREE),
-    *_free(_FREE_AND_NEAR),
-    *(Load(f"lone QP, 2 ms + up to 4, {how}", _DEEP, "-c -d 2 -m 2000",
-           [Row("Mbit/s", mbps, percent_of_no_module(90))], jitter=f"{how} 2000 4000")
-      for how in ("batched", "ordered", "unordered")),
+    *_free(FREE_AND_NEAR),
     *JOBS,
 ]
 
