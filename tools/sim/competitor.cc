@@ -43,7 +43,7 @@ void Competitor::cut()
 
 /*
  * Packets keep their order, so one that an ACK skips is lost. As in Linux, the window does not grow
- * while packets wait in their own host.
+ * while packets wait in their own host, unless that queue stands for a router's and drops.
  */
 void Competitor::take_response(const Packet &response)
 {
@@ -51,7 +51,8 @@ void Competitor::take_response(const Packet &response)
 		return;
 	if (response.seq > answered && answered >= cut_seq)
 		cut();
-	else if (nic.uplink->queue_bytes < static_cast<u64>(FIRST_PACKETS) * PACKET_BYTES)
+	else if (nic.uplink->queue_max_bytes != U64_MAX ||
+		 nic.uplink->queue_bytes < static_cast<u64>(FIRST_PACKETS) * PACKET_BYTES)
 		window_packets += cut_seq ? STEP_PACKETS / window_packets : 1;
 	answered = response.seq + 1;
 	heard = now();

@@ -3,6 +3,10 @@
 #include "packet.hh"
 #include "transport.hh"
 
+extern "C" {
+#include "constants.h"
+}
+
 namespace
 {
 /* By Transport::Pacer. */
@@ -55,6 +59,10 @@ json_t *describe(const options &options, control_id control)
 			  number_or_null(transport.unacked_packets), "payload_bytes", PAYLOAD_BYTES,
 			  "header_bytes", HEADER_BYTES, "ack_bytes", ACK_BYTES, "settings",
 			  settings_of(options, transport)));
+	json_object_update_new(result,
+			       json_pack("{ss sb sb so}", "dcqcn", dcqcn_names[options.dcqcn],
+					 "read", options.reads, "uncut", options.uncut, "constants",
+					 overridden_constants()));
 	if (transport.pacer == Transport::SEGMENTS)
 		json_object_set_new(result, "nic", json_string(control_names[options.nic_control]));
 	return result;

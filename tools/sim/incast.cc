@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-#include "reading.hh"
+#include "senders.hh"
 
 namespace
 {
@@ -23,23 +23,23 @@ constexpr char SCRIPT[] =
 /* A large incast takes its senders from each rack in turn. */
 unsigned int host_of(u64 sender, const options &options)
 {
-	u64 turn = 1 + sender % (HOSTS - 1);
-
-	if (!options.all_racks)
-		return turn;
-	return turn % RACKS * RACK_HOSTS + turn / RACKS;
+	return nth_host(1 + sender % (HOSTS - 1), options.all_racks);
 }
 
 void add_flows(Network &network, const options &options)
 {
 	Random random(Stream::TRAFFIC);
+	u64 qps = qps_per_sender(options), joining = options.senders * qps;
 
-	for (u64 i = 0; !options.size_bytes && i < options.qps; i++)
-		network.add({ host_of(options.senders, options), RECEIVER, FIRST_FLOW_AT });
-	for (u64 i = 0; i < options.senders * options.qps; i++)
-		network.add({ host_of(i / options.qps, options), RECEIVER,
-			      JOIN_AT + static_cast<Picos>(random.below(picos(options.stagger_ns))),
-			      options.size_bytes ? options.size_bytes : ENDLESS });
+	for (u64 i = 0; !options.size_bytes && i < qps; i++)
+		network.add(sender_flow(options, joining + i, host_of(options.senders, options),
+					FIRST_FLOW_AT));
+	for (u64 i = 0; i < joining; i++)
+		network.add(sender_flow(
+			options, i, host_of(i / qps, options),
+			JOIN_AT + static_cast<Picos>(random.below(picos(options.stagger_ns)))));
+	for (u64 i = 1; i <= options.unpaced; i++)
+		network.add_neighbour(host_of(options.senders + i, options), RECEIVER, JOIN_AT);
 
 	/* From the last hosts of the other racks. They share the rack's uplinks with the incast. */
 	for (unsigned int i = 0; i < options.background; i++)
@@ -56,7 +56,7 @@ struct Span {
 		Picos length = many_racks ? 10 * MS : 5 * MS;
 		Picos needed = send_time(
 			std::min(static_cast<double>(options.size_bytes * options.senders *
-						     options.qps),
+						     qps_per_sender(options)),
 				 bytes_in(picos(POWERCC_SIM_TIME_MAX_NS), link_bps(options))),
 			link_bps(options));
 
@@ -150,39 +150,38 @@ json_t *run(const options &options, control_id control)
 
 	json_t *round_times = run_rounds(network, span, progress);
 	const Reading last(network);
-	json_t *result =
-		json_pack("{sI sI sI sI sI sf sf sI sI sI sI sI}", "senders", options.senders,
-			  "from_ns", first.time / NS, "until_ns", last.time / NS,
-			  "mean_queue_bytes", llround(last.mean_queue_since(first)),
-			  "peak_queue_bytes", bottleneck.peak_queue_bytes, "utilization",
-			  last.use_since(first, link_bps(options)), "jain",
-			  jain_index(shares(network, first, last)), "flows", network.qps.size(),
-			  "finished", network.finished, "dropped", network.dropped(), "rewinds",
-			  network.rewinds, "pauses", network.pauses());
+	json_t *result = json_pack(
+		"{sI sI sI sI sf sf sI sI sI sI sI}", "from_ns", first.time / NS, "until_ns",
+		last.time / NS, "mean_queue_bytes", llround(last.mean_queue_since(first)),
+		"peak_queue_bytes", bottleneck.peak_queue_bytes, "utilization",
+		last.use_since(first, link_bps(options)), "jain",
+		jain_index(shares(network, first, last)), "flows", network.qps.size(), "finished",
+		network.finished, "dropped", network.dropped(), "rewinds", network.rewinds,
+		"pauses", network.pauses());
 
 	json_object_update_new(
-		result,
-		json_pack("{sI sI sI sI sI sb sI so sI sI}", "qps", options.qps, "size_bytes",
-			  options.size_bytes, "stagger_ns", options.stagger_ns, "rounds",
-			  options.rounds, "gap_ns", options.gap_ns, "all_racks", options.all_racks,
-			  "background", options.background, "round_times_ns", round_times,
-			  "mean_host_queue_bytes", llround(last.mean_host_queue_since(first)),
-			  "background_bps",
-			  llround((last.background_bytes - first.background_bytes) /
-				  bytes_in(last.time - first.time, 1))));
+		result, json_pack("{sI sb sI so sI sI}", "rounds", options.rounds, "all_racks",
+				  options.all_racks, "background", options.background,
+				  "round_times_ns", round_times, "mean_host_queue_bytes",
+				  llround(last.mean_host_queue_since(first)), "background_bps",
+				  llround((last.background_bytes - first.background_bytes) /
+					  bytes_in(last.time - first.time, 1))));
+	json_object_update_new(result, describe_senders(network, first, last));
 	return result;
 }
 
 void print_row(const options &options, control_id control, json_t *result)
 {
 	if (control == options.controls[0])
-		printf("%-9s%16s%10s%8s%7s%10s%9s%s\n", "cc", "mean queue, KB", "peak, KB", "use",
-		       "Jain", "dropped", "pauses", options.size_bytes ? "  finished" : "");
+		printf("%-9s%16s%10s%8s%7s%10s%9s%s%s\n", "cc", "mean queue, KB", "peak, KB", "use",
+		       "Jain", "dropped", "pauses", shares_header(options).c_str(),
+		       options.size_bytes ? "  finished" : "");
 	printf("%-9s%16.1f%10.1f%7.1f%%%7.3f%10lld%9lld", control_names[control],
 	       number_at(result, "mean_queue_bytes") / 1000,
 	       number_at(result, "peak_queue_bytes") / 1000, number_at(result, "utilization") * 100,
 	       number_at(result, "jain"), integer_at(result, "dropped"),
 	       integer_at(result, "pauses"));
+	print_shares(options, result);
 	if (options.size_bytes)
 		printf("  %lld of %llu", integer_at(result, "finished"),
 		       integer_at(result, "flows"));

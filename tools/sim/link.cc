@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-#include <optional>
-
 #include "competitor.hh"
-#include "reading.hh"
+#include "senders.hh"
 
 namespace
 {
@@ -22,19 +20,36 @@ constexpr char SCRIPT[] =
 void add_flows(Network &network, const options &options)
 {
 	Random random(Stream::TRAFFIC);
+	u64 qps = qps_per_sender(options);
 
-	for (u64 i = 0; i < options.senders * options.qps; i++) {
-		Flow flow = { static_cast<unsigned int>(1 + i / options.qps), RECEIVER,
-			      static_cast<Picos>(random.below(picos(options.stagger_ns))) };
+	for (u64 i = 0; i < options.senders * qps; i++) {
+		Flow flow =
+			sender_flow(options, i, 1 + i / qps,
+				    static_cast<Picos>(random.below(picos(options.stagger_ns))));
 
 		if (options.size_bytes) {
-			flow.bytes = options.size_bytes;
 			flow.depth = options.depth;
 			flow.repeats = true;
 			flow.gap = picos(options.gap_ns);
 		}
 		network.add(flow);
 	}
+	for (u64 i = 1; i <= options.unpaced; i++)
+		network.add_neighbour(options.senders + i, RECEIVER, 0);
+}
+
+std::unique_ptr<Competitor> add_tcp(Network &network, const options &options)
+{
+	unsigned int from = options.senders + options.unpaced + 1, to = RECEIVER;
+
+	if (options.tcp_from_ns == NOT_GIVEN)
+		return nullptr;
+	if (options.tcp_back)
+		std::swap(from, to);
+	return std::make_unique<Competitor>(
+		network.host(from), from, to, picos(options.tcp_from_ns),
+		options.tcp_until_ns ? picos(options.tcp_until_ns) : NEVER,
+		picos(options.timeout_ns));
 }
 
 /* PFC moves a queue into the hosts, so theirs count too. */
@@ -75,13 +90,10 @@ double fairness(const Reading &first, const Reading &last, u64 group)
 
 json_t *describe_link(const options &options)
 {
-	return json_pack("{sI sI sI sI sI sb sI sI sI sI sI sI}", "host_rate_bps",
-			 options.host_rate_bps, "rtt_ns", options.rtt_ns, "base_rtt_ns",
-			 longest_idle_rtt(options) / NS, "new_rtt_ns", options.new_rtt_ns,
-			 "new_rtt_at_ns", options.new_rtt_at_ns, "ecn", options.ecn, "senders",
-			 options.senders, "qps", options.qps, "size_bytes", options.size_bytes,
-			 "depth", options.depth, "gap_ns", options.gap_ns, "stagger_ns",
-			 options.stagger_ns);
+	return json_pack("{sI sI sI sI sI sb sI sb}", "host_rate_bps", options.host_rate_bps,
+			 "rtt_ns", options.rtt_ns, "base_rtt_ns", longest_idle_rtt(options) / NS,
+			 "new_rtt_ns", options.new_rtt_ns, "new_rtt_at_ns", options.new_rtt_at_ns,
+			 "ecn", options.ecn, "depth", options.depth, "tcp_back", options.tcp_back);
 }
 
 json_t *run(const options &options, control_id control)
@@ -92,15 +104,10 @@ json_t *run(const options &options, control_id control)
 	Picos step = duration / (4 * QUARTER_STEPS);
 	Network network(options, control, options.seed);
 	Port &bottleneck = *network.host(RECEIVER).uplink->peer;
-	std::optional<Competitor> tcp;
+	const std::unique_ptr<Competitor> tcp = add_tcp(network, options);
 	Progress progress(control);
 
 	add_flows(network, options);
-	if (options.tcp_from_ns != NOT_GIVEN)
-		tcp.emplace(network.host(options.senders + 1), options.senders + 1, RECEIVER,
-			    picos(options.tcp_from_ns),
-			    options.tcp_until_ns ? picos(options.tcp_until_ns) : NEVER,
-			    picos(options.timeout_ns));
 	Engine::run_for(settle);
 
 	std::vector<Reading> readings = { Reading(network) };
@@ -117,13 +124,14 @@ json_t *run(const options &options, control_id control)
 
 	json_object_update_new(
 		result,
-		json_pack(
-			"{sI sI sI sf sf sf sf}", "from_ns", first.time / NS, "until_ns",
-			last.time / NS, "goodput_bps",
-			llround((last.payload_bytes - first.payload_bytes) / bytes_per_bps),
-			"utilization", last.use_since(first, link_bps(options)), "tcp_utilization",
-			static_cast<double>(tcp_bytes) / bytes_per_bps / link_bps(options), "jain",
-			fairness(first, last, 1), "host_jain", fairness(first, last, options.qps)));
+		json_pack("{sI sI sI sf sf sf sf}", "from_ns", first.time / NS, "until_ns",
+			  last.time / NS, "goodput_bps",
+			  llround((last.payload_bytes - first.payload_bytes) / bytes_per_bps),
+			  "utilization", last.use_since(first, link_bps(options)),
+			  "tcp_utilization",
+			  static_cast<double>(tcp_bytes) / bytes_per_bps / link_bps(options),
+			  "jain", fairness(first, last, 1), "host_jain",
+			  fairness(first, last, qps_per_sender(options))));
 	json_object_update_new(
 		result, json_pack("{sI sI sI sI sI sI sI sI sI}", "mean_queue_bytes",
 				  llround(mean_queue(first, last)), "early_queue_bytes",
@@ -132,6 +140,7 @@ json_t *run(const options &options, control_id control)
 				  bottleneck.peak_queue_bytes, "sent", network.sent, "dropped",
 				  network.dropped(), "overflowed", bottleneck.lost, "rewinds",
 				  network.rewinds, "pauses", network.pauses()));
+	json_object_update_new(result, describe_senders(network, first, last));
 	return result;
 }
 
@@ -140,9 +149,9 @@ void print_row(const options &options, control_id control, json_t *result)
 	bool has_tcp = options.tcp_from_ns != NOT_GIVEN;
 
 	if (control == options.controls[0])
-		printf("%-9s%16s%8s%10s%16s%9s%9s%7s%9s%s\n", "cc", "goodput, Mbit/s", "use",
+		printf("%-9s%16s%8s%10s%16s%9s%9s%7s%9s%s%s\n", "cc", "goodput, Mbit/s", "use",
 		       "dropped", "mean queue, KB", "early", "late", "Jain", "by host",
-		       has_tcp ? "  TCP's use" : "");
+		       has_tcp ? "  TCP's use" : "", shares_header(options).c_str());
 	printf("%-9s%16.2f%7.1f%%%10lld%16.1f%9.1f%9.1f%7.3f%9.3f", control_names[control],
 	       number_at(result, "goodput_bps") / 1e6, number_at(result, "utilization") * 100,
 	       integer_at(result, "dropped"), number_at(result, "mean_queue_bytes") / 1000,
@@ -151,6 +160,7 @@ void print_row(const options &options, control_id control, json_t *result)
 	       number_at(result, "host_jain"));
 	if (has_tcp)
 		printf("%10.1f%%", number_at(result, "tcp_utilization") * 100);
+	print_shares(options, result);
 	putchar('\n');
 }
 } // namespace

@@ -2,10 +2,12 @@
 
 #include <util/command_line.h>
 
+#include "constants.h"
 #include "fabric/command.h"
 #include "options.h"
 
 static const struct command commands[] = {
+	{ "job", "a ring all-reduce, an all-to-all or storage: each iteration's time", job_main },
 	{ "incast", "many flows to one host: the queue, the link's use, fairness", incast_main },
 	{ "workload", "flows of many sizes between all racks: their slowdown", workload_main },
 	{ "fairness", "flows with different RTTs that join and leave", fairness_main },
@@ -13,6 +15,7 @@ static const struct command commands[] = {
 	  link_main },
 	{ "fabric", "InfiniBand's own congestion control, with the OpenSM plugin's plan",
 	  fabric_main },
+	{ "constants", "list the constants of adaptive, which --constant changes", constants_main },
 	{},
 };
 

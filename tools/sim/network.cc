@@ -4,7 +4,7 @@
 #include "network.hh"
 
 Network::Network(const struct options &options, control_id control, u64 seed)
-    : Engine(seed), Topology(options, control), transport(options, control)
+    : Engine(seed), Topology(options, control), control(control)
 {
 }
 
@@ -12,7 +12,7 @@ Network::~Network()
 {
 	if (now() < picos(options.fail_at_ns))
 		warnx("%s: the run ended before --fail-at, so no link failed",
-		      control_names[transport.control]);
+		      control_names[control]);
 }
 
 void Network::add(const Flow &flow)
@@ -25,6 +25,14 @@ void Network::add_background(const Flow &flow)
 	background.emplace_back(*this, flow, paths.below(UINT32_MAX));
 }
 
+void Network::add_neighbour(unsigned int from, unsigned int to, Picos start)
+{
+	Flow flow = { from, to, start };
+
+	flow.unpaced = true;
+	neighbours.emplace_back(*this, flow, paths.below(UINT32_MAX));
+}
+
 void Network::repeat(Picos first_start)
 {
 	finished = 0;
@@ -32,18 +40,29 @@ void Network::repeat(Picos first_start)
 		qp.restart(now() + qp.flow.start - first_start);
 }
 
+const Transport &Network::transport_for(const Flow &flow)
+{
+	control_id own = flow.unpaced ? CONTROL_DCQCN : control;
+
+	return transports.try_emplace({ own, flow.weight }, options, own, flow.weight)
+		.first->second;
+}
+
 Peer &Network::peer_for(const Flow &flow)
 {
 	u64 address = options.separate_peers ? peers.size() : 0;
 
-	return peers.try_emplace({ flow.from, flow.to, address }, transport.params).first->second;
+	return peers.try_emplace({ flow.from, flow.to, address }, transport_for(flow).params)
+		.first->second;
 }
 
 Scheduler &Network::scheduler_for(const Flow &flow)
 {
 	u64 address = options.separate_peers ? schedulers.size() : 0;
 
-	return schedulers.try_emplace({ flow.from, flow.to, address }, transport.params)
+	return schedulers
+		.try_emplace({ flow.from, flow.to, address, flow.process },
+			     transport_for(flow).params)
 		.first->second;
 }
 

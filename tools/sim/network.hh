@@ -20,9 +20,12 @@ class Network : private Engine, public Topology
 	void add(const Flow &flow);
 	/* An endless flow that is not measured. */
 	void add_background(const Flow &flow);
+	/* An endless flow of a host that has only DCQCN. */
+	void add_neighbour(unsigned int from, unsigned int to, Picos start);
 	/* All have finished. They start again, as far apart as they did after @first_start. */
 	void repeat(Picos first_start);
 
+	const Transport &transport_for(const Flow &flow);
 	Peer &peer_for(const Flow &flow);
 	Scheduler &scheduler_for(const Flow &flow);
 	Driver &driver_for(const Flow &flow);
@@ -36,8 +39,8 @@ class Network : private Engine, public Topology
 	/* Of all flows' bytes. */
 	double share_delivered() const;
 
-	const Transport transport;
-	std::deque<Qp> qps, background;
+	const control_id control;
+	std::deque<Qp> qps, background, neighbours;
 	u64 finished = 0;
 	u64 rewinds = 0;
 	u64 sent = 0; /* packets */
@@ -45,6 +48,7 @@ class Network : private Engine, public Topology
       private:
 	Random paths{ Stream::PATHS }, errors{ Stream::NOISE };
 	std::map<std::array<u64, 3>, Peer> peers; /* by the two hosts and the address */
-	std::map<std::array<u64, 3>, Scheduler> schedulers; /* the same */
+	std::map<std::array<u64, 4>, Scheduler> schedulers; /* by those and the process */
+	std::map<std::array<u64, 2>, Transport> transports; /* by the algorithm and the weight */
 	std::map<unsigned int, Driver> drivers;
 };

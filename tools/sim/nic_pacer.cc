@@ -15,13 +15,12 @@ void NicPacer::update()
 	else if (!runs && takes_turns)
 		qp.nic.remove(this);
 	takes_turns = runs;
+	qp.request_until(posted);
 	qp.nic.uplink->kick();
 }
 
 void NicPacer::acknowledged(const Packet &ack, u64 packets)
 {
-	if (qp.finished != NEVER)
-		return;
 	control->acknowledged({ now() - ack.sent + qp.network.noise(), qp.snd_una, qp.snd_nxt,
 				packets, ack.marks, !qp.has_packet(), ack.telemetry.get() });
 }
@@ -34,7 +33,7 @@ void NicPacer::lost(bool /* timed_out */)
 /* Packets that may only be waiting for a merged ACK do not count. */
 bool NicPacer::window_is_full() const
 {
-	u64 packets = powercc_excess(qp.snd_nxt - qp.snd_una, qp.network.transport.ack_every - 1);
+	u64 packets = powercc_excess(qp.snd_nxt - qp.snd_una, qp.transport.ack_every - 1);
 
 	return static_cast<double>(packets * PAYLOAD_BYTES) >= control->window_bytes;
 }

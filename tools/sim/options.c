@@ -6,6 +6,7 @@
 #include <settings/listing.h>
 #include <settings/size.h>
 
+#include "constants.h"
 #include "usage.h"
 
 /* The fat tree's slowest host link. Its switches' buffers and the baselines are for fast ones. */
@@ -14,6 +15,12 @@
 
 /* QPs of all senders together: 16 on every host of the fat tree. */
 #define POWERCC_SIM_SENDERS_MAX 4096
+
+/* QPs of a job, at about 2 KB each: an all-to-all of all hosts. */
+#define POWERCC_SIM_JOB_QPS_MAX 65536
+
+/* A job takes its hosts from one rack if they fit. */
+#define SAME_RACK_HOSTS_MAX 32
 
 /* Packets for one ACK. NICs merge a few dozen at most. */
 #define POWERCC_SIM_ACK_EVERY_MAX 1024
@@ -40,6 +47,9 @@
 
 const char *const control_names[] = { "adaptive", "original", "evolved", "hpcc", "dcqcn",
 				      "timely",	  "dctcp",    "swift",	 "nscc", "none" };
+
+const char *const pattern_names[] = { "ring", "all-to-all", "storage", NULL };
+const char *const dcqcn_names[] = { "paper", "nvidia", "scaled", "shallow", NULL };
 
 static void add_control(struct options *options, enum control_id id)
 {
@@ -124,6 +134,32 @@ static double take_share(const char *option, double min, const char *range)
 	return share;
 }
 
+static int take_name(const char *option, const char *const *names)
+{
+	struct message problem;
+
+	complain(&problem, "'%.40s' is none of %s", optarg, names[0]);
+	for (int id = 0; names[id]; id++) {
+		if (strcasecmp(optarg, names[id]) == 0)
+			return id;
+		if (id)
+			add_item(&problem, "", ", ", "%s", names[id]);
+	}
+	errx(EXIT_USAGE, "%s: %s", option, problem.text);
+}
+
+static void take_weights(struct options *options)
+{
+	char *list = optarg;
+
+	for (options->weight_count = 0; (optarg = strsep(&list, ","));) {
+		if (options->weight_count == POWERCC_SIM_WEIGHTS_MAX)
+			errx(EXIT_USAGE, "--weights takes up to %d", POWERCC_SIM_WEIGHTS_MAX);
+		options->weights[options->weight_count++] =
+			take_count("--weights", 1, POWERCC_WEIGHT_MAX);
+	}
+}
+
 static enum pacer_id take_pacer(void)
 {
 	if (strcasecmp(optarg, "rates") == 0)
@@ -151,6 +187,52 @@ static void take_picture(struct picture *picture)
 
 	if (status)
 		errx(status, "%s", problem.text);
+}
+
+static void take_job_option(struct options *options, int option)
+{
+	switch (option) {
+	case OPT_PATTERN:
+		options->pattern = take_name("--pattern", pattern_names);
+		break;
+	case OPT_HOSTS:
+		options->hosts = take_count("--hosts", 2, POWERCC_SIM_HOSTS);
+		break;
+	case OPT_SMALL:
+		options->small_bytes = take_size("--small", 1);
+		break;
+	case OPT_ITERATIONS:
+		options->rounds = take_count("--iterations", 1, POWERCC_SIM_RUNS_MAX);
+		break;
+	default:
+		options->gap_ns = take_time("--compute", 0);
+	}
+}
+
+static void take_sender_option(struct options *options, int option)
+{
+	switch (option) {
+	case OPT_PROCESSES:
+		options->processes = take_count("--processes", 1, POWERCC_SIM_SENDERS_MAX);
+		break;
+	case OPT_UNPACED:
+		options->unpaced = take_count("--unpaced", 0, POWERCC_SIM_HOSTS - 2);
+		break;
+	case OPT_WEIGHTS:
+		take_weights(options);
+		break;
+	case OPT_READ:
+		options->reads = true;
+		break;
+	case OPT_UNCUT:
+		options->uncut = true;
+		break;
+	case OPT_TCP_BACK:
+		options->tcp_back = true;
+		break;
+	default:
+		take_job_option(options, option);
+	}
 }
 
 static void take_traffic_option(struct options *options, int option)
@@ -205,8 +287,11 @@ static void take_traffic_option(struct options *options, int option)
 		options->load =
 			take_share("--load", DBL_MIN, "above 0 and up to 1, such as 0.6 or 60%");
 		break;
-	default:
+	case OPT_RUNS:
 		options->runs = take_count("--runs", 1, POWERCC_SIM_RUNS_MAX);
+		break;
+	default:
+		take_sender_option(options, option);
 	}
 }
 
@@ -260,6 +345,12 @@ static void take_network_option(struct options *options, int option)
 	case OPT_STALLS:
 		options->stall_share = take_share("--stalls", STALL_SHARE_MIN, "from 0.1% to 100%");
 		break;
+	case OPT_DELAY:
+		options->delay_ns = take_time("--delay", 0);
+		break;
+	case OPT_DELAY_PERIOD:
+		options->delay_period_ns = take_time("--delay-period", NSEC_PER_USEC);
+		break;
 	case OPT_FAIL_AT:
 		options->fail_at_ns = take_time("--fail-at", NSEC_PER_USEC);
 		break;
@@ -279,6 +370,12 @@ static void take_option(struct options *options, int option)
 		break;
 	case OPT_NIC:
 		options->nic_control = take_nic();
+		break;
+	case OPT_DCQCN:
+		options->dcqcn = take_name("--dcqcn", dcqcn_names);
+		break;
+	case OPT_CONSTANT:
+		override_constant(optarg);
 		break;
 	case OPT_CHANGE:
 		options->change_ns = take_time("--change", 0);
@@ -359,6 +456,43 @@ static void refuse_if(bool wrong, const char *message)
 		errx(EXIT_USAGE, "%s", message);
 }
 
+static void check_job(const struct options *options)
+{
+	u64 peers = options->pattern == PATTERN_ALL_TO_ALL ? options->hosts - 1 : 2;
+
+	if (options->hosts * peers * options->processes > POWERCC_SIM_JOB_QPS_MAX)
+		errx(EXIT_USAGE, "that job has over %d QPs; lower --hosts or --processes",
+		     POWERCC_SIM_JOB_QPS_MAX);
+	refuse_if(options->duration_ns, "a job takes no --duration: it ends after --iterations");
+	refuse_if(options->small_bytes && options->pattern != PATTERN_STORAGE,
+		  "--small needs --pattern storage");
+	refuse_if(options->fail_at_ns && !options->all_racks,
+		  "--fail-at needs --all-racks: one rack uses no uplink");
+}
+
+static void check_senders(const struct options *options)
+{
+	bool incast = options->scenario == SCENARIO_INCAST;
+
+	if (options->senders * options->processes * options->qps > POWERCC_SIM_SENDERS_MAX)
+		errx(EXIT_USAGE, "--senders times --processes times --qps is over %d",
+		     POWERCC_SIM_SENDERS_MAX);
+	if (incast && options->unpaced &&
+	    options->senders + options->unpaced > POWERCC_SIM_HOSTS - 2)
+		errx(EXIT_USAGE, "--senders and --unpaced together are over %d",
+		     POWERCC_SIM_HOSTS - 2);
+	refuse_if(options->unpaced && !incast && !options->ecn,
+		  "--unpaced needs --ecn: only marks slow DCQCN");
+	refuse_if(options->weight_count && !has_profile(options),
+		  "--weights is for the profiles, and --cc has none");
+	refuse_if(options->delay_period_ns && !options->delay_ns, "--delay-period needs --delay");
+	refuse_if(options->delay_period_ns < 2 * options->delay_ns,
+		  "--delay is over half of --delay-period, and no queue drains that fast");
+	refuse_if(options->uncut && !options->size_bytes && !options->cdf, "--uncut needs --size");
+	refuse_if(options->tcp_back && options->tcp_from_ns == NOT_GIVEN,
+		  "--tcp-back needs --tcp-from");
+}
+
 static void check_options(const struct options *options)
 {
 	bool incast = options->scenario == SCENARIO_INCAST;
@@ -368,8 +502,14 @@ static void check_options(const struct options *options)
 	if (incast && options->fail_at_ns && !options->all_racks)
 		errx(EXIT_USAGE, "--fail-at needs over %d senders: fewer use no uplink",
 		     SAME_RACK_SENDERS_MAX);
-	if (options->senders * options->qps > POWERCC_SIM_SENDERS_MAX)
-		errx(EXIT_USAGE, "--senders times --qps is over %d", POWERCC_SIM_SENDERS_MAX);
+	if (options->scenario == SCENARIO_JOB)
+		check_job(options);
+	else
+		check_senders(options);
+	refuse_if(options->reads && has_profile(options) && options->pacer != PACER_SEGMENTS,
+		  "--read needs --pacer segments");
+	refuse_if(options->uncut && options->pacer != PACER_SEGMENTS,
+		  "--uncut needs --pacer segments");
 	refuse_if(incast && options->size_bytes && options->settle_ns != NOT_GIVEN,
 		  "--size measures from the join on, so it takes no --settle");
 	refuse_if(!options->size_bytes &&
@@ -421,7 +561,12 @@ static void fill_in_defaults(struct options *options)
 			powercc_permille(options->host_rate_bps, HPCC_MIN_RATE_PERMILLE);
 	if (options->pacer == PACER_RATES && options->change_ns == NOT_GIVEN)
 		options->change_ns = 50 * NSEC_PER_USEC;
-	options->all_racks |= options->senders > SAME_RACK_SENDERS_MAX;
+	if (options->delay_ns && !options->delay_period_ns)
+		options->delay_period_ns = 200 * NSEC_PER_USEC;
+	if (options->pattern == PATTERN_STORAGE && !options->small_bytes)
+		options->small_bytes = 4096;
+	options->all_racks |= options->senders + options->unpaced > SAME_RACK_SENDERS_MAX ||
+			      options->hosts > SAME_RACK_HOSTS_MAX;
 }
 
 void parse_options(struct options *options, enum scenario_id scenario, int argc, char **argv)
@@ -439,6 +584,7 @@ void parse_options(struct options *options, enum scenario_id scenario, int argc,
 		.seed = 1,
 		.senders = scenario == SCENARIO_LINK ? 1 : 10,
 		.settle_ns = NOT_GIVEN,
+		.processes = 1,
 		.qps = 1,
 		.rounds = 1,
 		.rtt_ns = 10 * NSEC_PER_USEC,
@@ -447,6 +593,12 @@ void parse_options(struct options *options, enum scenario_id scenario, int argc,
 		.load = 0.6,
 		.runs = 1,
 	};
+	if (scenario == SCENARIO_JOB) {
+		options->hosts = 8;
+		options->size_bytes = 1 << 20;
+		options->rounds = 3;
+		options->gap_ns = 5 * NSEC_PER_MSEC;
+	}
 
 	while ((option = parse_option(PROGRAM, &usage, argc, argv, &options->json, &problem)) !=
 	       OPTION_END) {

@@ -44,7 +44,24 @@ enum scenario_id {
 	SCENARIO_WORKLOAD,
 	SCENARIO_FAIRNESS,
 	SCENARIO_LINK,
+	SCENARIO_JOB,
 };
+
+enum pattern_id {
+	PATTERN_RING,
+	PATTERN_ALL_TO_ALL,
+	PATTERN_STORAGE,
+};
+
+enum dcqcn_id {
+	DCQCN_PAPER,
+	DCQCN_NVIDIA,
+	DCQCN_SCALED,
+	DCQCN_SHALLOW,
+};
+
+/* Each ends with NULL. */
+extern const char *const pattern_names[], *const dcqcn_names[];
 
 enum pacer_id {
 	PACER_PACKETS,
@@ -55,6 +72,12 @@ enum pacer_id {
 /* This many senders fit into the receiver's rack, beside the first flow's sender. */
 #define SAME_RACK_SENDERS_MAX 30
 
+/* In the fat tree. */
+#define POWERCC_SIM_HOSTS 256
+
+/* In the list that the senders take their weights from. */
+#define POWERCC_SIM_WEIGHTS_MAX 16
+
 #define NOT_GIVEN U64_MAX
 
 /* What was not given and has no default is 0, or else NOT_GIVEN where 0 is a value. */
@@ -62,6 +85,7 @@ struct options {
 	enum scenario_id scenario;
 	enum pacer_id pacer;
 	enum control_id nic_control; /* below the segments */
+	enum dcqcn_id dcqcn;
 	enum control_id controls[CONTROL_COUNT];
 	unsigned int control_count;
 	const struct powercc_choices *settings; /* of the law */
@@ -93,6 +117,16 @@ struct options {
 	u64 rounds;
 	u64 gap_ns;
 	u64 background;
+	u64 processes;
+	u64 unpaced;
+	u64 weights[POWERCC_SIM_WEIGHTS_MAX];
+	u64 weight_count;
+	u64 delay_ns;
+	u64 delay_period_ns;
+
+	enum pattern_id pattern; /* a job's iterations are @rounds, and its pauses @gap_ns */
+	u64 hosts;
+	u64 small_bytes;
 
 	u64 rtt_ns;
 	u64 new_rtt_ns;
@@ -111,6 +145,9 @@ struct options {
 	bool lossy;
 	bool ecn;
 	bool all_racks;
+	bool reads;
+	bool uncut;
+	bool tcp_back;
 };
 
 /* Whether the simulator has no use for a setting. */
@@ -119,6 +156,7 @@ bool is_module_only(int setting);
 /* Exits on a mistake. */
 void parse_options(struct options *options, enum scenario_id scenario, int argc, char **argv);
 
+int job_main(int argc, char **argv);
 int incast_main(int argc, char **argv);
 int workload_main(int argc, char **argv);
 int fairness_main(int argc, char **argv);

@@ -15,7 +15,7 @@ static_assert(CREATORS.size() == CONTROL_COUNT);
 std::unique_ptr<Pacer> create_pacer(Qp &qp)
 {
 	Network &network = qp.network;
-	const Transport &transport = network.transport;
+	const Transport &transport = qp.transport;
 
 	if (transport.pacer == Transport::PACKETS)
 		return create_packet_pacer(qp, network.peer_for(qp.flow));

@@ -14,6 +14,10 @@ class Pacer
 	/* The QP may have a packet now, or none any more. It also follows each call below. */
 	virtual void update() = 0;
 	virtual void acknowledged(const Packet &ack, u64 packets) = 0;
+	/* Qp::done has risen: with an ACK, or with the data of a READ. */
+	virtual void completed()
+	{
+	}
 	/* The QP has gone back to its oldest packet, after a NAK or a timeout. */
 	virtual void lost(bool timed_out) = 0;
 };

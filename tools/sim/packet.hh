@@ -10,6 +10,13 @@
 constexpr u32 PAYLOAD_BYTES = 1000, HEADER_BYTES = 90, ACK_BYTES = 76;
 constexpr u32 PACKET_BYTES = PAYLOAD_BYTES + HEADER_BYTES;
 
+inline double wire_bytes_of(u64 message_bytes)
+{
+	u64 packets = (message_bytes + PAYLOAD_BYTES - 1) / PAYLOAD_BYTES;
+
+	return static_cast<double>(message_bytes + packets * HEADER_BYTES);
+}
+
 /* What each switch tells HPCC of the port that a packet leaves by. */
 struct Telemetry {
 	struct Hop {
@@ -31,7 +38,8 @@ struct Packet {
 	enum Kind {
 		DATA,
 		ACK,
-		NAK
+		NAK,
+		READ /* asks for the data before @seq */
 	};
 
 	Kind kind = DATA;

@@ -3,6 +3,16 @@
 
 #include "port.hh"
 
+Picos Wave::at(Picos time) const
+{
+	if (!peak)
+		return 0;
+
+	double part = ratio((time + phase) % period, period);
+
+	return static_cast<Picos>(2 * std::min(part, 1 - part) * static_cast<double>(peak));
+}
+
 Port::Port(Node &node, unsigned int number, double bps, Picos delay)
     : node(node), number(number), bps(bps), delay(delay)
 {
@@ -21,7 +31,7 @@ void Port::kick()
 			return;
 		busy_until = time + send_time(packet->bytes, bps);
 		sent_bytes += packet->bytes;
-		packet->arrives = busy_until + delay;
+		packet->arrives = busy_until + delay + wave.at(time);
 		if (wire.empty())
 			schedule<&Port::arrive>(packet->arrives, this);
 		wire.push_back(std::move(packet));
@@ -56,6 +66,10 @@ void Port::arrive()
 
 void Port::enqueue(PacketPtr packet)
 {
+	if (queue_bytes + packet->bytes > queue_max_bytes) {
+		lost++;
+		return;
+	}
 	set_queue(queue_bytes + packet->bytes);
 	queue.push_back(std::move(packet));
 	kick();

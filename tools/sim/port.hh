@@ -16,6 +16,13 @@ class Node
 	virtual PacketPtr next_packet(Port &port) = 0;
 };
 
+/* A delay that rises steadily from 0 to @peak and falls again, whatever is sent. */
+struct Wave {
+	Picos at(Picos time) const;
+
+	Picos peak = 0, period = 0, phase = 0;
+};
+
 /* One end of a link, with its queue and the packets on their way to the other end. */
 class Port
 {
@@ -38,6 +45,8 @@ class Port
 	const unsigned int number; /* unique in the network */
 	const double bps;
 	Picos delay;
+	Wave wave; /* adds to @delay */
+	u64 queue_max_bytes = U64_MAX; /* beyond what a switch allows */
 	Port *peer = nullptr;
 	bool failed = false; /* it loses all that it sends */
 

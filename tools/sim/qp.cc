@@ -27,10 +27,12 @@ bool Receiver::take(Packet &packet)
 }
 
 Qp::Qp(Network &network, const Flow &flow, u64 path)
-    : network(network), nic(network.host(flow.from)), flow(flow), receiver{ flow.from }, path(path),
+    : network(network), nic(network.host(flow.from)), flow(flow),
+      transport(network.transport_for(flow)), receiver{ flow.from }, path(path),
       message_packets((flow.bytes + PAYLOAD_BYTES - 1) / PAYLOAD_BYTES), pacer(create_pacer(*this))
 {
-	schedule<&Qp::start>(flow.start, this);
+	if (flow.start != NEVER)
+		schedule<&Qp::start>(flow.start, this);
 	if (flow.stop != NEVER)
 		schedule<&Qp::stop>(flow.stop, this);
 }
@@ -43,6 +45,18 @@ void Qp::post(u64 messages)
 void Qp::start()
 {
 	post(flow.depth);
+	wake();
+}
+
+void Qp::post_message()
+{
+	finished = NEVER;
+	post(1);
+	wake();
+}
+
+void Qp::wake()
+{
 	pacer->update();
 	timer.fire_by(now() + picos(network.options.timeout_ns));
 }
@@ -59,9 +73,31 @@ void Qp::stop()
 	end = snd_max + 1;
 }
 
+void Qp::request_until(u64 seq)
+{
+	if (network.options.reads && requested < std::min(seq, end)) {
+		requested = std::min(seq, end);
+		send_request();
+	}
+}
+
+void Qp::send_request()
+{
+	auto packet = std::make_unique<Packet>();
+
+	packet->kind = Packet::READ;
+	packet->connection = this;
+	packet->to = flow.from;
+	packet->path = path;
+	packet->bytes = HEADER_BYTES;
+	packet->seq = requested;
+	network.host(flow.to).uplink->enqueue(std::move(packet));
+}
+
 bool Qp::has_packet() const
 {
-	return snd_nxt < end && snd_nxt - snd_una < network.transport.unacked_packets;
+	return snd_nxt < (network.options.reads ? request_seen : end) &&
+	       snd_nxt - snd_una < transport.unacked_packets;
 }
 
 bool Qp::awaits_ack() const
@@ -77,7 +113,6 @@ u32 Qp::next_bytes() const
 
 bool Qp::next_asks_ack() const
 {
-	const Transport &transport = network.transport;
 	u64 after = snd_nxt + 1;
 
 	return after - counted_from >= transport.ack_every || after == end ||
@@ -99,7 +134,7 @@ PacketPtr Qp::send(bool adds_ack_request)
 	packet->seq = snd_nxt++;
 	packet->sent = now();
 	packet->asks_ack = asks_ack || adds_ack_request;
-	if (network.transport.control == CONTROL_HPCC)
+	if (transport.control == CONTROL_HPCC)
 		packet->telemetry = std::make_unique<Telemetry>();
 
 	snd_max = std::max(snd_max, snd_nxt);
@@ -123,41 +158,73 @@ u64 Qp::delivered_bytes() const
 
 bool Qp::take_data(Packet &packet)
 {
-	packet.asks_ack |= network.transport.like_rxe && packet.seq < receiver.expected;
-	return receiver.take(packet);
+	u64 expected = receiver.expected;
+
+	packet.asks_ack |= transport.like_rxe && packet.seq < expected;
+
+	bool responds = receiver.take(packet);
+
+	if (receiver.expected == expected)
+		return responds;
+	if (flow.application && receiver.expected % message_packets == 0)
+		flow.application->arrived(*this);
+	if (network.options.reads) {
+		done = receiver.expected;
+		refill();
+		complete_since(expected);
+	}
+	return responds;
 }
 
 /* The application's answer to the messages that have completed. */
 void Qp::refill()
 {
 	if (flow.repeats && !flow.gap) {
-		post(flow.depth - (end / message_packets - snd_una / message_packets));
-	} else if (snd_una >= end && flow.repeats) {
+		post(flow.depth - (end / message_packets - done / message_packets));
+	} else if (done >= end && flow.repeats) {
 		schedule<&Qp::start>(now() + flow.gap, this);
-	} else if (snd_una >= end) {
+	} else if (done >= end) {
 		finished = now();
-		network.note_finish();
+		if (!flow.application)
+			network.note_finish();
 	}
+}
+
+/* @done has risen from @seq. */
+void Qp::complete_since(u64 seq)
+{
+	pacer->completed();
+	pacer->update();
+	for (u64 i = seq / message_packets; flow.application && i < done / message_packets; i++)
+		flow.application->completed(*this);
 }
 
 void Qp::take_response(const Packet &response)
 {
 	bool nak = response.kind == Packet::NAK;
 
+	if (response.kind == Packet::READ) {
+		request_seen = std::max(request_seen, response.seq);
+		pacer->update();
+		return;
+	}
 	if (snd_una >= end || response.seq < snd_una + !nak)
 		return;
 
-	u64 packets = response.seq - snd_una;
+	u64 packets = response.seq - snd_una, was_done = done;
 
 	snd_una = response.seq;
 	snd_nxt = std::max(snd_nxt, snd_una);
 	waits_since = now();
-	refill();
+	if (!network.options.reads) {
+		done = snd_una;
+		refill();
+	}
 	if (nak)
 		rewind(false);
 	else
 		pacer->acknowledged(response, packets);
-	pacer->update();
+	complete_since(was_done);
 }
 
 void Qp::rewind(bool timed_out)
@@ -174,6 +241,8 @@ void Qp::check_timeout()
 
 	if (snd_una >= end)
 		return;
+	if (request_seen < requested)
+		send_request();
 	if (awaits_ack() && now() >= waits_since + timeout) {
 		rewind(true);
 		pacer->update();

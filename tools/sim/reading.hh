@@ -16,6 +16,8 @@ struct Reading {
 			total_bytes += bytes.back();
 			payload_bytes += static_cast<double>(qp.delivered_bytes());
 		}
+		for (const Qp &qp : network.neighbours)
+			total_bytes += static_cast<double>(qp.receiver.wire_bytes);
 		for (const Qp &qp : network.background)
 			background_bytes += static_cast<double>(qp.receiver.wire_bytes);
 	}

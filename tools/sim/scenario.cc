@@ -38,6 +38,12 @@ double jain_index(const std::vector<double> &shares)
 	return sum > 0 ? sum * sum / (static_cast<double>(shares.size()) * squares) : 0;
 }
 
+json_t *percentile(const std::vector<double> &sorted, size_t percent)
+{
+	return sorted.empty() ? json_null() :
+				json_real(sorted[(sorted.size() * percent + 99) / 100 - 1]);
+}
+
 int run_scenario(const Scenario &scenario, int argc, char **argv)
 {
 	options options = {};

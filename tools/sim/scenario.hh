@@ -3,6 +3,7 @@
 #pragma once
 
 #include <chrono>
+#include <string>
 #include <vector>
 
 #include "network.hh"
@@ -29,6 +30,9 @@ class Progress
 };
 
 double jain_index(const std::vector<double> &shares);
+
+/* By the nearest rank; null if there is no value. */
+json_t *percentile(const std::vector<double> &sorted, size_t percent);
 
 struct Scenario {
 	scenario_id id;

@@ -10,7 +10,10 @@ namespace
 constexpr u32 MTU_BYTES = 1024;
 
 /* The segments that the library lets a QP of the usual depth have in flight. */
-constexpr u64 SLOTS = 128;
+constexpr u64 WRITE_SLOTS = 128;
+
+/* The usual max_rd_atomic. */
+constexpr u64 READ_SLOTS = 16;
 
 u64 now_ns()
 {
@@ -30,7 +33,8 @@ class SegmentPacer : public NicPacer, public powercc_queue
 	{
 		powercc_scheduler *scheduler = &shared.state;
 
-		while (!next && is_ready() && powercc_scheduler_offer(scheduler, now_ns()) &&
+		while (!next && is_ready() &&
+		       (powercc_scheduler_offer(scheduler, now_ns()) || is_outside_law()) &&
 		       next_bytes() == bytes_left())
 			release();
 		update_turn();
@@ -39,9 +43,8 @@ class SegmentPacer : public NicPacer, public powercc_queue
 	}
 
 	/* The library stamps a completion itself, so noise is an error in that time. */
-	void acknowledged(const Packet &ack, u64 packets) override
+	void completed() override
 	{
-		NicPacer::acknowledged(ack, packets);
 		for (; !segments.empty() && is_complete(segments.front()); segments.pop_front()) {
 			const Segment &segment = segments.front();
 			u64 seen_ns = (now() + qp.network.noise()) / NS;
@@ -58,11 +61,12 @@ class SegmentPacer : public NicPacer, public powercc_queue
 		u64 bytes = next_bytes();
 
 		posted += bytes / MTU_BYTES;
-		segments.push_back(
-			{ posted, bytes,
-			  powercc_scheduler_sent(&shared.state, this, bytes, now_ns()) });
+		segments.push_back({ posted, bytes,
+				     (is_outside_law() ? powercc_scheduler_sent_uncut :
+							 powercc_scheduler_sent)(
+					     &shared.state, this, bytes, now_ns()) });
 		update_turn();
-		qp.nic.uplink->kick();
+		NicPacer::update();
 	}
 
       private:
@@ -82,7 +86,7 @@ class SegmentPacer : public NicPacer, public powercc_queue
 	/* A flow that is stopped ends in the middle of a segment. */
 	bool is_complete(const Segment &segment) const
 	{
-		return segment.end <= qp.snd_una || qp.finished != NEVER;
+		return segment.end <= qp.done || qp.finished != NEVER;
 	}
 
 	u64 bytes_left() const
@@ -90,14 +94,26 @@ class SegmentPacer : public NicPacer, public powercc_queue
 		return qp.packets_left_of_message(posted) * MTU_BYTES;
 	}
 
+	u64 slots() const
+	{
+		return qp.network.options.reads ? READ_SLOTS : WRITE_SLOTS;
+	}
+
+	bool is_outside_law() const
+	{
+		return qp.network.options.uncut && qp.flow.bytes > POWERCC_WHOLE_BYTES_MAX;
+	}
+
 	u64 next_bytes() const
 	{
-		return powercc_scheduler_cut(&shared.state, bytes_left(), SLOTS);
+		if (qp.network.options.uncut)
+			return bytes_left();
+		return powercc_scheduler_cut(&shared.state, bytes_left(), slots());
 	}
 
 	bool is_ready() const
 	{
-		return bytes_left() && segments.size() < SLOTS &&
+		return bytes_left() && segments.size() < slots() &&
 		       (segments.empty() ||
 			!powercc_scheduler_is_stuck(&shared.state, this, &segments.front().paced));
 	}

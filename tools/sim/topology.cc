@@ -15,6 +15,9 @@ constexpr Picos REROUTE_TIME = 100 * US;
 constexpr Picos MARK_FROM = 32 * US, MARK_ALL_FACTOR = 4;
 constexpr double MARK_SHARE_MAX = 0.2;
 
+/* For DCQCN's shallow setting: 100 KB and 400 KB at 100 Gbit/s. */
+constexpr Picos SHALLOW_DIVISOR = 4;
+
 Picos hop_rtt(double bps, Picos delay)
 {
 	return 2 * delay + send_time(PACKET_BYTES + ACK_BYTES, bps);
@@ -25,6 +28,8 @@ Switch::Red red_for(const options &options, control_id control, Picos from)
 {
 	if (control == CONTROL_NSCC)
 		return { longest_idle_rtt(options) / 5, longest_idle_rtt(options) * 4 / 5, 1 };
+	if (options.dcqcn == DCQCN_SHALLOW)
+		from /= SHALLOW_DIVISOR;
 	return { from, MARK_ALL_FACTOR * from, MARK_SHARE_MAX };
 }
 } // namespace
@@ -45,6 +50,11 @@ Topology::Topology(const struct options &options, control_id control) : options(
 		build_link(control);
 	else
 		build_fat_tree(control);
+	if (options.delay_ns)
+		hosts.front().uplink->peer->wave = {
+			picos(options.delay_ns), picos(options.delay_period_ns),
+			static_cast<Picos>(delays.below(picos(options.delay_period_ns)))
+		};
 }
 
 void Topology::add_hosts(u64 count)
@@ -66,13 +76,15 @@ void Topology::build_link(control_id control)
 		options.ecn ? red_for(options, control, longest_idle_rtt(options)) : Switch::Red(),
 		marks);
 
-	add_hosts(options.senders + 2);
+	add_hosts(options.senders + options.unpaced + 2);
 	for (Nic &nic : hosts) {
 		nic.uplink = &nic == &hosts.front() ? &connect(nic, only, link_bps(options),
 							       picos(options.rtt_ns) / 2) :
 						      &connect(nic, only, host_bps(options), 0);
 		only.routes.push_back({ nic.uplink->peer });
 	}
+	if (options.tcp_back)
+		hosts.front().uplink->queue_max_bytes = options.buffer_bytes;
 	if (options.new_rtt_ns)
 		schedule<&Topology::change_rtt>(picos(options.new_rtt_at_ns), this);
 }
@@ -173,8 +185,7 @@ Nic &Topology::host(unsigned int number)
 
 Picos Topology::idle_time(unsigned int from, unsigned int to, u64 bytes) const
 {
-	u64 packets = (bytes + PAYLOAD_BYTES - 1) / PAYLOAD_BYTES;
-	auto wire_bytes = static_cast<double>(bytes + packets * HEADER_BYTES);
+	double wire_bytes = wire_bytes_of(bytes);
 	double first_bytes = std::min<double>(wire_bytes, PACKET_BYTES);
 	Picos time = send_time(wire_bytes - first_bytes, link_bps(options));
 

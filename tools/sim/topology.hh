@@ -4,7 +4,7 @@
  * 4 core switches. A rack has 32 hosts and 2 uplinks of 4 times a host's rate.
  *
  * The "link" scenario has one switch. Its link to host 0 is the bottleneck and has all the delay.
- * The senders follow, and the last host is the competing flow's.
+ * The senders and the unpaced hosts follow, and the last host is the competing flow's.
  */
 #pragma once
 
@@ -13,6 +13,14 @@
 
 constexpr unsigned int RACK_HOSTS = 32, POD_RACKS = 2, PODS = 4, UPLINKS = 2, UPLINK_SPEEDUP = 4;
 constexpr unsigned int RACKS = PODS * POD_RACKS, HOSTS = RACKS * RACK_HOSTS;
+
+static_assert(HOSTS == POWERCC_SIM_HOSTS);
+
+/* Takes the hosts in their order, or from each rack in turn. */
+inline unsigned int nth_host(u64 n, bool all_racks)
+{
+	return all_racks ? n % RACKS * RACK_HOSTS + n / RACKS : n;
+}
 
 /* Of a full packet. */
 Picos longest_idle_rtt(const options &options);

@@ -17,7 +17,7 @@ Transport::Pacer choose_pacer(const options &options, control_id control)
 }
 } // namespace
 
-Transport::Transport(const struct options &options, control_id control)
+Transport::Transport(const struct options &options, control_id control, u64 weight)
     : control(control), pacer(choose_pacer(options, control)),
       longest_rtt(longest_idle_rtt(options))
 {
@@ -45,6 +45,8 @@ Transport::Transport(const struct options &options, control_id control)
 
 		powercc_choose(&choices, POWERCC_SETTING_profile, control_names[control]);
 		powercc_resolve(&params, &choices, options.host_rate_bps);
+		if (weight)
+			params.weight = weight;
 		/* As published. HPCC and DCTCP are given the longest RTT too. */
 		if (pacer == NIC && !choices.given[POWERCC_SETTING_base_rtt_ns])
 			params.base_rtt_ns = powercc_max(longest_rtt / NS, POWERCC_RTT_MIN_NS);

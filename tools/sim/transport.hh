@@ -10,7 +10,8 @@ extern "C" {
 }
 
 struct Transport {
-	Transport(const struct options &options, control_id control);
+	/* A @weight of 0 leaves that of the settings. */
+	Transport(const struct options &options, control_id control, u64 weight = 0);
 
 	enum Pacer {
 		PACKETS, /* the module holds them */

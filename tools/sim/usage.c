@@ -20,9 +20,26 @@
 		OPTION("noise", OPT_NOISE), OPTION("jitter", OPT_JITTER),                         \
 		FLAG("batched", OPT_BATCHED), OPTION("stalls", OPT_STALLS),                       \
 		OPTION("loss", OPT_LOSS), OPTION("timeout", OPT_TIMEOUT),                         \
+		OPTION("dcqcn", OPT_DCQCN), OPTION("constant", OPT_CONSTANT),                     \
 		OPTION("seed", OPT_SEED), OPTION("plot", OPT_PLOT), DURATION_OPTION, JSON_OPTION, \
 		HELP_OPTION
 #define FAT_TREE_OPTIONS OPTION("fail-at", OPT_FAIL_AT), COMMON_OPTIONS
+#define MESSAGE_OPTIONS FLAG("read", OPT_READ), FLAG("uncut", OPT_UNCUT)
+#define SENDER_OPTIONS                                                      \
+	OPTION("processes", OPT_PROCESSES), OPTION("unpaced", OPT_UNPACED), \
+		OPTION("weights", OPT_WEIGHTS), OPTION("delay", OPT_DELAY), \
+		OPTION("delay-period", OPT_DELAY_PERIOD), MESSAGE_OPTIONS
+
+#define MESSAGE_HELP                                                                               \
+	"  --read           the receiver READs each message; the profiles need --pacer segments\n" \
+	"  --uncut          with segments, messages cannot be cut, as SENDs cannot\n"
+
+#define SENDER_HELP                                                                            \
+	"  --processes N    on each sender, with --qps each; with segments, a law each (1)\n"  \
+	"  --weights N,...  the senders take these weights in turn\n"                          \
+	"  --unpaced N      more hosts, with an endless flow each and only DCQCN\n"            \
+	"  --delay TIME     the receiver's link gets this much longer and shorter again, in\n" \
+	"                   every --delay-period TIME (200us), whatever the senders do\n" MESSAGE_HELP
 
 #define FAT_TREE_HELP                                                                           \
 	"  --rate RATE      of a host's link (25G); those between switches have 4 times that\n" \
@@ -38,6 +55,7 @@ static void print_common_help(FILE *out)
 	      "  --pacer NAME     packets, as the module paces Soft-RoCE (the default); rates,\n"
 	      "                   as it gives them to a driver; or segments, as 'powercc run' does\n"
 	      "  --nic NAME       with segments, the NIC's own control: none (the default) or dcqcn\n"
+	      "  --dcqcn NAME     DCQCN's settings: paper (the default), nvidia, scaled or shallow\n"
 	      "  --change TIME    with rates, the least time between a NIC's rate changes (50us)\n"
 	      "  --separate-peers but for rates, a host's QPs to one host do not share a rate\n"
 	      "  --hpcc-step RATE      HPCC's additive step (0.2% of a host's link)\n"
@@ -53,6 +71,7 @@ static void print_common_help(FILE *out)
 	      "  --seed N         (1)\n"
 	      "  --json           one object for each algorithm\n"
 	      "  --plot FILE      also draw a picture, .svg or .png\n"
+	      "  --constant NAME=VALUE  change one of adaptive's; see 'powercc-sim constants'\n"
 	      "  NAME=VALUE       a setting of the three profiles; enable, profile and\n"
 	      "                   observe_only are refused\n\n"
 	      "Settings:\n",
@@ -69,14 +88,17 @@ static const struct option incast_options[] = { OPTION("senders", OPT_SENDERS),
 						OPTION("gap", OPT_GAP),
 						FLAG("all-racks", OPT_ALL_RACKS),
 						OPTION("background", OPT_BACKGROUND),
+						SENDER_OPTIONS,
 						FAT_TREE_OPTIONS,
 						{} };
 
-static const struct option workload_options[] = {
-	OPTION("cdf", OPT_CDF),	  OPTION("cdf-unit", OPT_CDF_UNIT),
-	OPTION("load", OPT_LOAD), OPTION("runs", OPT_RUNS),
-	FAT_TREE_OPTIONS,	  {}
-};
+static const struct option workload_options[] = { OPTION("cdf", OPT_CDF),
+						  OPTION("cdf-unit", OPT_CDF_UNIT),
+						  OPTION("load", OPT_LOAD),
+						  OPTION("runs", OPT_RUNS),
+						  MESSAGE_OPTIONS,
+						  FAT_TREE_OPTIONS,
+						  {} };
 
 static const struct option fairness_options[] = { FAT_TREE_OPTIONS, {} };
 
@@ -94,10 +116,42 @@ static const struct option link_options[] = { OPTION("host-rate", OPT_HOST_RATE)
 					      OPTION("settle", OPT_SETTLE),
 					      OPTION("tcp-from", OPT_TCP_FROM),
 					      OPTION("tcp-until", OPT_TCP_UNTIL),
+					      FLAG("tcp-back", OPT_TCP_BACK),
+					      SENDER_OPTIONS,
 					      COMMON_OPTIONS,
 					      {} };
 
+static const struct option job_options[] = { OPTION("pattern", OPT_PATTERN),
+					     OPTION("hosts", OPT_HOSTS),
+					     FLAG("all-racks", OPT_ALL_RACKS),
+					     OPTION("processes", OPT_PROCESSES),
+					     OPTION("size", OPT_SIZE),
+					     OPTION("small", OPT_SMALL),
+					     OPTION("iterations", OPT_ITERATIONS),
+					     OPTION("compute", OPT_COMPUTE),
+					     MESSAGE_OPTIONS,
+					     FAT_TREE_OPTIONS,
+					     {} };
+
 static const struct usage usages[] = {
+	[SCENARIO_JOB] = {
+		.name = "job",
+		.help = "[OPTION...] [NAME=VALUE...]\n\n"
+			"Hosts exchange messages, wait until all have completed, compute, and start again.\n\n"
+			"  --pattern NAME   ring, an all-reduce in dependent steps (the default); all-to-all;\n"
+			"                   or storage, in which the others send to the first host\n"
+			"  --hosts N        up to 32 from one rack, and more from all racks (8)\n"
+			"  --all-racks      take even a few hosts from all racks\n"
+			"  --processes N    on each host, each with all the job's messages (1)\n"
+			"  --size SIZE      of a message (1M)\n"
+			"  --small SIZE     of the requests that storage sends beside those (4K)\n"
+			"  --iterations N   (3)\n"
+			"  --compute TIME   between two iterations (5ms)\n"
+			MESSAGE_HELP
+			FAT_TREE_HELP
+			"Example:\n  powercc-sim job --pattern all-to-all --rate 100G --pacer segments --cc adaptive,dcqcn\n",
+		.options = job_options,
+	},
 	[SCENARIO_INCAST] = {
 		.name = "incast",
 		.help = "[OPTION...] [NAME=VALUE...]\n\n"
@@ -113,6 +167,7 @@ static const struct usage usages[] = {
 			"  --rounds N       with --size, send that so many times on the same QPs (1)\n"
 			"  --gap TIME       from the end of a round to the next (0)\n"
 			"  --stagger TIME   they join at random within this time\n"
+			SENDER_HELP
 			FAT_TREE_HELP
 			"Example:\n  powercc-sim incast --senders 64 --cc adaptive,hpcc\n",
 		.options = incast_options,
@@ -128,6 +183,7 @@ static const struct usage usages[] = {
 			"  --load L         of the racks' uplinks: 0.6 (the default), or 60%\n"
 			"  --duration TIME  in which flows start (10ms)\n"
 			"  --runs N         pool the flows of so many seeds, from --seed on (1)\n"
+			MESSAGE_HELP
 			FAT_TREE_HELP
 			"Example:\n  powercc-sim workload --cdf tools/sim/websearch.cdf --load 0.8\n",
 		.options = workload_options,
@@ -159,6 +215,8 @@ static const struct usage usages[] = {
 			"  --gap TIME       a QP waits for all of them, and is then idle for this long\n"
 			"  --stagger TIME   the QPs start at random within this time\n"
 			"  --tcp-from TIME  a loss-based flow competes, until --tcp-until TIME or the end\n"
+			"  --tcp-back       it goes the other way, through a queue that only ACKs cross\n"
+			SENDER_HELP
 			"  --timeout TIME   of a QP (67ms; 32 RTTs, from 1ms to that, if packets get lost)\n"
 			"  --settle TIME    until the measurement (0)\n"
 			"  --duration TIME  of the measurement (1,000 RTTs)\n\n"

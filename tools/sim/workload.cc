@@ -63,13 +63,6 @@ Picos add_flows(Network &network, const options &options)
 	return TIME_LIMIT_FACTOR * (duration + longest);
 }
 
-/* By the nearest rank. */
-json_t *percentile(const std::vector<double> &sorted, size_t percent)
-{
-	return sorted.empty() ? json_null() :
-				json_real(sorted[(sorted.size() * percent + 99) / 100 - 1]);
-}
-
 json_t *summarise(size_t index, std::vector<double> &slowdowns, FILE *points)
 {
 	std::sort(slowdowns.begin(), slowdowns.end());
