@@ -18,7 +18,7 @@ NFS_DEBS := build/guest-debs/nfs-kernel-server/.fetched
 ## bench-fabric *: the plugin, on ibsim
 ## bench-fabric-sim *: the plugin's plan under traffic, in the simulator; takes BENCH_FABRIC_SIM
 ## bench-sim *: the law and its baselines, in the simulator; takes BENCH_SIM
-## bench-sweep *: the law beside no control, on random simulated links; takes BENCH_SWEEP
+## bench-sweep *: the law beside DCQCN or no control, on random simulated links; takes BENCH_SWEEP
 demo bench:
 	@$(if $(filter demo,$@),$(MAKE) demo-nic)
 	@$(if $(filter bench,$@),$(MAKE) bench-targets)
@@ -57,13 +57,12 @@ bench-verbs-cost:
 		build/verbs/plain/cost build/verbs/plain/stream
 	@/usr/bin/python3 -B tools/bench/verbs_cost.py $(BENCH_VERBS_COST)
 
-## bench-verbs *: that, and powercc run in the simulator and in the VM; takes BENCH_VERBS
-bench-verbs: sim
+## bench-verbs *: that, and powercc run in the VM; takes BENCH_VERBS
+bench-verbs:
 	@$(MAKE) bench-verbs-cost
 	@tools/dev/need $(BENCH_PACKAGES) $(MPI_PACKAGES)
 	@$(MAKE) -s -j$(JOBS) vm build/powercc build/libpowercc-verbs.so $(LOAD_PROGRAMS) \
 		build/collectives
-	@/usr/bin/python3 -B tools/bench/verbs_sim.py
 	@/usr/bin/python3 -B tools/bench/verbs.py --kernels $(KERNELS) $(BENCH_VERBS)
 
 demo-fabric bench-fabric: ibsim
@@ -76,6 +75,18 @@ bench-fabric-sim: sim
 bench-sim: sim
 	@tools/dev/need python3
 	@/usr/bin/python3 -B tools/bench/sim.py $(BENCH_SIM)
+
+.PHONY: sim-table search
+
+## sim-table *: rewrites the simulated figures that make check expects; takes SIM_TABLE
+sim-table: sim
+	@tools/dev/need python3
+	@/usr/bin/python3 -B tools/bench/sim_record.py $(SIM_TABLE)
+
+## search *: looks for better constants for the law, in the simulator; SEARCH=--help lists the choices
+search: sim
+	@tools/dev/need python3
+	@/usr/bin/python3 -B tools/bench/search.py $(SEARCH)
 
 bench-sweep: sim
 	@tools/dev/need python3

@@ -111,7 +111,8 @@ class AllToAll : public Job
 
 /*
  * Every other host sends a bulk message to the first. Until all have completed, they also take turns
- * to send one small request, on a second QP of the same process.
+ * to send small requests, on a second QP of the same process. These come at a steady pace: if each
+ * waited for the last, few would be sent while the queue is long.
  */
 class Storage : public Job
 {
@@ -133,16 +134,18 @@ class Storage : public Job
 	{
 		for (Qp *qp : bulk)
 			post(*qp);
+		bulk_left = bulk.size();
+		due = now();
 		request();
 	}
 
 	void completed(Qp &qp) override
 	{
-		if (&qp == small[turn]) {
-			latencies_ns.push_back(ratio(now() - requested, NS));
-			turn = (turn + 1) % small.size();
-			if (outstanding > 1)
-				request();
+		if (std::deque<Picos> &times = posted_at[&qp]; times.empty()) {
+			bulk_left--;
+		} else {
+			latencies_ns.push_back(ratio(now() - times.front(), NS));
+			times.pop_front();
 		}
 		Job::completed(qp);
 	}
@@ -150,13 +153,28 @@ class Storage : public Job
       private:
 	void request()
 	{
-		requested = now();
-		post(*small[turn]);
+		const options &options = network.options;
+
+		if (bulk_left && now() >= due) {
+			Qp *qp = small[requests++ % small.size()];
+
+			posted_at[qp].push_back(now());
+			post(*qp);
+			due += send_time(wire_bytes_of(options.small_bytes),
+					 SMALL_LOAD * link_bps(options));
+		}
+		if (bulk_left)
+			timer.fire_by(due);
 	}
 
+	/* The small requests' share of the first host's link. */
+	static constexpr double SMALL_LOAD = 0.02;
+
 	std::vector<Qp *> bulk, small;
-	size_t turn = 0;
-	Picos requested = 0;
+	std::map<const Qp *, std::deque<Picos>> posted_at; /* of the small requests in flight */
+	u64 bulk_left = 0, requests = 0;
+	Picos due = 0;
+	Timer<Storage, &Storage::request> timer{ this };
 };
 } // namespace
 

@@ -12,6 +12,11 @@ sim() {
 	"$top/build/powercc-sim" "$@"
 }
 
+# usage: bench SCRIPT [ARGUMENT...]
+bench() {
+	/usr/bin/python3 -B "$top/tools/bench/$1" "${@:2}"
+}
+
 # usage: run SCENARIO [OPTION...]
 run() {
 	sim "$@" --json | jq -s 'INDEX(.cc)' >results.json
