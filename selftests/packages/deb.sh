@@ -50,8 +50,6 @@ unpack() {
 }
 
 set_up() {
-	# The emulator translates a program anew wherever it is loaded; this halves the compiler's time.
-	sysctl -q kernel.randomize_va_space=0
 	mount_headers
 	hide_modules
 	hide_checkout

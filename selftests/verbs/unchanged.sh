@@ -120,9 +120,6 @@ test_real_time_program_may_spin_on_memory() {
 
 test_threads_share_qps_and_cqs() {
 	same_case threads
-	# ThreadSanitizer cannot map its shadow memory under every random layout.
-	sysctl -q kernel.randomize_va_space=0
-	afterwards sysctl -q kernel.randomize_va_space=2
 	same_as_expected tsan cases threads
 	"$top/build/verbs/plain/cases" completion_events >expected
 	same_as_expected tsan cases completion_events

@@ -2,7 +2,7 @@
 # The VM's kernels, and the module for each of them.
 
 VM_PACKAGES := $(BUILD_PACKAGES) busybox-static cpio ibverbs-providers iproute2 kmod libelf1 \
-	perftest procps qemu-system-x86 xz-utils
+	perftest procps qemu-system-x86 xz-utils zstd
 
 .PHONY: vm
 .SECONDARY: $(foreach series,$(KERNELS),build/kernels/$(series)/release build/kmod/$(series)/powercc.ko)
@@ -10,10 +10,14 @@ VM_PACKAGES := $(BUILD_PACKAGES) busybox-static cpio ibverbs-providers iproute2 
 ## vm *: the kernels in KERNELS and the module for each, for tools/vm/run
 vm:
 	@tools/dev/need $(VM_PACKAGES)
-	@$(MAKE) -s $(KERNELS:%=build/kernels/%/initramfs) $(KERNELS:%=build/kmod/%/powercc.ko)
+	@$(MAKE) -s $(KERNELS:%=build/kernels/%/initramfs) $(KERNELS:%=build/kmod/%/powercc.ko) \
+		$(patsubst %,build/kernels/%/vmlinux,$(filter-out debug,$(KERNELS)))
 
 build/kernels/%/release:
 	$(call fetch,tools/vm/fetch-kernel $* $(@D))
+
+build/kernels/%/vmlinux: build/kernels/%/release
+	tools/vm/unpack-kernel $(@D)/vmlinuz >$@
 
 build/kernels/%/initramfs: build/kernels/%/release tools/vm/make-initramfs tools/vm/initramfs-init
 	tools/vm/make-initramfs $(@D)
