@@ -162,7 +162,7 @@ has_three_devices() {
 
 odd_device_del() {
 	net host del 3
-	wait_until 5 has_three_devices
+	wait_until 60 has_three_devices
 	# The RDMA core prints the name as it is, on two lines.
 	forgive 'ib_query_port failed|infiniband a"b'
 }
@@ -205,7 +205,7 @@ test_odd_names_stay_text() {
 	odd_device_add "$odd"
 	cp "$top/build/xfer" "$program"
 	"$program" -s 1000 -u stop 65536 &
-	wait_until 10 counts flows_paired 1
+	wait_until 60 counts flows_paired 1
 
 	expect "the name" "$(powercc show --json | jq -r '.devices[0].name')" "$odd"
 	expect "the command" "$(flows '.[0].command')" 'x"\\x0a\x1b\xff'
@@ -221,13 +221,13 @@ test_odd_names_stay_text() {
 	expect "the control characters" "$(LC_ALL=C tr -d '[:print:]\n' <text)" ""
 
 	powercc perf server --once >/dev/null 2>server.err &
-	wait_until 20 grep -qs listening server.err
+	wait_until 60 grep -qs listening server.err
 	rdma dev set rxe2 name $'\e\xff'
 	powercc perf client --bind 10.0.2.2 10.0.0.2 --qps 0 --duration 20ms --json >report
 	rdma dev set $'\e\xff' name rxe2
 	expect "perf's device" "$(jq -r .device report)" '\x1b\xff'
 
-	wait_until 10 metrics_show_the_rate_as_the_limit
+	wait_until 60 metrics_show_the_rate_as_the_limit
 	"$top/build/prometheus/promtool" check metrics </run/out/odd.prom
 	# shellcheck disable=SC2016
 	grep -Fx $'powercc_acks_total{device="a\\"b\\\\c ${HOME}#{}\\n\e[2J\xc3\xa9"} 0' /run/out/odd.prom
@@ -242,14 +242,14 @@ test_monitor_tells_of_each_change() {
 	load
 	powercc monitor --json >events &
 	monitor=$!
-	wait_until 10 grep -q poll /proc/$monitor/wchan
+	wait_until 60 grep -q poll /proc/$monitor/wchan
 	echo evolved >$sysfs/rxe2/profile
 	echo evolved >$sysfs/rxe2/profile
 	bulk_start 1024
 	powercc set rxe1 --qp "$qpn" cap=1M
 	touch stop
 	wait "$bulk_pid"
-	wait_until 5 no_flows_left
+	wait_until 60 no_flows_left
 	odd_device_add other
 	odd_device_del
 	rmmod powercc

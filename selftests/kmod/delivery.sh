@@ -39,7 +39,7 @@ test_sizes_under_loss() {
 	expect_counter naks 1
 	expect_counter dropped_on_nak 1
 
-	wait_until 5 no_flows_left
+	wait_until 60 no_flows_left
 	expect "the packets sent or dropped" $(($(counter packets_paced) + $(counter packets_unpaced) +
 		$(counter dropped_on_nak) + $(counter dropped_on_rewind) +
 		$(counter dropped_on_silence) + $(counter dropped_on_qp_end))) $(($(rxe_sent) - before))
@@ -135,10 +135,11 @@ blackhole() {
 # Each connection begins at the same PSN, and is no retransmission.
 test_qp_with_no_retries_connects_again_until_its_peer_answers() {
 	load line_rate_bps=50M
+	steady_clock
 	blackhole add
 	afterwards ip -n router route flush type blackhole
-	timeout 5 xfer -a -r 0 -s 1000 16384 &
-	wait_until 5 counts flows_created 5
+	timeout 300 xfer -a -r 0 -s 1000 16384 &
+	wait_until 60 counts flows_created 5
 	blackhole del
 	wait $!
 	expect_counter rewinds 0 0
@@ -147,10 +148,11 @@ test_qp_with_no_retries_connects_again_until_its_peer_answers() {
 
 test_failed_qp_does_not_take_the_answers_of_its_successor() {
 	load line_rate_bps=50M
+	steady_clock
 	blackhole add
 	afterwards ip -n router route flush type blackhole
-	timeout 5 xfer -A -r 0 -s 1000 -o read 16384 &
-	wait_until 5 counts flows_created 3
+	timeout 300 xfer -A -r 0 -s 1000 -o read 16384 &
+	wait_until 60 counts flows_created 3
 	blackhole del
 	wait $!
 	expect_counter acks 16 16
@@ -172,12 +174,12 @@ test_qp_without_a_timeout_loses_nothing_to_the_module() {
 	net link 1gbit 2ms 1mb
 	load line_rate_bps=10M min_rate_bps=10M
 	xfer -t 0 -u stop 65536 &
-	wait_until 30 counts packets_paced 100
+	wait_until 60 counts packets_paced 100
 	# One loss for certain, and no second one, which would hang this QP with or without the
 	# module.
 	tc -n router qdisc add dev port1 ingress
 	tc -n router filter add dev port1 ingress matchall action gact pass random determ drop 400
-	wait_until 30 counts naks 1
+	wait_until 60 counts naks 1
 	tc -n router qdisc del dev port1 ingress
 	touch stop
 	wait $!
@@ -188,11 +190,11 @@ test_qp_without_a_timeout_loses_nothing_to_the_module() {
 test_transfer_outlives_an_outage() {
 	load line_rate_bps=50M
 	xfer -u stop 65536 &
-	wait_until 30 counts packets_paced 300
+	wait_until 60 counts packets_paced 300
 	net link 50mbit 2ms 64kb 100%
-	wait_until 5 counts dropped_on_silence 200
+	wait_until 60 counts dropped_on_silence 200
 	net link 50mbit 2ms 64kb
-	wait_until 5 counts packets_paced 1000
+	wait_until 60 counts packets_paced 1000
 	touch stop
 	wait $!
 }

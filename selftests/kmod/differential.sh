@@ -168,7 +168,10 @@ run_seed() {
 		[[ -s module.$number ]] || continue
 		echo "xfer ${qps[number]}: $(<"module.$number")" | xargs
 		expect_no_match -E 'differs|bytes, not|immediate data|fetched|out of order' "module.$number"
-		[[ -e none.$number ]] || run_without_module
+		# The faults strike other packets each time, so rxe's own failure may need a few runs.
+		for _ in 1 2 3; do
+			[[ -s none.$number ]] || run_without_module
+		done
 		[[ -s none.$number ]] || fail "seed $1: that QP lives without the module"
 		excused=$((excused + 1))
 	done
@@ -179,6 +182,7 @@ test_random_transfers_fare_no_worse_than_without_the_module() {
 
 	# Packets that wait for ARP reach a qdisc together, and nobody learns of their loss.
 	xfer -s 1000 1
+	steady_clock
 	for ((seed = first_seed; seed <= last_seed; seed++)); do
 		run_seed $seed
 	done

@@ -8,6 +8,7 @@ source "$top/tools/vm/guest-storage.sh"
 
 # The status is 1 because rxe0 is disabled. Leaves rxe1's findings in the file "findings".
 examine() {
+	steady_clock
 	expect_failure 1 "" powercc doctor --json --interval 500ms
 	jq '.devices[] | select(.name == "rxe1").findings' stdout | tee findings
 }
@@ -26,6 +27,7 @@ expect_among_findings() {
 test_doctor_finds_nothing_in_healthy_traffic() {
 	net link 10mbit 2ms 64kb
 	load
+	steady_clock
 	expect_findings
 	bulk_start -o write 65536
 	bulk_start -o read -k 1 4096
@@ -66,14 +68,14 @@ test_doctor_finds_large_reads_that_stay_whole() {
 test_doctor_finds_traffic_that_is_not_paced() {
 	net link 10mbit 2ms 32kb
 	xfer -s 1000 -t 12 -u stop 65536 >/dev/null &
-	wait_until 10 grep -qv '^0$' /sys/class/infiniband/rxe1/ports/1/hw_counters/sent_pkts
+	wait_until 60 grep -qv '^0$' /sys/class/infiniband/rxe1/ports/1/hw_counters/sent_pkts
 	expect_findings untracked_traffic
 	load enable=0
 	expect_findings untracked_traffic
 	expect "the idle device's findings" "$(jq -c '.devices[2].findings' stdout)" "[]"
 
 	powercc set rxe1 enable=1 observe_only=1
-	wait_until 10 counts flows_paired 1
+	wait_until 60 counts flows_paired 1
 	qpn=$(flows '.[0].qpn')
 	expect_findings observed_traffic retransmission
 	expect_among_findings retransmission "[$qpn]"
@@ -147,7 +149,7 @@ test_storage_qps_show_their_service() {
 	storage_connect nfs 1 0
 	powercc monitor --json rxe1 >events &
 	monitor=$!
-	wait_until 10 grep -q poll /proc/$monitor/wchan
+	wait_until 60 grep -q poll /proc/$monitor/wchan
 	storage_connect nvme 1 0
 	dd if=/dev/zero of="$disk" bs=128K count=4 oflag=direct
 	bulk_start 1
@@ -169,7 +171,7 @@ test_storage_qps_show_their_service() {
 	for protocol in nvme nfs; do
 		"${protocol}_disconnect"
 	done
-	wait_until 20 no_flows_left
+	wait_until 60 no_flows_left
 	kill $monitor
 	wait $monitor
 	expect "the services of the removed flows" \
@@ -181,10 +183,10 @@ test_storage_qps_show_their_service() {
 test_program_on_rdma_cm_shows_its_service() {
 	insmod "$POWERCC_KO" line_rate_bps=2M
 	rping -s -P -a 10.0.0.2 -p 60999 &
-	wait_until 10 bash -c 'rdma resource show cm_id | grep -q LISTEN'
+	wait_until 60 bash -c 'rdma resource show cm_id | grep -q LISTEN'
 	rping -c -I 10.0.1.2 -a 10.0.0.2 -p 60999 &
-	wait_until 10 counts flows_paired 1
-	device=rxe0 wait_until 10 counts flows_paired 1
+	wait_until 60 counts flows_paired 1
+	device=rxe0 wait_until 60 counts flows_paired 1
 	expect "the client's QP" "$(services rxe1)" '[[60999,null]]'
 	expect "the server's QP" "$(services rxe0)" '[[60999,null]]'
 

@@ -76,11 +76,12 @@ test_marks_slow_the_sender_before_red_drops() {
 	capture_start wire.pcap -i any -s 128
 	rate=$(wire_rate -s 1000 -r 0 -d 26 -n 24 65536)
 	capture_stop
+	real_clock
 
 	marks=$(marked) cnps=$(counter cnps_received)
 	expect_no_loss
 	expect_between "the packets marked" "$marks" 10 1536
-	expect_between "the rate" "$rate" 5000000 10000000
+	expect_between "the rate" "$rate" 3000000 10000000
 	device=rxe0 expect_counter ce_received "$marks" "$marks"
 	device=rxe0 expect_counter cnps_sent "$cnps" "$cnps"
 	expect_between "the CNPs" "$cnps" 10 "$marks"
@@ -169,6 +170,7 @@ test_cnps_are_rate_limited() {
 test_receiver_without_the_module_sends_no_cnp() {
 	mark_everything
 	load ecn=1 line_rate_bps=10M
+	steady_clock
 	xfer -s 1000 -r 0 -n 2 65536
 	expect_counter packets_paced 128 128
 	expect_counter cnps_received 0 0

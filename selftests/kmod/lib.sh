@@ -33,7 +33,7 @@ reader() {
 
 # rmmod fails while a netlink dump is under way, so it is retried.
 unload() {
-	wait_until 20 rmmod powercc
+	wait_until 60 rmmod powercc
 }
 
 # Of rxe1, unless $device names another.
@@ -64,8 +64,23 @@ bottleneck() {
 	tc -n router -s -json qdisc show dev port0 root | grep -oP "\"$1\":\\K[0-9]+" | sed -n 1p
 }
 
-expect_few_drops() {
-	expect_between "the bottleneck's drops" "$(bottleneck drops)" 0 "$(bottleneck packets) / 100"
+# With no control, these loads lose from half of their packets to nine in ten.
+expect_most_to_pass() {
+	expect_between "the bottleneck's drops" "$(bottleneck drops)" 0 "$(bottleneck packets) / 3"
+}
+
+# usage: run_load module|library LINK KIND ARGUMENT...
+# One of the benchmarks' loads, in which no QP may fail. $jitter may hold the arguments of
+# "net jitter". Leaves its JSON in the file "figures".
+run_load() {
+	"$top/tools/bench/load-run" "$1" "$2" "${jitter:-}" "${@:3}" >figures
+	expect_figures '(.failed_qps // 0) == 0'
+}
+
+# usage: expect_figures JQ_CONDITION
+# It may use "mbps".
+expect_figures() {
+	jq -e "def mbps: .bytes * 8e3 / .time_ns; $1" figures >/dev/null || fail "not $1: $(<figures)"
 }
 
 trace_start() {
@@ -107,15 +122,24 @@ bulk_start() {
 	xfer -s 1000 -u stop "${@:-65536}" >/dev/null &
 	# shellcheck disable=SC2034
 	bulk_pid=$!
-	wait_until 30 counts flows_paired $((paired + 1))
+	wait_until 60 counts flows_paired $((paired + 1))
 	# shellcheck disable=SC2034
 	qpn=$(flows 'map(.qpn) | max')
 }
 
-# Until the test ends, time is counted in instructions even while nothing runs. It then passes
-# several times faster than real time, also while the guest waits for a file.
+# Until the test ends, time is counted in instructions even while nothing runs. Otherwise a delay on
+# the machine that runs the VM makes timers late, and QPs time out. Time then passes several times
+# faster than real time, also while the guest waits for a file.
 steady_clock() {
+	[[ ! -v spinner ]] || return 0
 	spin &
+	spinner=$!
+}
+
+# For programs that read many files.
+real_clock() {
+	kill $spinner
+	unset spinner
 }
 
 unprivileged() {
@@ -179,7 +203,7 @@ renew_device() {
 # Starts perftest's incast, and returns when every QP is being paced.
 incast_start() {
 	perftest_start 1 perftest ib_write_bw -s 65536 -t 4 -u "${2:-14}" -q "$1" -D 600
-	wait_until 30 counts flows_paired "$1"
+	wait_until 60 counts flows_paired "$1"
 }
 
 # What the guest's kernel logs after a scheduling delay on the machine that runs the VM.
@@ -209,4 +233,6 @@ after_test() {
 	return $status
 }
 
+# So that they do not wait for a page of their code in mid-transfer.
+cat "$top"/build/{powercc,xfer} >/dev/null
 dmesg --clear

@@ -70,7 +70,7 @@ test_namespace_dies_with_its_device() {
 	net host contain 3
 	[[ -d $sysfs/rxe3 ]]
 	ip netns del container3
-	wait_until 10 test ! -e $sysfs/rxe3
+	wait_until 60 test ! -e $sysfs/rxe3
 	xfer -s 1000 -n 4 4096
 	expect_counter flows_paired 1 1
 }
@@ -83,11 +83,11 @@ test_netdev_moves_to_another_namespace_under_load() {
 	afterwards ip netns del elsewhere
 	load any_netns=1 line_rate_bps=1M
 	perftest_start 3 perftest ib_write_bw -s 65536 -q 4 -u 20 -D 600
-	wait_until 30 grep -qx 4 $sysfs/rxe3/counters/flows_paired
+	wait_until 60 grep -qx 4 $sysfs/rxe3/counters/flows_paired
 	ip link set host3 netns elsewhere
-	wait_until 3 test ! -e $sysfs/rxe3
+	wait_until 60 test ! -e $sysfs/rxe3
 	kill "$server_pid" "$client_pid" 2>/dev/null || true
-	wait_until 10 test ! -e /sys/class/infiniband/rxe3
+	wait_until 60 test ! -e /sys/class/infiniband/rxe3
 
 	ip netns exec elsewhere rdma link add rxe3 type rxe netdev host3
 	afterwards ip -n elsewhere link del host3

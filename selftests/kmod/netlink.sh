@@ -9,7 +9,7 @@ readonly client=(python3 "$top/selftests/kmod/netlink.py")
 test_sysfs_and_netlink_agree() {
 	load line_rate_bps=800G
 	xfer -n 1 65536
-	wait_until 5 no_flows_left
+	wait_until 60 no_flows_left
 	"${client[@]}" agreement
 }
 
@@ -64,11 +64,11 @@ test_monitor_names_only_the_processes_that_it_may_see() {
 	unprivileged powercc monitor --json --duration 20s >user &
 	unshare --pid --fork --kill-child powercc monitor --json --duration 60s >container &
 	for view in user container; do
-		wait_until 20 reports_a_change $view
+		wait_until 60 reports_a_change $view
 	done
 	bulk_start 1024
 	for view in user container; do
-		wait_until 20 grep -q flow_added $view
+		wait_until 60 grep -q flow_added $view
 	done
 	expect "a user's view" "$(jq -c '.flow // empty | [.pid, .command]' user)" "[$bulk_pid,\"xfer\"]"
 	expect "a container's view" "$(jq -c '.flow // empty | [.pid, .command]' container)" "[null,null]"
@@ -88,7 +88,7 @@ test_messages_are_as_the_spec_says() {
 	load line_rate_bps=2M
 	# With this, the flow has every attribute.
 	bulk_start -r 0 -t 20 -o mixed 17408
-	wait_until 10 has_whole_reads
+	wait_until 60 has_whole_reads
 	"${client[@]}" messages "$qpn"
 }
 
@@ -105,7 +105,7 @@ test_dump_of_4096_flows_is_whole_while_others_come_and_go() {
 	done
 	xfer -s 20 -q 4096 1 >stayers &
 	wait_until 60 counts flows_paired 4100
-	wait_until 10 grep -qx ready stayers
+	wait_until 60 grep -qx ready stayers
 	sed -i /ready/d stayers
 	stayers_pid=$!
 	expect "the QPs that stay" "$(sort -u stayers | wc -l)" 4096

@@ -12,7 +12,7 @@ start_server() {
 	remove_filters
 	powercc perf server "$@" >server.out 2>server.err &
 	server=$!
-	wait_until 20 grep -qs listening server.err
+	wait_until 60 grep -qs listening server.err
 }
 
 # Returns when the run has begun.
@@ -20,7 +20,7 @@ start_client() {
 	rm -f client.out
 	"${client[@]}" "$@" >client.out 2>client.err &
 	running=$!
-	wait_until 20 grep -qs '^ *0\.[0-9]' client.out
+	wait_until 60 grep -qs '^ *0\.[0-9]' client.out
 }
 
 # usage: expect_exit PID STATUS FILE MESSAGE
@@ -68,9 +68,11 @@ test_perf_schedule_crosses_the_bottleneck() {
 	# Whatever lacks the DSCP is lost, but for the connection manager's datagrams.
 	filter_requests match u8 0x64 0xff at 28 action pass
 	tc -n router filter add dev port1 ingress protocol ip u32 match ip dsfield 0 0xfc action drop
+	steady_clock
 	"${client[@]}" --qps 1 --qps 2@200ms-400ms --duration 800ms --interval 200ms --size 4099 \
 		--depth 2 --small-size 0 --dscp 26 --json >report
 	wait $server
+	real_clock
 
 	python3 -S - <<-EOF
 		import json
@@ -138,6 +140,7 @@ test_perf_retries_are_finite() {
 	local retries
 
 	start_server --nap 5ms
+	steady_clock
 	for retries in 1 3; do
 		# Only the bulk QP's one packet is lost, so the peer is not dead.
 		filter_requests match u16 $((40 + 1000 + 4)) 0xffff at 2 action drop
@@ -146,7 +149,7 @@ test_perf_retries_are_finite() {
 		expect "the tries" "$(tc -n router -s filter show dev port1 ingress |
 			grep -oP 'dropped \K[0-9]+')" $((1 + retries))
 	done
-	wait_until 5 grep -q "the client reports: QP 0: retries exceeded" server.err
+	wait_until 60 grep -q "the client reports: QP 0: retries exceeded" server.err
 }
 
 test_perf_reports_a_dead_server() {
@@ -155,11 +158,11 @@ test_perf_reports_a_dead_server() {
 	start_server --nap 5ms
 	start_client "${quiet[@]}" --peer-timeout 500ms
 	# Pings alone keep the run alive.
-	wait_until 20 grep -q '^ *0\.[7-9]' client.out
+	wait_until 60 grep -q '^ *0\.[7-9]' client.out
 	# Its device goes on acknowledging.
 	kill -STOP $server
 	stopped_ms=$(reported_ms)
-	wait_until 5 test -s client.err || true
+	wait_until 60 test -s client.err || true
 	kill -CONT $server
 	expect_exit $running 1 client.err "the server is dead: nothing from it for 500ms"
 	expect_between "the end of the run" "$(reported_ms)" 700 $((stopped_ms + 800))
@@ -171,13 +174,13 @@ test_perf_server_outlives_its_clients() {
 	start_client "${quiet[@]}" --peer-timeout 500ms
 	expect_failure 1 "refused: the server is busy" "${client[@]}"
 	kill -STOP $running
-	wait_until 5 grep -q "the client is dead: nothing from it for 500ms" server.err || true
+	wait_until 60 grep -q "the client is dead: nothing from it for 500ms" server.err || true
 	kill -KILL $running
 	grep "the client is dead" server.err
 
 	start_client "${quiet[@]}"
 	kill -KILL $running
-	wait_until 3 grep -q "the client has closed the connection" server.err
+	wait_until 60 grep -q "the client has closed the connection" server.err
 
 	expect_failure 1 "refused: the run needs 2M of memory" "${client[@]}" --qps 4 --small-size 0
 	expect_failure 1 "refused: the run is too long" "${client[@]}" --duration 101s
@@ -190,7 +193,7 @@ test_perf_interrupted() {
 	start_client "${quiet[@]}" --qps 1 --size 100 --depth 1
 	kill -INT $running
 	expect_exit $running 0 client.out "; [1-9][0-9]* messages verified"
-	wait_until 5 grep -q "; interrupted" server.out
+	wait_until 60 grep -q "; interrupted" server.out
 
 	start_client "${quiet[@]}"
 	kill -INT $server

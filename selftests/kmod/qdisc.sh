@@ -48,6 +48,7 @@ test_qdisc_does_not_stall_a_qp_without_a_timeout() {
 test_qdisc_does_not_use_up_a_qps_retries() {
 	small_qdisc
 	load line_rate_bps=100M min_rate_bps=100M
+	steady_clock
 	xfer -s 1000 -r 1 -n 16 32768
 	expect_counter transmit_errors 10
 	expect_counter rewinds 0 1
@@ -72,6 +73,7 @@ test_refusals_are_not_the_peers_silence() {
 
 	small_qdisc
 	load
+	steady_clock
 	for transfer in write:0 read:1; do
 		tc qdisc replace dev host1 root pfifo limit 0
 		xfer -s 1000 -o ${transfer%:*} -r ${transfer#*:} -n 2 40000 &
@@ -91,7 +93,7 @@ test_qdisc_loses_nothing_when_the_module_lets_go() {
 	small_qdisc
 	load line_rate_bps=100k
 	xfer -s 1000 -t 0 -n $messages 65536 &
-	wait_until 20 counts packets_paced 1
+	wait_until 60 counts packets_paced 1
 	rmmod powercc
 	wait $!
 	expect_between "the refusals" "$(refusals)" 10 "1 << 62"

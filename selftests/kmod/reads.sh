@@ -135,7 +135,7 @@ test_request_of_no_bytes_waits_for_the_pieces() {
 }
 
 cuts_more() {
-	wait_until 30 counts reads_cut $(($(counter reads_cut) + 2))
+	wait_until 60 counts reads_cut $(($(counter reads_cut) + 2))
 }
 
 # At this rate of loss nearly every READ is asked for again, whether it was cut or left whole.
@@ -148,11 +148,11 @@ test_loading_disabling_and_unloading_under_loss() {
 		load_on_reader
 		cuts_more
 		echo 1 >$sysfs/rxe0/observe_only
-		wait_until 30 counts packets_unpaced 20
+		wait_until 60 counts packets_unpaced 20
 		echo 0 >$sysfs/rxe0/observe_only
 		cuts_more
 		echo 0 >$sysfs/rxe0/enable
-		wait_until 30 no_flows_left
+		wait_until 60 no_flows_left
 		echo 1 >$sysfs/rxe0/enable
 		cuts_more
 		rmmod powercc
@@ -166,11 +166,11 @@ test_disabling_does_not_wait_for_reads_that_an_outage_holds_up() {
 	reader -u stop 262144 &
 	cuts_more
 	net link 50mbit 2ms 64kb 100%
-	wait_until 5 counts rewinds 2
-	timeout 5 sh -c "echo 0 >$sysfs/rxe0/enable"
+	wait_until 60 counts rewinds 2
+	timeout 60 sh -c "echo 0 >$sysfs/rxe0/enable"
 	expect_counter flows_removed 0 0
 	net link 50mbit 2ms 1mb
-	wait_until 30 no_flows_left
+	wait_until 60 no_flows_left
 	touch stop
 	wait $!
 }
@@ -181,7 +181,7 @@ test_qp_may_be_exempted_while_an_outage_holds_its_pieces_up() {
 	cuts_more
 	net link 50mbit 2ms 64kb 100%
 	echo 1 >$sysfs/rxe0/observe_only
-	wait_until 5 counts rewinds 5
+	wait_until 60 counts rewinds 5
 	net link 50mbit 2ms 4mb
 	touch stop
 	wait $!
@@ -195,7 +195,7 @@ unload_in_an_outage() {
 	reader_pid=$!
 	cuts_more
 	net link 50mbit 2ms 64kb 100%
-	wait_until 5 counts rewinds 2
+	wait_until 60 counts rewinds 2
 	rmmod powercc &
 	rmmod_pid=$!
 }
@@ -222,7 +222,7 @@ test_unloading_ends_with_the_qp_that_it_waits_for() {
 	sleep 0.5
 	[[ -d $sysfs ]]
 	kill "$reader_pid"
-	wait_until 2 test ! -d $sysfs
+	wait_until 60 test ! -d $sysfs
 	wait "$rmmod_pid"
 }
 

@@ -119,7 +119,7 @@ test_released_driver_gets_its_rates() {
 	owner=$!
 	wait $owner
 	# evolved starts at a tenth of the speed that powercc_set_link() gave.
-	wait_until 5 driver_has 2500000000
+	wait_until 60 driver_has 2500000000
 	expect "the QP" "$(device=released0 flows '.[] | [.qpn, .remote_qpn, .local_address,
 		.remote_address, .dscp, .pid, .command]')" "[17,1017,\"192.0.2.1\",\"192.0.2.2\",26,$owner,\"released\"]"
 
@@ -131,10 +131,10 @@ test_released_driver_gets_its_rates() {
 	expect "the counters" "$(cat $sysfs/released0/counters/{acks,cnps_received,naks} | xargs)" "2 1 1"
 	rate_bps=$(device=released0 flows '.[].rate_bps')
 	expect_between "the rate after a loss" "$rate_bps" 100000000 2499999999
-	wait_until 5 driver_has "$rate_bps"
+	wait_until 60 driver_has "$rate_bps"
 
 	powercc set released0 observe_only=1
-	wait_until 5 driver_has 0
+	wait_until 60 driver_has 0
 	rmmod released_nic
 	expect "the devices" "$(cd $sysfs; echo *)" "rxe0 rxe1 rxe2"
 }
@@ -146,7 +146,7 @@ test_released_tracepoint_and_recording() {
 	trace_start
 	bulk_start 4096
 	powercc record rxe1 --qp "$qpn" --count 5 --duration 10s >recording.csv
-	wait_until 10 grep -q powercc_rate: $tracing/trace
+	wait_until 60 grep -q powercc_rate: $tracing/trace
 	echo 0 >$event/enable
 
 	# Offsets may move, because readers take them from this file.
@@ -164,11 +164,11 @@ test_released_json_and_metrics() {
 	load line_rate_bps=2M
 	powercc monitor --json >monitor.json &
 	monitor=$!
-	wait_until 10 grep -q poll /proc/$monitor/wchan
+	wait_until 60 grep -q poll /proc/$monitor/wchan
 	powercc apply --device rxe1 "$samples/powercc.conf"
 	powercc set rxe1 enable=1 line_rate=2M min_rate=100k base_rtt=1s
 	bulk_start 4096
-	wait_until 10 counts acks 5
+	wait_until 60 counts acks 5
 	powercc set rxe1 --qp "$qpn" profile=evolved cap=1M exempt=0
 	powercc set rxe2 observe_only=1
 	powercc rule del rxe1 dscp=46
@@ -183,10 +183,10 @@ test_released_json_and_metrics() {
 
 	touch stop
 	wait "$bulk_pid"
-	wait_until 5 no_flows_left
+	wait_until 60 no_flows_left
 	net host add 3
 	afterwards net host del 3
-	wait_until 10 test -d $sysfs/rxe3
+	wait_until 60 test -d $sysfs/rxe3
 	unload
 	wait $monitor
 
@@ -204,7 +204,7 @@ test_released_json_and_metrics() {
 test_released_perf_json() {
 	powercc perf server --json --once --bind 10.0.0.2 --port 18601 --max-memory 64M \
 		--max-duration 60s --nap 50us >server.json 2>server.err &
-	wait_until 20 grep -qs listening server.err
+	wait_until 60 grep -qs listening server.err
 	powercc perf client --json --bind 10.0.1.2 --port 18601 --qps 2 --duration 200ms \
 		--interval 100ms --size 4K --depth 2 --small-size 32 --gap 10ms --nap 50us --retries 6 \
 		--qp-timeout 67ms --peer-timeout 10s --dscp 8 10.0.0.2 >client.json

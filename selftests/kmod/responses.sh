@@ -16,7 +16,7 @@ responder_start() {
 	xfer 1
 	router_rule ip daddr 10.0.0.2 drop
 	ip netns exec router python3 -S "$top/selftests/kmod/responder.py" "$1" >changes &
-	wait_until 20 grep -qs ready changes
+	wait_until 60 grep -qs ready changes
 	load_on_reader
 	[[ ! ${WITHOUT_MODULE:-} ]] || echo 0 >$sysfs/rxe0/enable
 }
@@ -98,7 +98,7 @@ test_responders_qdisc_may_overflow() {
 	load_on_reader
 	reader -s 500 -D 1 -r 6 -R 0 -u stop 262144 &
 	reader_pid=$!
-	wait_until 20 counts reads_cut 2
+	wait_until 60 counts reads_cut 2
 	flood_responders_qdisc
 	touch stop
 	wait $reader_pid

@@ -100,7 +100,7 @@ test_devices_come_are_renamed_and_go() {
 	rdma dev set rxe3 name 'odd%sname'
 	expect "the devices" "$(cd $sysfs; echo *)" "odd%sname rxe0 rxe1 rxe2"
 	net host del 3
-	wait_until 5 test ! -e "$sysfs/odd%sname"
+	wait_until 60 test ! -e "$sysfs/odd%sname"
 	forgive 'ib_query_port failed'
 }
 

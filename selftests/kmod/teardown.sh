@@ -19,9 +19,9 @@ expect_exit_within() {
 test_peer_killed() {
 	load line_rate_bps=50M
 	incast_start 64
-	wait_until 30 counts packets_paced 2000
+	wait_until 60 counts packets_paced 2000
 	expect_exit_within 2000 "$server_pid" "$client_pid"
-	wait_until 3 no_flows_left
+	wait_until 60 no_flows_left
 	expect_counter flows_removed 64 64
 }
 
@@ -65,9 +65,9 @@ test_qp_is_destroyed_at_once_while_packets_are_held() {
 	incast_start 1 20
 	kill -STOP "$server_pid"
 	trap 'kill -KILL $server_pid $client_pid 2>/dev/null || true' EXIT
-	wait_until 30 holds_packets 56
-	expect_exit_within 400 "$client_pid"
-	wait_until 3 no_flows_left
+	wait_until 60 holds_packets 56
+	expect_exit_within 2000 "$client_pid"
+	wait_until 60 no_flows_left
 }
 
 test_device_deleted_under_load() {
@@ -75,12 +75,12 @@ test_device_deleted_under_load() {
 	net link 50mbit 2ms 64kb
 	load line_rate_bps=1M
 	perftest_start 3 perftest ib_write_bw -s 65536 -q 4 -u 20 -D 600
-	wait_until 30 grep -qx 4 $sysfs/rxe3/counters/flows_paired
+	wait_until 60 grep -qx 4 $sysfs/rxe3/counters/flows_paired
 	# rxe itself keeps the netdev until the application has gone.
 	net host del 3 &
-	wait_until 3 test ! -e $sysfs/rxe3
+	wait_until 60 test ! -e $sysfs/rxe3
 	kill "$server_pid" "$client_pid" 2>/dev/null || true
-	wait_until 3 test ! -e /proc/$!
+	wait_until 60 test ! -e /proc/$!
 	wait $!
 	forgive 'Failed allocating skb|ib_query_port failed'
 }

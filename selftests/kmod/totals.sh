@@ -15,8 +15,10 @@ expect_as_captured() {
 
 	net link 50mbit 2ms 256kb 2%
 	capture_start wire -i host1 -s 100
+	steady_clock
 	moved=$(xfer -s 1000 -t 12 "$@")
 	capture_stop
+	real_clock
 	PYTHONPATH=$top/tools/bench python3 -S "$top/selftests/kmod/count_wire.py" wire >captured
 	expect "the capture's goodput" "$(jq .delivered_bytes captured)" "${moved% *}"
 	expect_between "the capture's retransmissions" "$(jq .retransmitted_bytes captured)" 100000 "1 << 40"
@@ -62,6 +64,7 @@ test_top_tells_goodput_from_retransmissions() {
 
 	net link 20mbit 2ms 32kb
 	load observe_only=1
+	steady_clock
 	bulk_start -o write -t 12 65536
 	powercc top --json --count 2 --interval 1s rxe1 >updates
 	expect "the device at first" "$(head -n 1 updates | jq '.devices[0].interval')" null
@@ -73,7 +76,6 @@ test_top_tells_goodput_from_retransmissions() {
 	done
 
 	powercc set rxe1 observe_only=0 line_rate=10M min_rate=10M
-	steady_clock
 	sleep 0.5
 	powercc top --count 2 --interval 500ms rxe1 | tee table
 	grep -E '^rxe1: goodput 9\.[2-7][0-9]?M, retx 0, QPs held 1\.0, rtt p50 [12](\.[0-9]+)?ms ' table
@@ -92,8 +94,9 @@ test_held_time_is_the_time_that_packets_wait() {
 test_device_percentiles_cover_the_interval() {
 	net link 50mbit 20ms 1mb
 	load line_rate_bps=4M min_rate_bps=4M
+	steady_clock
 	bulk_start
-	wait_until 20 counts acks 600
+	wait_until 60 counts acks 600
 	tc -n router qdisc change dev port1 root netem delay 5ms
 	sleep 0.1
 	powercc top --json --count 2 --interval 200ms rxe1 >updates
@@ -109,18 +112,18 @@ metric() {
 test_totals_outlive_their_qps() {
 	local monitors=() totals pid
 
-	load line_rate_bps=10M
+	load line_rate_bps=10M min_rate_bps=10M
 	powercc monitor --json rxe1 >events &
 	monitors+=($!)
 	powercc monitor rxe1 >lines &
 	monitors+=($!)
 	for pid in "${monitors[@]}"; do
-		wait_until 10 grep -q poll "/proc/$pid/wchan"
+		wait_until 60 grep -q poll "/proc/$pid/wchan"
 	done
 	xfer -o write -n 10 65536
 	xfer -o read -n 20 4096
 	xfer -n 3 100
-	wait_until 5 no_flows_left
+	wait_until 60 no_flows_left
 	kill "${monitors[@]}"
 	wait "${monitors[@]}"
 
@@ -151,7 +154,7 @@ test_totals_outlive_their_qps() {
 test_alerts_and_dashboard_name_only_metrics_that_exist() {
 	load line_rate_bps=2M
 	bulk_start -o write 8192
-	wait_until 10 counts acks 20
+	wait_until 60 counts acks 20
 	cp "$top/selftests/released/0.1.0/status.json" powercc-0x0002c90300001341.json
 	OSM_CACHE_DIR=. powercc metrics --flows >host.prom
 	"$top/build/prometheus/promtool" check metrics <host.prom

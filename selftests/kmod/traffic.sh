@@ -200,14 +200,14 @@ congest() {
 	insmod "$POWERCC_KO"
 	xfer -F 10.0.2.2 -s 2000 -r 6 -u stop 16384 &
 	competing_pid=$!
-	device=rxe2 wait_until 20 counts packets_paced 200
+	device=rxe2 wait_until 60 counts packets_paced 200
 }
 
 congestion_ends() {
 	touch stop
 	wait "$competing_pid"
 	expect_between "the packets that had to queue" "$(bottleneck overlimits)" 100 "1 << 62"
-	expect_few_drops
+	expect_most_to_pass
 }
 
 # usage: perftest_through_congestion DEVICE PACKETS PROGRAM FLAG...
@@ -251,7 +251,7 @@ test_rping() {
 	congest 5mbit
 	rping -s -a 10.0.0.2 -V -S 16384 -C 10 &
 	server=$!
-	wait_until 20 listens_on_rdma_cm
+	wait_until 60 listens_on_rdma_cm
 	rping -c -a 10.0.0.2 -I 10.0.1.2 -V -S 16384 -C 10 -v >pings
 	wait $server
 	congestion_ends

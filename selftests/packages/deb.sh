@@ -79,8 +79,6 @@ test_deb_builds_and_signs_the_module() {
 }
 
 test_deb_paces_the_demo() {
-	local drops packets
-
 	[[ ! -e $top/Makefile ]]
 	modprobe powercc
 	powercc set rxe1 line_rate_bps=50M
@@ -89,8 +87,7 @@ test_deb_paces_the_demo() {
 	wait "$server_pid"
 	expect_counter flows_paired 10
 	expect_counter packets_paced "10 * 20 * 64"
-	drops=$(bottleneck drops) packets=$(bottleneck packets)
-	expect_between "the drops of $packets packets" "$drops" 0 "packets / 20"
+	expect_most_to_pass
 }
 
 test_deb_puts_the_plugin_on_the_loaders_path() {

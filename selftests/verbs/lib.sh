@@ -24,12 +24,6 @@ summed() {
 		awk '{ sum += $1 } END { print sum }'
 }
 
-# usage: expect_figures JQ_CONDITION
-# Of the JSON in the file "figures".
-expect_figures() {
-	jq -e "$1" figures >/dev/null || fail "not $1: $(<figures)"
-}
-
 # usage: expect_paced FILE
 expect_paced() {
 	expect_between "the time for which requests were held" "$(summed "$1" held)" 1 "1 << 40"

@@ -9,7 +9,7 @@ read -ra run < <(launcher asan)
 
 # usage: perftest PROGRAM FLAG...
 perftest() {
-	perftest_start 1 log timeout 60 "${run[@]}" "${settings[@]}" -- "$@"
+	perftest_start 1 log timeout 300 "${run[@]}" "${settings[@]}" -- "$@"
 	wait "$client_pid" || fail "$* failed: $(<log)"
 	wait "$server_pid" || fail "its server failed: $(<log.server)"
 	expect_paced log
@@ -56,13 +56,13 @@ listens_by_cm() {
 
 # usage: serve COMMAND...
 serve() {
-	timeout 60 "${run[@]}" -- "$@" >server 2>&1 &
+	timeout 300 "${run[@]}" -- "$@" >server 2>&1 &
 	server_pid=$!
 }
 
 # usage: client COMMAND...
 client() {
-	timeout 60 "${run[@]}" -- "$@" >log 2>&1 || fail "$* failed: $(<log)"
+	timeout 300 "${run[@]}" -- "$@" >log 2>&1 || fail "$* failed: $(<log)"
 	wait "$server_pid" || fail "its server failed: $(<server)"
 }
 
@@ -71,14 +71,14 @@ test_perftest_by_rdma_cm() {
 	local flags=(ib_write_bw -R -F -s 65536 -t 4 -n 16)
 
 	serve "${flags[@]}" -d rxe0
-	wait_until 30 listens_by_cm
+	wait_until 60 listens_by_cm
 	client "${flags[@]}" -d rxe0 10.0.0.2
 	expect_paced log
 }
 
 rping_through() {
 	serve rping -s -a 10.0.0.2 -V -S 60000 -C 5
-	wait_until 30 listens_by_cm
+	wait_until 60 listens_by_cm
 	client rping -c -I 10.0.1.2 -a 10.0.0.2 -V -S 60000 -C 5
 }
 
@@ -111,7 +111,7 @@ test_ucx_rc_verbs() {
 
 	export UCX_IB_GID_INDEX=1 UCX_MEM_EVENTS=n
 	serve "${flags[@]}" -d rxe0:1
-	wait_until 30 listens 13337
+	wait_until 60 listens 13337
 	client "${flags[@]}" -d rxe1:1 127.0.0.1
 	expect_paced log
 	expect_between "the requests that were cut" "$(summed log cut)" 16 20
@@ -121,7 +121,7 @@ test_fio_rdma_engine() {
 	local flags=(fio --name=job --thread --ioengine=rdma --port=8998 --bs=64k --size=1m --iodepth=4)
 
 	serve "${flags[@]}" --rw=read
-	wait_until 30 listens_by_cm
+	wait_until 60 listens_by_cm
 	client "${flags[@]}" --rw=write --verb=write --hostname=10.0.0.2 --bindname=10.0.1.2
 	expect_paced log
 	expect "the WRITEs" "$(summed log writes)" 16

@@ -5,11 +5,18 @@
 # shellcheck source=selftests/verbs/lib.sh
 source "$(dirname "$0")/lib.sh"
 
+# Many of the tests draw their sizes and flags at random, and both runs have to draw the same.
+readonly seeded='import random, runpy, sys
+random.seed(1)
+sys.path.insert(0, "tests")
+runpy.run_path("tests/run_tests.py", run_name="__main__")'
+
 # usage: results OUTPUT [LAUNCHER...]
 results() {
 	local status=0
 
-	"${@:2}" /usr/bin/python3 tests/run_tests.py -v --dev rxe1 --gid 1 >"$1.log" 2>&1 || status=$?
+	PYTHONHASHSEED=1 "${@:2}" /usr/bin/python3 -c "$seeded" -v --dev rxe1 --gid 1 >"$1.log" 2>&1 ||
+		status=$?
 	((status < 2)) || fail "the suite ended with status $status: $(tail -n 40 "$1.log")"
 	grep -aoP '^test_\w+ \([\w.]+\)|(^|\.\.\. )\K(ok|FAIL|ERROR|skipped)\b|^Ran \d+' "$1.log" >"$1"
 }

@@ -111,8 +111,8 @@ test_progress_while_the_program_spins_or_forks() {
 # The library's thread inherits the policy, and the VM has one CPU.
 test_real_time_program_may_spin_on_memory() {
 	deep_link
-	timeout 60 chrt --fifo 1 "$top/build/verbs/plain/cases" spin_on_memory >expected
-	timeout 60 chrt --fifo 1 "$top/build/powercc" run --summary -- "$top/build/verbs/plain/cases" spin_on_memory \
+	timeout 300 chrt --fifo 1 "$top/build/verbs/plain/cases" spin_on_memory >expected
+	timeout 300 chrt --fifo 1 "$top/build/powercc" run --summary -- "$top/build/verbs/plain/cases" spin_on_memory \
 		>actual 2>summary
 	diff expected actual
 	expect_paced summary

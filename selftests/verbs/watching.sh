@@ -22,7 +22,7 @@ start_program() {
 	chmod 755 .
 	net link 1mbit 2ms 1mb
 	"$@" powercc run -- xfer -o write -t 18 -s 20000 -u stop 4096 >/dev/null &
-	wait_until 30 shows "^rxe1 qp "
+	wait_until 60 shows "^rxe1 qp "
 	pid=$(grep -oP 'owner xfer\[\K[0-9]+' text)
 	qpn=$(grep -oP '^rxe1 qp \K[0-9]+' text)
 }
@@ -70,7 +70,7 @@ test_stuck_qp_is_called_stalled() {
 	start_program
 	shows " stalls 0 "
 	router_rule drop
-	wait_until 30 shows "^    stalled for "
+	wait_until 60 shows "^    stalled for "
 	grep "^rxe1: xfer\[$pid\]: 1 stall: " text
 	powercc top --count 1 rxe1 >table
 	grep -E "^rxe1 +$qpn xfer.* - .* stalled [0-9.]+m?s " table
@@ -80,7 +80,7 @@ test_stuck_qp_is_called_stalled() {
 	powercc metrics | grep '^powercc_process_stalled_qps{device="rxe1",.*} 1$'
 
 	ip netns exec router nft flush ruleset
-	wait_until 30 shows "^    limited by "
+	wait_until 60 shows "^    limited by "
 	grep " stalls 1 " text
 	grep -E "^rxe1: port 1 so far: naks [0-9]+, retransmissions [1-9]" text
 	touch stop
@@ -95,7 +95,7 @@ test_pause_frames_are_counted_and_named() {
 	rdma link add rxe9 type rxe netdev paused0
 	afterwards rdma link delete rxe9
 	powercc run -- ib_write_bw -d rxe9 -x 1 >/dev/null &
-	wait_until 20 listens 18515
+	wait_until 60 listens 18515
 
 	unprivileged powercc metrics | grep -E '^powercc_port_(pause|pfc)' >frames
 	diff frames - <<-'EOF'
