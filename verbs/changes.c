@@ -25,7 +25,6 @@ static void follow_module(struct context *context)
 
 static bool change_qp(struct context *context, const struct process_request *request)
 {
-	const struct edits *edits = &request->edits;
 	struct qp *qp;
 
 	for (u32 key = 0; (qp = qp_next(context, &key)) && qp->qpn != request->qpn;)
@@ -34,12 +33,7 @@ static bool change_qp(struct context *context, const struct process_request *req
 		return false;
 
 	pacer_lock(qp->pacer);
-	for (int id = 0; id < POWERCC_QP_SETTING_COUNT; id++) {
-		if (edits_named(edits) >> id & 1) {
-			qp->choices.given[id] = edits->given[id];
-			qp->choices.values[id] = edits->given[id] ? edits->values[id] : 0;
-		}
-	}
+	edits_apply_to_qp(&request->edits, &qp->choices);
 	renew(qp);
 	pacer_unlock(qp->pacer);
 	return true;

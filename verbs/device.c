@@ -22,6 +22,8 @@ static int take_line(struct device *device, const char *keyword, char *rest,
 	struct powercc_match match = {};
 	struct edits edits = {};
 
+	if (!strcmp(keyword, "dscp"))
+		return parse_dscp(rest ?: "", &device->has_dscp, &device->dscp, problem);
 	if (!is_rule && !is_set && strcmp(keyword, "qp") != 0)
 		return complain(problem, "'%s' is no keyword", shown(keyword).text);
 	for (int i = 0; i < WORDS_MAX && rest; i++)
@@ -166,18 +168,19 @@ bool device_is_paced_by_module(const struct device *device)
 	       module_setting(device, "observe_only") == '0';
 }
 
-/* The user expects the other reasons. */
-static bool is_worth_a_line(enum process_reason reason)
+/* The user expects the other reasons, but not that a job's weight is lost. */
+static bool is_worth_a_line(const struct device *device, enum process_reason reason)
 {
-	return reason != PROCESS_REASON_not_rc && reason != PROCESS_REASON_disabled &&
-	       reason != PROCESS_REASON_module;
+	if (reason == PROCESS_REASON_module)
+		return device->qp_choices.given[POWERCC_QP_weight];
+	return reason != PROCESS_REASON_not_rc && reason != PROCESS_REASON_disabled;
 }
 
 void device_count_unpaced(struct device *device, enum process_reason reason)
 {
 	struct message line;
 
-	if (device->sums.unpaced_qps[reason]++ || !is_worth_a_line(reason))
+	if (device->sums.unpaced_qps[reason]++ || !is_worth_a_line(device, reason))
 		return;
 	complain(&line, "powercc: %s: QPs pass unpaced: %s", shown(device->sums.name).text,
 		 process_reasons[reason].description);

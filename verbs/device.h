@@ -13,7 +13,7 @@
 /* In place of a reason why a QP is not. */
 #define PACED PROCESS_REASON_COUNT
 
-/* It lasts as long as the process. All but @sums is constant. */
+/* It lasts as long as the process. All but @sums and @warned_of_dscp is constant. */
 struct device {
 	struct device *next;
 	struct process_device sums; /* its traffic is that of ended QPs; under registry_lock */
@@ -23,6 +23,9 @@ struct device {
 	struct powercc_rule rules[POWERCC_RULES_MAX];
 	unsigned int rule_count;
 	bool cuts_immediate;
+	bool has_dscp;
+	u8 dscp; /* in place of the program's */
+	bool warned_of_dscp; /* atomic */
 	enum process_reason verdict; /* for all its QPs */
 
 	const struct provider *provider;

@@ -4,6 +4,7 @@
 #include <util/clock.h>
 
 #include "batch.h"
+#include "dscp.h"
 #include "polling.h"
 #include "route.h"
 #include "segments.h"
@@ -325,6 +326,8 @@ static int modify_paced(struct qp *qp, struct ibv_qp_attr *attr, int mask)
 	batch_lock(batch);
 	err = qp_modify_provider(qp, attr, mask);
 	batch_unlock(batch);
+	if (!err && mask & IBV_QP_AV)
+		qp->path = attr->ah_attr;
 	if (!err && state == IBV_QPS_RTS)
 		connects = !route_query(qp, &route, &reads_max);
 
@@ -345,10 +348,13 @@ EXPORT int ibv_modify_qp(struct ibv_qp *verbs, struct ibv_qp_attr *attr, int mas
 	struct context *context = context_adopt(verbs->context);
 	struct cq *cqs[] = { cq_of(context, verbs->send_cq), cq_of(context, verbs->recv_cq) };
 	struct qp *qp = qp_of(context, verbs);
+	struct ibv_qp_attr marked;
 	int err;
 
 	if (!context || provider_is_creating)
 		return real_of(verbs->context).ibv_modify_qp(verbs, attr, mask);
+
+	attr = dscp_mark_qp(context, attr, mask, &marked);
 
 	/* This is where a QP first shows that has been made past the library. */
 	if (verbs->handle < TABLE_KEYS && !table_get(&context->qps, verbs->handle))

@@ -50,6 +50,8 @@ struct qp {
 	bool seen_in_error;
 
 	struct qp *next_failed;
+	struct ibv_ah_attr
+		path; /* only ibv_modify_qp() uses it, and irdma cannot be asked for it */
 	struct route route;
 	struct powercc_qp_choices choices;
 

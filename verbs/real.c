@@ -49,5 +49,6 @@ struct real real_find(const struct ibv_device *device)
 		LOOK_UP(ibv_destroy_cq, "1.1"),		 LOOK_UP(ibv_create_qp, "1.1"),
 		LOOK_UP(ibv_modify_qp, "1.1"),		 LOOK_UP(ibv_query_qp, "1.1"),
 		LOOK_UP(ibv_destroy_qp, "1.1"),		 LOOK_UP(ibv_qp_to_qp_ex, "1.6"),
+		LOOK_UP(ibv_create_ah, "1.1"),
 	};
 }

@@ -28,6 +28,7 @@ struct real {
 	__typeof__(ibv_query_qp) *ibv_query_qp;
 	__typeof__(ibv_destroy_qp) *ibv_destroy_qp;
 	__typeof__(ibv_qp_to_qp_ex) *ibv_qp_to_qp_ex;
+	__typeof__(ibv_create_ah) *ibv_create_ah;
 };
 
 /* Of the copy of libibverbs that @device belongs to. This is slow. */

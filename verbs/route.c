@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "dscp.h"
 #include "route.h"
-
-/* The DSCP is the upper part of the traffic class. */
-#define ECN_BITS 2
 
 /* With the field that rdma-core 49 has added for lanes of 200 Gbit/s. An older one zeroes it. */
 union port {
@@ -50,12 +48,12 @@ int route_query(const struct qp *qp, struct route *route, u32 *reads_max)
 {
 	struct ibv_context *verbs = qp->context->verbs;
 	struct ibv_qp_attr attr = {};
-	const struct ibv_ah_attr *path = &attr.ah_attr;
+	const struct ibv_ah_attr *path = &qp->path;
 	union ibv_gid local = {};
 	union port port = {};
-	int err = query_qp(qp, &attr,
-			   IBV_QP_AV | IBV_QP_PORT | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN |
-				   IBV_QP_MAX_QP_RD_ATOMIC);
+	int err =
+		query_qp(qp, &attr,
+			 IBV_QP_PORT | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_MAX_QP_RD_ATOMIC);
 
 	if (err || attr.qp_state != IBV_QPS_RTS)
 		return err ?: ENOTCONN;

@@ -99,6 +99,8 @@ int edits_add(struct edits *edits, const struct setting_table *table, const char
 		return complain(
 			problem,
 			"the module cannot learn a QP's port; match its address or DSCP, or use 'powercc set --service'");
+	if (id < 0 && !strcasecmp(name, "dscp"))
+		return complain(problem, "only 'powercc run' sets it; a rule can match it");
 	if (id < 0)
 		return complain(problem, "no such setting; --help lists them");
 	if (edits_named(edits) >> id & 1)
@@ -112,24 +114,29 @@ int edits_add(struct edits *edits, const struct setting_table *table, const char
 	return parse_value(&table->settings[id], text, &edits->values[id], problem);
 }
 
+int parse_dscp(const char *text, bool *given, u8 *dscp, struct message *problem)
+{
+	u64 value;
+
+	if (*given)
+		return complain(problem, "it is given twice");
+	if (parse_quantity(text, POWERCC_UNIT_NONE, 0, POWERCC_DSCP_MAX, &value, problem))
+		return -1;
+	*given = true;
+	*dscp = value;
+	return 0;
+}
+
 int edits_add_to_rule(struct edits *edits, struct powercc_match *match, const char *name,
 		      const char *text, struct message *problem)
 {
-	bool is_prefix = !strcasecmp(name, "to");
-	u64 dscp;
-
-	if (!is_prefix && strcasecmp(name, "dscp") != 0)
+	if (!strcasecmp(name, "dscp"))
+		return parse_dscp(text, &match->has_dscp, &match->dscp, problem);
+	if (strcasecmp(name, "to") != 0)
 		return edits_add(edits, &qp_table, name, text, problem);
-	if (is_prefix ? match->has_prefix : match->has_dscp)
+	if (match->has_prefix)
 		return complain(problem, "it is given twice");
-	if (is_prefix)
-		return parse_prefix(text, match, problem);
-
-	if (parse_quantity(text, POWERCC_UNIT_NONE, 0, POWERCC_DSCP_MAX, &dscp, problem))
-		return -1;
-	match->has_dscp = true;
-	match->dscp = dscp;
-	return 0;
+	return parse_prefix(text, match, problem);
 }
 
 int edits_from_words(struct edits *edits, const struct setting_table *table,
@@ -171,14 +178,24 @@ void edits_overlay(struct edits *edits, const struct edits *later)
 	edits->reset |= later->reset;
 }
 
-void edits_apply(const struct edits *edits, struct powercc_choices *choices)
+static void apply(const struct edits *edits, u64 *values, bool *given, int count)
 {
-	for (int id = 0; id < POWERCC_SETTING_COUNT; id++) {
+	for (int id = 0; id < count; id++) {
 		if (edits_named(edits) >> id & 1) {
-			choices->values.by_id[id] = edits->given[id] ? edits->values[id] : 0;
-			choices->given[id] = edits->given[id];
+			values[id] = edits->given[id] ? edits->values[id] : 0;
+			given[id] = edits->given[id];
 		}
 	}
+}
+
+void edits_apply(const struct edits *edits, struct powercc_choices *choices)
+{
+	apply(edits, choices->values.by_id, choices->given, POWERCC_SETTING_COUNT);
+}
+
+void edits_apply_to_qp(const struct edits *edits, struct powercc_qp_choices *choices)
+{
+	apply(edits, choices->values, choices->given, POWERCC_QP_SETTING_COUNT);
 }
 
 struct powercc_rule edits_as_rule(const struct edits *edits, const struct powercc_match *match)

@@ -42,6 +42,9 @@ int parse_value(const struct powercc_setting *setting, const char *text, u64 *va
 int edits_add(struct edits *edits, const struct setting_table *table, const char *name,
 	      const char *text, struct message *problem);
 
+/* Sets @given, which must not be set yet. */
+int parse_dscp(const char *text, bool *given, u8 *dscp, struct message *problem);
+
 /* As edits_add() with qp_table, but "to" and "dscp" go to @match. */
 int edits_add_to_rule(struct edits *edits, struct powercc_match *match, const char *name,
 		      const char *text, struct message *problem);
@@ -56,8 +59,9 @@ u32 edits_named(const struct edits *edits);
 /* What @later names replaces what @edits has for it. */
 void edits_overlay(struct edits *edits, const struct edits *later);
 
-/* As the module does it, for edits of device_table. */
+/* As the module does it, for edits of device_table and of qp_table. */
 void edits_apply(const struct edits *edits, struct powercc_choices *choices);
+void edits_apply_to_qp(const struct edits *edits, struct powercc_qp_choices *choices);
 
 struct powercc_rule edits_as_rule(const struct edits *edits, const struct powercc_match *match);
 

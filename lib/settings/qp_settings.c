@@ -41,13 +41,22 @@ const struct powercc_rule *powercc_best_rule(const struct powercc_rule *rules, u
 	return best;
 }
 
+void powercc_qp_overlay(struct powercc_choices *choices, const struct powercc_qp_choices *qp)
+{
+	if (qp->given[POWERCC_QP_profile])
+		choices->values.profile = qp->values[POWERCC_QP_profile];
+	if (qp->given[POWERCC_QP_weight]) {
+		choices->values.weight = qp->values[POWERCC_QP_weight];
+		choices->given[POWERCC_SETTING_weight] = true;
+	}
+}
+
 void powercc_qp_resolve(struct powercc_params *params, const struct powercc_choices *device,
 			const struct powercc_qp_choices *qp, u64 link_bps)
 {
 	struct powercc_choices choices = *device;
 
-	if (qp->given[POWERCC_QP_profile])
-		choices.values.profile = qp->values[POWERCC_QP_profile];
+	powercc_qp_overlay(&choices, qp);
 	powercc_resolve(params, &choices, link_bps);
 
 	if (qp->given[POWERCC_QP_cap_bps]) {
@@ -57,7 +66,5 @@ void powercc_qp_resolve(struct powercc_params *params, const struct powercc_choi
 		params->min_rate_bps = powercc_min(params->min_rate_bps, cap_bps);
 		params->start_rate_bps = powercc_min(params->start_rate_bps, cap_bps);
 	}
-	if (qp->given[POWERCC_QP_weight])
-		params->weight = qp->values[POWERCC_QP_weight];
 	params->observe_only |= qp->values[POWERCC_QP_exempt];
 }

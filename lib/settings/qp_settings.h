@@ -61,6 +61,9 @@ bool powercc_in_prefix(const struct powercc_match *match, const u8 *address);
 const struct powercc_rule *powercc_best_rule(const struct powercc_rule *rules, unsigned int count,
 					     const u8 *address, u8 dscp);
 
+/* Puts a QP's own profile and weight in place of those in its device's @choices. */
+void powercc_qp_overlay(struct powercc_choices *choices, const struct powercc_qp_choices *qp);
+
 /* As powercc_resolve(), for one QP. Its cap becomes its line rate, and wins over a minimum. */
 void powercc_qp_resolve(struct powercc_params *params, const struct powercc_choices *device,
 			const struct powercc_qp_choices *qp, u64 link_bps);

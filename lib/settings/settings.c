@@ -48,6 +48,11 @@ int powercc_choose(struct powercc_choices *choices, enum powercc_setting_id id, 
 	return 0;
 }
 
+bool powercc_profile_ignores(u64 profile, enum powercc_setting_id id)
+{
+	return profile != POWERCC_PROFILE_ADAPTIVE && id == POWERCC_SETTING_weight;
+}
+
 void powercc_profile_defaults(struct powercc_params *params, u64 profile, u64 line_rate_bps)
 {
 	*params = (struct powercc_params){

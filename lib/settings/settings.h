@@ -103,6 +103,9 @@ static inline bool powercc_is_adaptive(const struct powercc_params *params)
 	return params->profile == POWERCC_PROFILE_ADAPTIVE;
 }
 
+/* Whether the law of @profile takes no notice of a setting. */
+bool powercc_profile_ignores(u64 profile, enum powercc_setting_id id);
+
 void powercc_profile_defaults(struct powercc_params *params, u64 profile, u64 line_rate_bps);
 
 /*

@@ -218,6 +218,37 @@ test_most_specific_rule_applies_to_new_qps() {
 	expect_failure 1 "no rule has this match" powercc rule del rxe1 dscp=9
 }
 
+# usage: law_weights
+# The weight that each flow's law has, by its recorded state.
+law_weights() {
+	local qpn
+
+	for qpn in $(flows '.[].qpn'); do
+		powercc record rxe1 --qp "$qpn" --count 1 | grep -oP ' weight=\K[0-9]+'
+	done | xargs
+}
+
+# The first two QPs begin with one law. The third gets its DSCP from "powercc run".
+test_weights_reach_the_law() {
+	load line_rate_bps=1M weight=2
+	powercc rule add rxe1 dscp=46 weight=16
+	bulk_start
+	bulk_start
+	"$top/build/powercc" run dscp=46 -- xfer -s 1000 -u stop 65536 >/dev/null &
+	wait_until 30 counts flows_paired 3
+	expect "the weights" "$(law_weights)" "2 2 16"
+
+	powercc set rxe1 --qp "$qpn" weight=4
+	expect "the weights, with one QP's own" "$(law_weights)" "2 4 16"
+	echo 3 >$sysfs/rxe1/weight
+	expect "the weights, with the device's new one" "$(law_weights)" "3 4 16"
+	powercc set rxe1 --qp "$qpn" weight=default
+	expect "the weights, without that QP's own" "$(law_weights)" "3 3 16"
+
+	expect "the warning" "$(powercc set rxe1 --qp "$qpn" profile=evolved 2>&1 | grep weight)" \
+		"powercc: rxe1: weight has no effect under the profile evolved; only adaptive uses it"
+}
+
 test_observe_only_measures_and_touches_no_packet() {
 	net link 10mbit 2ms 32kb
 	load observe_only=1 line_rate_bps=100k

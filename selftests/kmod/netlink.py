@@ -210,7 +210,7 @@ def malformed():
 def most_rules():
     def rule(number):
         return {"address": struct.pack(">QQ", 0xFD << 56, number), "prefix-len": 128, "dscp": 63,
-                "settings": {"profile": "evolved", "cap-bps": 100000 + number, "exempt": 1}}
+                "settings": {"profile": "evolved", "cap-bps": 100000 + number, "exempt": 1, "weight": 16}}
 
     events = listen("monitor")
     ynl.do("dev-set", {**DEV, "rule": [rule(number) for number in range(256)]})

@@ -51,6 +51,7 @@ test_values_read_back() {
 		observe_only 1 1
 		ecn 1 1
 		rtt_floor_ns 200us 200000
+		weight 16 16
 		line_rate_bps default 10000000000
 	EOF
 }
@@ -79,6 +80,8 @@ test_bad_values_change_nothing() {
 		gamma_permille|1001|out of range
 		target_permille|999|out of range
 		base_rtt_ns|2s|out of range
+		weight|0|out of range
+		weight|17|out of range
 	EOF
 	expect "the settings" "$(all_settings rxe1)" "$before"
 }

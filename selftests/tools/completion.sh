@@ -49,6 +49,8 @@ test_completion_of_options() {
 	expect "the options" "$(offers 'powercc fabric hotspots -')" "--file --help --json --top"
 	expect_tab 'powercc fabric status --state fa' --state failing
 	expect_tab 'powercc run --any' --any-provider
+	expect_tab 'powercc run ds' dscp=
+	expect_tab 'powercc run we' weight=
 	expect_tab 'powercc replay --line' --line-rate
 	expect_tab 'powercc replay --profile e' --profile evolved
 	expect_tab 'powercc replay --profile=o' --profile=original

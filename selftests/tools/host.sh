@@ -43,6 +43,10 @@ test_bad_arguments_are_named() {
 		set rxe0 line_rate=1GB|'1GB' is not a rate
 		set rxe0 line_rate=25|'25' is not between 100k and 800G
 		set rxe0 beta=1M beta-bps=default|beta-bps: it is given twice
+		set rxe0 weight=0|weight: '0' is not between 1 and 16
+		set rxe0 --qp 17 weight=17|weight: '17' is not between 1 and 16
+		rule add rxe0 dscp=8 weight=1.5|weight: '1.5' is not
+		set rxe0 dscp=26|dscp: only 'powercc run' sets it
 		set rxe0 enable=maybe|'maybe' is not one of 0
 		set rxe0 --qp 0x1000000 exempt=1|is not a QP's number
 		set rxe0 --qp -1 exempt=1|is not a QP's number
@@ -69,7 +73,7 @@ test_bad_arguments_are_named() {
 
 test_example_config_is_valid_when_uncommented() {
 	sed -E -n '/^# (observe|profile|device|\})|^#\t/s/^#//p' "$top/Documentation/powercc.conf" >config
-	expect "the rules" "$(grep -c 'rule {' config)" 2
+	expect "the rules" "$(grep -c 'rule {' config)" 3
 	powercc apply --check config
 }
 
@@ -182,6 +186,21 @@ test_metrics_file_is_replaced_whole_or_not_at_all() {
 	expect "the metrics" "$(grep -cx -e 'powercc_module_loaded [01]' -e 'powercc_fabric_unreadable_files 1' out.prom)" 2
 	expect_failure 1 "not a regular file" powercc metrics --output /dev/null
 	expect_failure 1 "No such file" powercc metrics --output "$(printf 'none/%.0s' {1..200})out"
+}
+
+# usage: warnings LINE...
+warnings() {
+	printf '%s\n' "$@" >config
+	powercc apply --check config 2>&1
+}
+
+test_settings_that_the_profile_ignores_are_pointed_out() {
+	local ignored="weight has no effect under the profile evolved; only adaptive uses it"
+
+	expect "the warning" "$(warnings 'weight = 2' 'device a { profile = evolved }')" "powercc: a: $ignored"
+	expect "the warning" "$(warnings 'weight = 2' 'rule { dscp = 1 cap = 1G }' 'rule { profile = evolved }')" \
+		"powercc: config: rule 2: $ignored"
+	expect "the warning" "$(warnings 'profile = evolved' 'weight = 1' 'rule { profile = adaptive weight = 4 }')" ""
 }
 
 run_tests "$@"

@@ -28,6 +28,9 @@ test_mistakes_keep_the_program_from_starting() {
 	expect_failure 2 "run takes a PROGRAM" "$command" run cap=1G --
 	expect_failure 2 "speed: " "$command" run speed=1G -- touch ran
 	expect_failure 2 "cap: " "$command" run cap=fast -- touch ran
+	expect_failure 2 "weight: '0' is not between 1 and 16" "$command" run weight=0 -- touch ran
+	expect_failure 2 "dscp: '104' is not between 0 and 63" "$command" run dscp=104 -- touch ran
+	expect_failure 2 "dscp: it is given twice" "$command" run dscp=0 dscp=8 -- touch ran
 	expect_failure 2 "only the module" "$command" run ecn=1 -- touch ran
 	expect_failure 2 "at most line_rate_bps" "$command" run min_rate=2G line_rate=1G -- touch ran
 	expect_failure 1 "absent.conf" "$command" run --config absent.conf -- touch ran
@@ -77,6 +80,42 @@ test_config_gives_settings_and_rules() {
 	stream '.mbps > 3800 and .mbps < 4000' -n 10
 	settings=(--config rules.conf line_rate=1G)
 	stream '.mbps > 950 and .mbps < 1000' -n 10
+}
+
+test_weight_under_a_published_profile_is_pointed_out_once() {
+	printf '%s\n' 'profile = original' 'device a { enable = 1 }' >host.conf
+	expect "the warning" "$("$command" run --config host.conf weight=4 -- true 2>&1)" \
+		"powercc: weight has no effect under the profile original; only adaptive uses it"
+	expect "the warning" "$("$command" run --config host.conf weight=4 profile=adaptive -- true 2>&1)" ""
+}
+
+# The program asks for DSCP 10 and ECT(0).
+test_dscp_replaces_the_programs_and_keeps_ecn() {
+	local dscp
+
+	expect "the class without the setting" "$(paced "$programs/cases" traffic_class | tail -n 1)" "dscp 10 ecn 2"
+	for dscp in 0 63; do
+		settings=("dscp=$dscp")
+		expect "the class" "$(paced "$programs/cases" traffic_class | tail -n 1)" "dscp $dscp ecn 2"
+	done
+	settings=(dscp=46 enable=0)
+	expect "an unpaced QP's class" "$(paced "$programs/cases" traffic_class | tail -n 1)" "dscp 46 ecn 2"
+	expect_no_match "no effect" summary
+
+	expect "the class on InfiniBand" "$(paced "$programs/cases" traffic_class_on_infiniband | tail -n 1)" "dscp 10 ecn 2"
+	expect "the warnings" "$(count_matches "mlx5_0: dscp has no effect: InfiniBand" summary)" 1
+}
+
+# The program asks for DSCP 26. irdma does not report a QP's address vector.
+test_rules_match_the_new_dscp() {
+	local provider
+
+	printf '%s\n' 'rule { dscp = 26 cap = 4G }' 'rule { to = 192.0.2.2 dscp = 46 cap = 1G }' >rules.conf
+	settings=(--config rules.conf dscp=46)
+	for provider in mlx5 irdma; do
+		nic=(--no-data --provider "$provider")
+		stream '.mbps > 900 and .mbps < 1000' -n 10
+	done
 }
 
 run_tests "$@"

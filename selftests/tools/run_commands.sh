@@ -19,6 +19,8 @@ readonly client=(/usr/bin/python3 -BS "$top/selftests/tools/status_client.py")
 readonly nic=("$top/tools/nic/run" --no-data --delay 5us --rate 10G --)
 readonly stream=$top/build/verbs/plain/stream
 export SYSFS_PATH=. OSM_CACHE_DIR=none
+# A test may give "powercc run" more words.
+settings=()
 
 await() {
 	timeout 60 sh -c "until $1; do sleep 0.02; done"
@@ -29,7 +31,7 @@ await() {
 start_program() {
 	rm -f lines figures
 	mkfifo lines
-	"${nic[@]}" "${run[@]}" -- "$stream" -k -q 2 -r 1 -n 40 "$@" <lines >figures &
+	"${nic[@]}" "${run[@]}" "${settings[@]}" -- "$stream" -k -q 2 -r 1 -n 40 "$@" <lines >figures &
 	pid=$!
 	exec {lines}>lines
 	await '[ -s figures ]'
@@ -225,6 +227,34 @@ test_set_changes_a_programs_qp() {
 	await '[ $(wc -l <figures) = 2 ]'
 	expect "the settings" "$(own_flows 'map(.settings)')" '[{"cap_bps":1000000000},{}]'
 	expect_between "the rate of both" "$(tail -n 1 figures | jq .mbps)" 1900 2400
+}
+
+# A new law has no RTT until its QP sends again, and a QP that joins a law has that law's.
+test_qps_share_a_law_only_at_one_weight() {
+	local pid lines qpns measured='map([.settings.weight, .base_rtt_ns != null])'
+
+	start_program
+	read -ra qpns < <(own_flows '.[].qpn' | xargs)
+	powercc set $device --qp "${qpns[0]}" weight=4
+	expect "the flows apart" "$(own_flows "$measured")" '[[4,false],[null,true]]'
+	echo >&"$lines"
+	# shellcheck disable=SC2016
+	await '[ $(wc -l <figures) = 2 ]'
+	powercc set $device --qp "${qpns[1]}" weight=4
+	expect "the flows together" "$(own_flows "$measured")" '[[4,true],[4,true]]'
+	expect_failure 0 "weight has no effect under the profile original" \
+		powercc set $device --qp "${qpns[1]}" profile=original
+}
+
+test_jobs_weight_replaces_that_of_a_rule() {
+	local pid lines settings=(--config rules.conf)
+
+	echo 'rule { dscp = 26 weight = 2 }' >rules.conf
+	start_program
+	expect "the rule's weights" "$(own_flows 'map(.settings.weight)')" '[2,2]'
+	settings+=(weight=8)
+	start_program
+	expect "the job's weights" "$(own_flows 'map(.settings.weight)')" '[8,8]'
 }
 
 # The names are those of the kernel's drivers, and for ionic of its firmware.

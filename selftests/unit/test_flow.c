@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include <law/law.h>
-#include <settings/qp_settings.h>
+#include <settings/edits.h>
 #include <transport/histogram.h>
 
 #include "unit.h"
@@ -68,6 +68,62 @@ TEST(a_cap_wins_over_every_other_rate)
 	assert_int_equal(params.start_rate_bps, MBIT);
 	assert_int_equal(params.target_permille, 1050);
 	assert_int_equal(params.gamma_permille, 123);
+}
+
+static int parse_rule(const char *dscp, const char *weight, struct powercc_rule *result)
+{
+	struct powercc_match match = {};
+	struct edits edits = {};
+	struct message problem;
+
+	if (edits_add_to_rule(&edits, &match, "dscp", dscp, &problem) ||
+	    edits_add_to_rule(&edits, &match, "weight", weight, &problem))
+		return -1;
+	*result = edits_as_rule(&edits, &match);
+	return 0;
+}
+
+TEST(weight_is_a_whole_number_from_1_to_16)
+{
+	static const char *const bad[] = { "0", "17", "-1", "1.5", "2x", "50%", "1k", "" };
+	struct powercc_choices device = {};
+	struct powercc_rule parsed;
+
+	for (size_t i = 0; i < ARRAY_SIZE(bad); i++) {
+		assert_int_equal(parse_rule("8", bad[i], &parsed), -1);
+		assert_true(powercc_choose(&device, POWERCC_SETTING_weight, bad[i]) < 0);
+	}
+	assert_int_equal(parse_rule("8", "1", &parsed), 0);
+	assert_int_equal(parse_rule("8", "16", &parsed), 0);
+}
+
+static u64 weight_at(const struct powercc_choices *device, const struct powercc_rule *rules,
+		     u8 dscp)
+{
+	const struct powercc_rule *found = powercc_best_rule(rules, 3, rules->match.address, dscp);
+	struct powercc_params params;
+
+	powercc_qp_resolve(&params, device,
+			   found ? &found->choices : &(struct powercc_qp_choices){}, 25 * GBIT);
+	return params.weight;
+}
+
+TEST(weight_of_a_rule_replaces_that_of_the_device)
+{
+	struct powercc_choices device = {};
+	struct powercc_rule rules[3];
+
+	assert_int_equal(parse_rule("8", "1", &rules[0]), 0);
+	assert_int_equal(parse_rule("26", "4", &rules[1]), 0);
+	assert_int_equal(parse_rule("46", "default", &rules[2]), 0);
+	assert_int_equal(weight_at(&device, rules, 0), 1);
+	assert_int_equal(weight_at(&device, rules, 26), 4);
+
+	assert_int_equal(powercc_choose(&device, POWERCC_SETTING_weight, "3"), 0);
+	assert_int_equal(weight_at(&device, rules, 0), 3);
+	assert_int_equal(weight_at(&device, rules, 8), 1);
+	assert_int_equal(weight_at(&device, rules, 26), 4);
+	assert_int_equal(weight_at(&device, rules, 46), 3);
 }
 
 TEST(histogram_has_each_sample_in_its_bucket)
@@ -164,6 +220,8 @@ int main(int argc, char **argv)
 	const struct CMUnitTest tests[] = {
 		CASE(longest_prefix_wins_and_then_a_dscp),
 		CASE(a_cap_wins_over_every_other_rate),
+		CASE(weight_is_a_whole_number_from_1_to_16),
+		CASE(weight_of_a_rule_replaces_that_of_the_device),
 		CASE(histogram_has_each_sample_in_its_bucket),
 		CASE(histogram_forgets_an_old_path),
 		CASE(histogram_keeps_a_thin_tail),

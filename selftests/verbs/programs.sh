@@ -89,6 +89,28 @@ test_rping_validates_its_data() {
 	expect_between "the requests that were cut" "$(summed server cut)" 1 10
 }
 
+# usage: wire_classes FILTER
+# The traffic classes of the captured packets, but for those to the connection manager's QP 1.
+wire_classes() {
+	tcpdump -nv -r wire.pcap "udp[12:4] & 0xffffff != 1 and $1" | grep -oP 'tos \K0x\w+' | sort -u | xargs
+}
+
+# rping connects through librdmacm, and perftest's datagrams have an address handle with ECT(0).
+test_dscp_is_on_the_wire() {
+	local run=("${run[@]}" dscp=46) datagram=0x64
+
+	capture_start wire.pcap -i host0 -s 128
+	rping_through
+	perftest_start 1 log timeout 60 "${run[@]}" -- ib_send_bw -c UD -s 64 -n 5 --tclass $((10 << 2 | 2))
+	wait "$client_pid" || fail "ib_send_bw failed: $(<log)"
+	wait "$server_pid" || fail "its server failed: $(<log.server)"
+	capture_stop
+
+	expect "the client's classes" "$(wire_classes "udp[8] != $datagram and src 10.0.1.2")" 0xb8
+	expect "the server's classes" "$(wire_classes "udp[8] != $datagram and src 10.0.0.2")" 0xb8
+	expect "the datagrams' classes" "$(wire_classes "udp[8] = $datagram")" 0xba
+}
+
 test_rping_on_soft_iwarp_passes_untouched() {
 	local host
 

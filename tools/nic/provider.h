@@ -149,6 +149,7 @@ struct ib_uverbs_ioctl_hdr;
 struct nic_provider {
 	const char *name; /* as tools/nic/run has it, whose table holds what sysfs shows */
 	bool has_sqd;
+	bool hides_path; /* ibv_query_qp() reports no address vector */
 
 	/* The driver's part of each command. Any may be NULL; without create_srq there are no SRQs. */
 	int (*alloc_context)(struct nic_context *context, struct nic_udata *udata);

@@ -192,6 +192,8 @@ int query_qp(struct command *command)
 		return -EINVAL;
 #define REPORT(bit, name) (out->name = qp->attr.name)
 	KEPT_ATTRIBUTES(REPORT);
+	if (options.provider->hides_path)
+		out->dest = (struct ib_uverbs_qp_dest){};
 	out->max_send_wr = qp->base.cap.max_send_wr;
 	out->max_recv_wr = qp->base.cap.max_recv_wr;
 	out->max_send_sge = qp->base.cap.max_send_sge;

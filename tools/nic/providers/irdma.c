@@ -497,6 +497,7 @@ static int irdma_modify_qp(struct nic_qp *qp, struct ib_uverbs_modify_qp *attr,
 static const struct nic_provider irdma = {
 	.name = "irdma",
 	.has_sqd = true,
+	.hides_path = true,
 	.alloc_context = irdma_alloc_context,
 	.query_device = irdma_query_device,
 	.mapped = irdma_mapped,

@@ -6,6 +6,7 @@
 #include "../commands.h"
 #include "diagnosis.h"
 #include "diff.h"
+#include "ignored.h"
 
 static const struct usage usage = {
 	.name = "apply",
@@ -34,16 +35,23 @@ static const struct usage usage = {
 	.most = 1,
 };
 
-/* Finds the errors that show only when a section is merged with the top of the file. */
+/* Finds the mistakes that show only when a section is merged with the top of the file. */
 static void check_merged(const char *path, const struct host_config *config,
 			 const struct section *section)
 {
 	struct powercc_rule rules[POWERCC_RULES_MAX];
 	struct section merged = { .rules = rules };
+	const char *subject = section ? section->device : path;
+	struct powercc_choices choices = {};
 	struct message problem;
 
 	if (host_config_merge(config, section, &merged, &problem))
 		errx(EXIT_FAILURE, "%s: %s", path, problem.text);
+
+	/* What a section only inherits has been pointed out for the top. */
+	edits_apply(&merged.edits, &choices);
+	warn_of_ignored(subject, &choices, edits_named(section ? &section->edits : &merged.edits));
+	warn_of_ignored_in_rules(subject, &choices, rules, merged.rule_count);
 }
 
 enum step {

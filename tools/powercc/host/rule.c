@@ -5,6 +5,7 @@
 
 #include "../commands.h"
 #include "device.h"
+#include "ignored.h"
 
 static void print_add_settings(FILE *out)
 {
@@ -50,6 +51,8 @@ static int change_rule(const struct usage *usage, u16 type, int argc, char **arg
 	struct message problem;
 	struct nlmsghdr *request;
 	struct powercc_rule rule;
+	struct device *device = NULL;
+	size_t count = 0;
 
 	next_option(usage, argc, argv, NULL);
 	if (edits_from_words(&edits, &qp_table, &match, argv + optind + 1, &problem))
@@ -60,9 +63,14 @@ static int change_rule(const struct usage *usage, u16 type, int argc, char **arg
 		errx(EXIT_USAGE, "a rule is deleted by its match alone: to=PREFIX, dscp=N or both");
 
 	rule = edits_as_rule(&edits, &match);
+	if (edits.given[POWERCC_QP_profile] || edits.given[POWERCC_QP_weight])
+		device = devices_get(argv[optind], &count);
 	request = device_request(POWERCC_CMD_DEV_SET, 0, POWERCC_A_DEV_NAME, argv[optind]);
 	put_rule(request, type, &rule);
 	device_talk(argv[optind], request, NULL, NULL);
+	if (count)
+		warn_of_ignored_weight(device->name, &device->choices, &rule.choices);
+	free(device);
 	return EXIT_SUCCESS;
 }
 

@@ -15,6 +15,7 @@
 
 #include "../commands.h"
 #include "device.h"
+#include "ignored.h"
 #include "nccl.h"
 
 #define LIBRARY "libpowercc-verbs.so"
@@ -35,8 +36,10 @@ static void print_settings(FILE *out)
 	fputs("Settings, which win over the file's:\n", out);
 	write_table_help(out, &device_table);
 	write_table_help(out, &qp_table);
+	write_help_item(out, "dscp=N", "the DSCP of all that the program sends over RoCE");
 	fputs("\nExamples:\n"
 	      "  powercc run --summary -- ib_write_bw -d mlx5_0 server\n"
+	      "  powercc run weight=4 dscp=26 -- ./serve\n"
 	      "  powercc run observe_only=1 -- ./train\n",
 	      out);
 }
@@ -71,6 +74,9 @@ static const struct usage usage = {
 struct overrides {
 	struct edits device;
 	struct edits qp;
+	bool has_dscp;
+	u8 dscp;
+	bool warned; /* of a setting that a profile ignores */
 };
 
 /* It may be abbreviated. */
@@ -96,21 +102,48 @@ static int count_own_words(int argc, char **argv)
 	return count;
 }
 
+static int add_override(struct overrides *overrides, const char *name, const char *text,
+			struct message *problem)
+{
+	int id = find_setting(&device_table, name);
+
+	if (!strcasecmp(name, "dscp"))
+		return parse_dscp(text, &overrides->has_dscp, &overrides->dscp, problem);
+	if (id == POWERCC_SETTING_ecn)
+		return complain(problem,
+				"only the module has this setting; a NIC handles ECN itself");
+	if (id < 0 && find_setting(&qp_table, name) >= 0)
+		return edits_add(&overrides->qp, &qp_table, name, text, problem);
+
+	/* The job's weight replaces that of a rule too. */
+	if (id == POWERCC_SETTING_weight &&
+	    edits_add(&overrides->qp, &qp_table, name, text, problem))
+		return -1;
+	return edits_add(&overrides->device, &device_table, name, text, problem);
+}
+
 static void take_override(struct overrides *overrides, char *text)
 {
 	const char *name = strsep(&text, "=");
-	bool for_qp = find_setting(&device_table, name) < 0 && find_setting(&qp_table, name) >= 0;
 	struct message problem;
 
-	if (find_setting(&device_table, name) == POWERCC_SETTING_ecn)
-		errx(EXIT_USAGE, "ecn: only the module has this setting; a NIC handles ECN itself");
-	if (edits_add(for_qp ? &overrides->qp : &overrides->device,
-		      for_qp ? &qp_table : &device_table, name, text ?: "", &problem))
+	if (add_override(overrides, name, text ?: "", &problem))
 		errx(EXIT_USAGE, "%s: %s", shown(name).text, problem.text);
 }
 
+/* Only of what the command line names: every rank of every job would repeat the file's mistakes. */
+static void check_overrides(const struct section *merged, struct overrides *overrides)
+{
+	struct powercc_choices choices = {};
+
+	edits_apply(&merged->edits, &choices);
+	if (!overrides->warned)
+		overrides->warned =
+			warn_of_ignored(NULL, &choices, edits_named(&overrides->device));
+}
+
 static void write_section(FILE *out, const char *path, const struct host_config *config,
-			  const struct section *section, const struct overrides *overrides)
+			  const struct section *section, struct overrides *overrides)
 {
 	struct powercc_rule rules[POWERCC_RULES_MAX];
 	struct section merged = { .rules = rules };
@@ -121,6 +154,7 @@ static void write_section(FILE *out, const char *path, const struct host_config 
 	edits_overlay(&merged.edits, &overrides->device);
 	if (!section_rates_are_in_order(&merged))
 		errx(EXIT_USAGE, "min_rate_bps must be at most line_rate_bps");
+	check_overrides(&merged, overrides);
 
 	/* The kernel gives no device such a name. */
 	if (section && strchr(section->device, '\n'))
@@ -144,7 +178,7 @@ static void set_variable(const char *name, const char *value)
 		err(EXIT_FAILURE, "%s", name);
 }
 
-static void export_settings(const char *given_path, const struct overrides *overrides)
+static void export_settings(const char *given_path, struct overrides *overrides)
 {
 	const char *path = given_path ?: DEFAULT_CONFIG;
 	struct host_config config = {};
@@ -159,6 +193,8 @@ static void export_settings(const char *given_path, const struct overrides *over
 	out = open_memstream(&text, &size);
 	if (!out)
 		err(EXIT_FAILURE, NULL);
+	if (overrides->has_dscp)
+		fprintf(out, "dscp %u\n", overrides->dscp);
 	write_section(out, path, &config, NULL, overrides);
 	for (size_t i = 0; i < config.device_count; i++)
 		write_section(out, path, &config, &config.devices[i], overrides);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "../commands.h"
+#include "ignored.h"
 #include "processes.h"
 #include "services.h"
 
@@ -16,7 +17,7 @@ static void print_settings(FILE *out)
 	fputs("\nExamples:\n"
 	      "  powercc set rxe0 profile=evolved line_rate=25G\n"
 	      "  powercc set --all observe_only=0\n"
-	      "  powercc set rxe0 --qp 17 cap=100M\n"
+	      "  powercc set rxe0 --qp 17 cap=100M weight=2\n"
 	      "  powercc set rxe0 --service 4420 cap=1G\n",
 	      out);
 }
@@ -56,6 +57,21 @@ static void warn_of_fixed_rate(const struct device *device, const struct powercc
 		      shown(device->name).text);
 }
 
+static bool concerns_weight(const struct edits *edits)
+{
+	return edits->given[POWERCC_QP_profile] || edits->given[POWERCC_QP_weight];
+}
+
+/* @flow is as it was before the @edits. */
+static bool warn_of_flows_weight(const struct flow *flow, const struct powercc_choices *device,
+				 const struct edits *edits)
+{
+	struct powercc_qp_choices own = flow->choices;
+
+	edits_apply_to_qp(edits, &own);
+	return concerns_weight(edits) && warn_of_ignored_weight(flow->device, device, &own);
+}
+
 static struct nlmsghdr *qp_request(const struct device *device, u32 qpn, const struct edits *edits)
 {
 	struct nlmsghdr *request = flow_request(POWERCC_CMD_FLOW_SET, device->name, qpn);
@@ -65,12 +81,24 @@ static struct nlmsghdr *qp_request(const struct device *device, u32 qpn, const s
 	return request;
 }
 
+static void set_qp(const struct device *device, u32 qpn, const struct edits *edits)
+{
+	struct flow_list list = {};
+
+	if (concerns_weight(edits))
+		list = flows_get(device->name, qpn);
+	device_talk(device->name, qp_request(device, qpn, edits), NULL, NULL);
+	if (list.count)
+		warn_of_flows_weight(list.flows, &device->choices, edits);
+	free(list.flows);
+}
+
 /* A QP that has ended since it was listed is no failure. */
 static void set_service(const struct device *device, u16 port, const struct edits *edits)
 {
 	struct flow_list list = flows_get(device->name, 0);
 	struct message problem;
-	bool found = false;
+	bool found = false, warned = false;
 
 	find_services(&list);
 	for (size_t i = 0; i < list.count; i++) {
@@ -83,6 +111,7 @@ static void set_service(const struct device *device, u16 port, const struct edit
 		if (error && error != -ENOENT)
 			errx(EXIT_FAILURE, "%s: %s", shown(device->name).text, problem.text);
 		found |= !error;
+		warned = warned || warn_of_flows_weight(&list.flows[i], &device->choices, edits);
 	}
 	free(list.flows);
 	if (!found)
@@ -96,7 +125,7 @@ static void set_qps(const struct device *device, u32 qpn, u16 port, const struct
 	struct powercc_qp_choices own = {};
 
 	if (qpn)
-		device_talk(device->name, qp_request(device, qpn, edits), NULL, NULL);
+		set_qp(device, qpn, edits);
 	else
 		set_service(device, port, edits);
 
@@ -110,13 +139,17 @@ static void set_qps(const struct device *device, u32 qpn, u16 port, const struct
 static bool set_in_library(const char *device, u32 qpn, const struct edits *edits)
 {
 	struct process_list programs = processes_get(device, qpn);
+	const struct flow *flow = programs.flows.flows;
 	bool found = programs.flows.count;
 	struct message problem;
 
 	if (!found)
 		warn_of_hidden_processes(&programs);
-	if (found && process_set_qp(programs.flows.flows, edits, &problem))
+	else if (process_set_qp(flow, edits, &problem))
 		errx(EXIT_FAILURE, "%s: %s", shown(device).text, problem.text);
+	else
+		warn_of_flows_weight(
+			flow, &(struct powercc_choices){ .values.profile = flow->profile }, edits);
 	processes_free(&programs);
 	return found;
 }
@@ -141,6 +174,10 @@ static void set_devices(struct device *devices, size_t count, const struct edits
 	for (size_t i = 0; i < count; i++) {
 		send_edits(devices[i].name, edits, false);
 		edits_apply(edits, &devices[i].choices);
+		warn_of_ignored(devices[i].name, &devices[i].choices, edits_named(edits));
+		if (edits->given[POWERCC_SETTING_profile] || edits->given[POWERCC_SETTING_weight])
+			warn_of_ignored_in_rules(devices[i].name, &devices[i].choices,
+						 devices[i].rules, devices[i].rule_count);
 		if (edits->given[POWERCC_SETTING_profile] ||
 		    edits->given[POWERCC_SETTING_line_rate_bps])
 			warn_of_fixed_rate(&devices[i], &(struct powercc_qp_choices){});

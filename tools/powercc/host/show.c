@@ -6,6 +6,7 @@
 #include "../commands.h"
 #include "../print.h"
 #include "device.h"
+#include "ignored.h"
 
 static const struct usage usage = {
 	.name = "show",
@@ -24,6 +25,13 @@ static const struct usage usage = {
 	.most = 1,
 };
 
+static const char *origin(const struct device *device, enum powercc_setting_id id)
+{
+	if (is_ignored(&device->choices, id))
+		return " (chosen, but the profile ignores it)";
+	return device->choices.given[id] ? " (chosen)" : "";
+}
+
 static void print_device(const struct device *device)
 {
 	const u64 *counts = device->counters;
@@ -36,7 +44,7 @@ static void print_device(const struct device *device)
 	for (int id = 0; id < POWERCC_SETTING_COUNT; id++) {
 		printf("    %-20s%s%s\n", powercc_settings[id].name,
 		       format_value(&powercc_settings[id], device->params.by_id[id]).text,
-		       device->choices.given[id] ? " (chosen)" : "");
+		       origin(device, id));
 	}
 	for (size_t i = 0; i < device->rule_count; i++) {
 		printf("    %-19s", "rule");
