@@ -13,13 +13,14 @@ fuzzers = $(patsubst selftests/%.c,build/%,$(wildcard selftests/fuzz/$(1).c))
 fuzz:
 	@tools/dev/need $(FUZZ_PACKAGES)
 	@$(if $(call fuzzers,$(FUZZ)),,$(error no target in selftests/fuzz/ matches '$(FUZZ)'))
-	@$(MAKE) -s -j$(JOBS) $(call fuzzers,$(FUZZ))
+	@$(MAKE) -s -j$(JOBS) build/powercc $(call fuzzers,$(FUZZ))
 	@selftests/fuzz/run $(FUZZ_SECONDS) $(sort $(notdir $(call fuzzers,$(FUZZ))))
 
 $(call fuzzers,*): build/%: build/obj/fuzz/selftests/%.o $(call libraries,fuzz,$(LIBRARIES))
 	$(call link,fuzz,-fsanitize=fuzzer -lconfuse -lcsv -ljansson -lm -lopensm -losmcomp -losmvendor)
 
 # A target #includes the files whose static functions it calls, so those are not listed.
-build/fuzz/trace: $(call objects,fuzz,$(addprefix tools/powercc/,commands trace/plot trace/trace_state))
+build/fuzz/trace: \
+	$(call objects,fuzz,$(addprefix tools/powercc/,commands host/ignored trace/plot trace/trace_state))
 build/fuzz/mad: $(call objects,fuzz,$(wildcard osm-plugin/reconcile/visit*.c) \
 	$(addprefix osm-plugin/mad/,attributes keyring logs))

@@ -129,6 +129,17 @@ test_released_recording_of_adaptive_opens_whole() {
 	diff "$samples/recording-adaptive-as-evolved.csv" recording-adaptive-as-evolved.csv
 }
 
+# Its last rows are of evolved, from line 460 on.
+test_released_recording_of_the_second_adaptive_opens_whole() {
+	local recording=$released/f8a0f9c/recording-adaptive.csv
+
+	powercc replay "$recording" >replayed.csv
+	expect_columns replayed.csv "$recording" $inputs,$recorded,bytes,qps
+	sed 2,459d replayed.csv >evolved.actual
+	sed 2,459d "$recording" >evolved.wanted
+	expect_columns evolved.actual evolved.wanted $results
+}
+
 test_released_trace_replays_exactly() {
 	local trace=$samples/trace.csv link=(--line-rate 25G --base-rtt 28960ns) name
 

@@ -7,7 +7,7 @@ source "$(dirname "$0")/../lib.sh"
 
 readonly header=time_ns,rtt_ns,ack_seq,snd_nxt,ecn
 readonly sample=$top/selftests/traces/incast64-original.csv
-readonly recording=$top/selftests/traces/recorded/lossy-link.csv
+readonly stored=$top/selftests/released/f8a0f9c/recording-adaptive.csv recording=recording.csv
 
 powercc() {
 	"$top/build/selftests/powercc" "$@"
@@ -16,6 +16,12 @@ powercc() {
 replay() {
 	powercc replay --profile "${profile:-original}" --line-rate 25G --min-rate 100M \
 		--base-rtt 28960ns "$@"
+}
+
+# A real recording's events, with losses and changes of settings, and the present law's results.
+# kmod/flows.sh checks that the module records just what a replay prints.
+make_recording() {
+	powercc replay "$stored" >"$recording" 2>/dev/null
 }
 
 test_reference_traces() {
@@ -155,10 +161,10 @@ test_default_minimum_that_fixes_the_rate_is_pointed_out() {
 	grep -q 'set --min-rate' stderr
 }
 
-# The sample is a real recording, with losses and changes of settings.
-test_recording_replays_as_the_module_ran() {
+test_results_follow_from_a_recordings_inputs_and_states() {
 	local edit
 
+	make_recording
 	awk -F, -v OFS=, 'NR > 1 { $6 = $7 = $8 = $9 = 0 } 1' "$recording" | powercc replay - | cmp - "$recording"
 	for edit in 's/$/\r/' 's/,/;/g' 's/.*/\U&/' 's/[^,]+/"&"/g'; do
 		sed -E "$edit" "$recording" | powercc replay - | cmp - "$recording" || fail "after $edit"
@@ -166,13 +172,31 @@ test_recording_replays_as_the_module_ran() {
 }
 
 test_only_a_recording_of_an_earlier_law_is_pointed_out() {
+	make_recording
 	powercc replay "$top/selftests/released/0.1.0/recording-adaptive.csv" 2>stderr >/dev/null
 	expect "the warnings" "$(grep -c 'adaptive has changed' stderr)" 1
 	powercc replay "$recording" 2>stderr >/dev/null
 	cmp stderr /dev/null
 }
 
+# Line 204 is a state row in the middle of the flow.
+test_recording_may_begin_at_any_state_row() {
+	make_recording
+	sed 2,203d "$recording" >tail.csv
+	powercc replay tail.csv | cmp - tail.csv
+}
+
+test_weight_is_recorded_and_can_be_replaced() {
+	make_recording
+	expect "the weights" "$(grep -o 'weight=[0-9]*' "$recording" | sort -u)" weight=1
+	powercc replay --weight 8 "$recording" >result
+	expect "the new weights" "$(grep -o 'weight=[0-9]*' result | sort -u)" weight=8
+	expect_failure 0 "weight has no effect under the profile original" replay --weight 8 "$sample"
+	expect_failure 2 "--weight: '17' is not between 1 and 16" replay --weight 17 "$sample"
+}
+
 test_options_are_laid_over_a_recording() {
+	make_recording
 	powercc replay --line-rate 1M "$recording" >result
 	expect "the highest rate" "$(cut -d, -f8 result | sort -n | tail -n 1)" 1000000
 	powercc replay --profile original --min-rate 200k "$recording" >result
@@ -183,6 +207,7 @@ test_options_are_laid_over_a_recording() {
 test_bad_recordings_are_named_by_line() {
 	local edit message
 
+	make_recording
 	while IFS='|' read -r edit message; do
 		sed -E "$edit" "$recording" >trace.csv
 		expect_failure 1 "trace.csv: line $message" powercc replay trace.csv
@@ -190,7 +215,7 @@ test_bad_recordings_are_named_by_line() {
 		3s/,ack,/,cnp,/|3: event is 'cnp', not ack, nak, timeout or state
 		2s/ power=[0-9]+//|2: state: power is missing
 		2s/ power=/ force=/|2: state: 'force' is not a known NAME=VALUE
-		2s/calm_rounds=[0-9]+/calm_rounds=999/|2: state: calm_rounds: '999' is not between 0 and 255
+		2s/ state=[0-9]+/ state=999/|2: state: state: '999' is not between 0 and
 		2s/gamma_permille=[0-9]+/gamma_permille=0/|2: state: gamma_permille: '0' is not between
 	EOF
 }
@@ -199,6 +224,7 @@ test_plot() {
 	# shellcheck disable=SC2016
 	local odd='`id` "a'\''b.SVG'
 
+	make_recording
 	powercc replay --plot "$odd" "$recording" | cmp - "$recording"
 	grep -q 'base RTT' "$odd"
 	expect_between "the points" "$(grep -c gpPt6 "$odd")" "$(grep -c ,ack, "$recording")" 10000

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "../commands.h"
+#include "../host/ignored.h"
 #include "plot.h"
 
 /* getopt_long() returns this plus a setting's id. */
@@ -12,7 +13,9 @@
 struct replay {
 	struct powercc_choices choices; /* from the command line */
 	struct powercc_params params;
+	struct powercc_params recorded; /* in the last state row */
 	struct powercc_law law;
+	u64 row_ns; /* of the last row */
 	struct plot plot; /* if it has a path */
 	bool started;
 	bool warned;
@@ -93,11 +96,21 @@ static void choose(struct powercc_choices *choices, int id, const char *text)
 		errx(EXIT_USAGE, "--%s: %s", option_name(id).text, problem.text);
 }
 
+static void warn_of_ignored_options(const struct replay *replay)
+{
+	struct powercc_choices given = replay->choices;
+
+	given.values.profile = replay->params.profile;
+	warn_of_ignored(NULL, &given, U32_MAX);
+}
+
 static void resolve(struct replay *replay, const struct powercc_choices *choices)
 {
 	if (!powercc_resolve(&replay->params, choices, 0) &&
 	    replay->choices.given[POWERCC_SETTING_min_rate_bps])
 		errx(EXIT_USAGE, "--min-rate is above --line-rate");
+	if (!replay->started)
+		warn_of_ignored_options(replay);
 	if (!replay->started && replay->params.min_rate_bps == replay->params.line_rate_bps &&
 	    !choices->given[POWERCC_SETTING_min_rate_bps])
 		warnx("the profile's minimum rate leaves the rate no room to move; set --min-rate");
@@ -109,6 +122,23 @@ static void start_from_options(struct replay *replay)
 		errx(EXIT_USAGE, "replay needs --line-rate; see 'powercc replay --help'");
 	resolve(replay, &replay->choices);
 	powercc_law_init(&replay->law, &replay->params);
+}
+
+static void warn_of_earlier_law(struct replay *replay, const struct trace_row *row)
+{
+	if (replay->warned)
+		return;
+	warnx("adaptive has changed since this was recorded, so the results will not match the recording's");
+	warnx("the present law starts as for a new QP at time_ns %llu, and its rates say little, as the RTTs do not answer them",
+	      row->ack.now_ns);
+	replay->warned = true;
+}
+
+/* A state row that changes no setting stands for a pause, which a law of our own has yet to see. */
+static void follow_state(struct replay *replay, const struct trace_row *row)
+{
+	if (!memcmp(replay->recorded.by_id, row->params.by_id, sizeof(row->params.by_id)))
+		powercc_law_resume(&replay->law, &replay->params, row->ack.now_ns - replay->row_ns);
 }
 
 /* Another profile has no use for the recorded law's state, nor for its settings but the line rate. */
@@ -128,9 +158,7 @@ static void take_state(struct replay *replay, const struct trace_row *row)
 	resolve(replay, &choices);
 
 	if (same_law && row->earlier_law && powercc_is_adaptive(&replay->params)) {
-		if (!replay->warned)
-			warnx("adaptive has changed since this was recorded: the present law starts anew, and its rates say little, as the RTTs do not answer them");
-		replay->warned = true;
+		warn_of_earlier_law(replay, row);
 		same_law = false;
 	}
 
@@ -138,6 +166,10 @@ static void take_state(struct replay *replay, const struct trace_row *row)
 		replay->law = powercc_law_load(&row->state);
 	else if (!replay->started || profile != replay->params.profile)
 		powercc_law_init(&replay->law, &replay->params);
+	else
+		follow_state(replay, row);
+	replay->recorded = row->params;
+
 	if (!same_law ||
 	    memcmp(replay->params.by_id, row->params.by_id, sizeof(row->params.by_id)) != 0)
 		powercc_law_bound(&replay->law, &replay->params, row->ack.qps);
@@ -160,6 +192,7 @@ static void replay_row(struct trace_row *row, void *data)
 	if (!replay->started)
 		trace_write_header(stdout, row->recorded);
 	replay->started = true;
+	replay->row_ns = row->ack.now_ns;
 
 	row->params = replay->params;
 	row->state = powercc_law_save(&replay->law);

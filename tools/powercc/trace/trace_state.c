@@ -3,20 +3,62 @@
 
 const struct setting_table law_table = { powercc_law_fields, POWERCC_LAW_FIELD_COUNT };
 
-/* What release 0.1.0 recorded of its adaptive profile, whichever profile ran. */
-static const char *const retired_names[] = {
-	"spike_ns",	"spike_end",	"low_pending",	"floor_ns",	"seen_ns",
-	"lowest_ns",	"flat_rounds",	"drain_rounds", "earlier_kbps", "claim_kbps",
-	"rival_rounds", "round_min_ns", "quiet",	"blind",	"starting",
+/*
+ * The private state of each earlier adaptive law, which was recorded whichever profile ran. The
+ * present law has some of these names too, with other meanings and ranges.
+ */
+static const char *const earlier_names[] = {
+	/* Release 0.1.0. */
+	"spike_ns",
+	"spike_end",
+	"low_pending",
+	"floor_ns",
+	"seen_ns",
+	"lowest_ns",
+	"flat_rounds",
+	"drain_rounds",
+	"earlier_kbps",
+	"claim_kbps",
+	"rival_rounds",
+	"round_min_ns",
+	"quiet",
+	"blind",
+	"starting",
+	/* The law that followed it. */
+	"earlier_bps",
+	"round_bytes",
+	"base_seen_ns",
+	"round_rtt_ns",
+	"sample_ns",
+	"rise_ns",
+	"jump_ns",
+	"jitter_ns",
+	"loss_debt_bytes",
+	"state",
+	"calm_rounds",
+	"base_fell",
 };
 
-static bool is_retired(const char *word)
+/* The name that @word begins with, if an earlier law had it; else NULL. */
+static const char *earlier_name(const char *word)
 {
-	size_t length = strcspn(word, "=");
+	size_t length = strcspn(word, "= ");
 
-	for (size_t i = 0; i < ARRAY_SIZE(retired_names); i++) {
-		if (strlen(retired_names[i]) == length &&
-		    !strncasecmp(word, retired_names[i], length))
+	for (size_t i = 0; i < ARRAY_SIZE(earlier_names); i++) {
+		if (strlen(earlier_names[i]) == length &&
+		    !strncasecmp(word, earlier_names[i], length))
+			return earlier_names[i];
+	}
+	return NULL;
+}
+
+/* An earlier law shows by a name that the present one lacks. */
+static bool is_of_earlier_law(const char *text)
+{
+	for (; *text; text += strcspn(text, " "), text += strspn(text, " ")) {
+		const char *name = earlier_name(text);
+
+		if (name && find_setting(&law_table, name) < 0)
 			return true;
 	}
 	return false;
@@ -54,10 +96,11 @@ int state_parse(char *text, struct trace_row *row, struct message *problem)
 
 	/* Earlier recordings have no weight. */
 	row->params.weight = 1;
+	row->earlier_law = is_of_earlier_law(text);
 	for (char *word; (word = strsep(&text, " "));) {
-		if (is_retired(word))
-			row->earlier_law = true;
-		else if (*word && take_word(parts, ARRAY_SIZE(parts), word, problem))
+		if (!*word || (row->earlier_law && earlier_name(word)))
+			continue;
+		if (take_word(parts, ARRAY_SIZE(parts), word, problem))
 			return -1;
 	}
 
