@@ -13,7 +13,7 @@ powercc-y += $(addprefix kmod/softroce/,softroce.o timers.o totals.o)
 
 powercc-y += $(addprefix lib/law/,adaptive.o law.o path.o published.o state.o)
 powercc-y += $(addprefix lib/settings/,qp_settings.o settings.o units.o)
-powercc-y += $(addprefix lib/transport/,histogram.o peer.o reads.o responses.o roce.o rounds.o)
+powercc-y += $(addprefix lib/transport/,histogram.o pacer.o reads.o responses.o roce.o rounds.o)
 powercc-y += lib/transport/sender.o
 
 ccflags-y := -I$(src)/include -I$(src)/lib -I$(src)/kmod

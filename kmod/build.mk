@@ -3,7 +3,7 @@
 
 KMOD_SOURCES := Kbuild $(call files,include,*.h) $(call files,kmod,*.[ch]) \
 	$(call files,lib/law,*.[ch]) lib/util/fixed.h lib/util/types.h \
-	$(filter-out lib/transport/scheduler.%,$(call files,lib/transport,*.[ch])) \
+	$(filter-out lib/transport/segmenter.%,$(call files,lib/transport,*.[ch])) \
 	$(wildcard $(patsubst %,lib/settings/%.[ch],counters qp_settings settings units))
 
 NO_HEADERS = No kernel headers in $(KDIR); install them, or set KDIR

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include <process/environment.h>
-#include <transport/peer.h>
+#include <transport/pacer.h>
 
 #include "device.h"
 #include "pages.h"

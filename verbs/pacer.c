@@ -32,14 +32,9 @@ static struct pacer *pacer_create(struct context *context)
 	return pacer;
 }
 
-static bool is_shared(const struct context *context)
-{
-	return context->device->choices.given[POWERCC_SETTING_line_rate_bps];
-}
-
 int pacer_attach(struct context *context, struct cq *cq)
 {
-	struct pacer *pacer = is_shared(context) ? context->pacers : context->free_pacers;
+	struct pacer *pacer = context->free_pacers;
 
 	if (pacer)
 		context->free_pacers = pacer->next_free;
@@ -65,8 +60,6 @@ void pacer_detach(struct cq *cq)
 		link = &(*link)->next;
 	*link = cq->next;
 	pacer_unlock(pacer);
-	if (is_shared(context))
-		return;
 	pacer->next_free = context->free_pacers;
 	context->free_pacers = pacer;
 }
@@ -91,18 +84,31 @@ u64 pacer_now_ns(struct pacer *pacer)
 /* The clock has been read. A post may take long on Soft-RoCE. */
 static void release(struct pacer *pacer)
 {
-	struct peer *peer;
+	struct deadline *first;
 
-	while ((peer = peers_first(&pacer->peers)) && peer->due_ns <= pacer->now_ns) {
-		send_queue_release(peer);
+	while ((first = peers_first(&pacer->peers)) && first->due_ns <= pacer->now_ns) {
+		if (first->is_lane)
+			send_queue_release(container_of(first, struct lane, deadline));
+		else
+			send_queue_update(container_of(first, struct qp, sq.cap_deadline));
 		pacer->progress_ns = pacer_now_ns(pacer);
 	}
 }
 
-static u64 next_look_ns(const struct pacer *pacer, const struct peer *first)
+static u64 base_rtt_ns(const struct deadline *deadline)
 {
-	u64 rtt_ns =
-		first && first->scheduler.law.last_rtt_ns ? first->scheduler.law.base_rtt_ns : 0;
+	const struct lane *lane =
+		deadline->is_lane ?
+			container_of(deadline, struct lane, deadline) :
+			qp_waiting_lane(container_of(deadline, struct qp, sq.cap_deadline));
+	const struct powercc_pacer *shared = &lane->segmenter.pacer;
+
+	return powercc_pacer_has_rtt(shared) ? shared->law.base_rtt_ns : 0;
+}
+
+static u64 next_look_ns(const struct pacer *pacer, const struct deadline *first)
+{
+	u64 rtt_ns = first ? base_rtt_ns(first) : 0;
 	u64 gap_ns = powercc_max(rtt_ns, pacer->now_ns - pacer->progress_ns) / LOOKS_PER_RTT;
 
 	return pacer->now_ns + powercc_clamp(gap_ns, LOOK_GAP_MIN_NS, LOOK_GAP_MAX_NS);
@@ -110,7 +116,7 @@ static u64 next_look_ns(const struct pacer *pacer, const struct peer *first)
 
 static void plan(struct pacer *pacer)
 {
-	const struct peer *first = peers_first(&pacer->peers);
+	const struct deadline *first = peers_first(&pacer->peers);
 	u64 wake_ns = pacer->polled_ns + PACER_POLL_GAP_NS;
 
 	if (wake_ns <= pacer->now_ns) {

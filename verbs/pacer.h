@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
 /*
  * The peers of the QPs that have one send CQ, and the lock for all of those. So threads with their own
- * CQs share no lock. Only where the user limits all QPs to a peer together, a context has one pacer.
+ * CQs share no lock.
  *
  * It takes completions from the NIC, and gives it the segments that are due. The program's own polls
  * do that, as waking a thread would add to each latency. The context's thread takes over while

@@ -7,19 +7,28 @@
 /* Any will do where nothing is cut. */
 #define USUAL_MTU 1024
 
-/* Place 0 is unused, and the peer "none" needs one too. */
-static int reserve_heap(struct peers *peers, u32 count)
+/* Each QP may have a deadline and a peer of its own. Place 0 is unused, and "none" has lanes too. */
+static int reserve_heap(struct peers *peers, u32 qps)
 {
-	struct peer **heap;
+	size_t places = ((size_t)qps + 1) * (1 + POWERCC_DIRECTIONS);
+	struct deadline **heap;
 
-	if (count + 2 <= peers->room)
+	if (places <= peers->room)
 		return 0;
-	heap = reallocarray(peers->heap, 2 * ((size_t)count + 2), sizeof(struct peer *));
+	heap = reallocarray(peers->heap, 2 * places, sizeof(struct deadline *));
 	if (!heap)
 		return ENOMEM;
 	peers->heap = heap;
-	peers->room = 2 * (count + 2);
+	peers->room = 2 * places;
 	return 0;
+}
+
+static void init_lanes(struct peer *peer, const struct powercc_params *params, u32 mtu, bool exact)
+{
+	for (int way = 0; way < POWERCC_DIRECTIONS; way++) {
+		powercc_segmenter_init(&peer->lanes[way].segmenter, way, params, mtu, exact);
+		peer->lanes[way].deadline.is_lane = true;
+	}
 }
 
 int peers_init(struct peers *peers)
@@ -28,8 +37,8 @@ int peers_init(struct peers *peers)
 
 	powercc_profile_defaults(&params, POWERCC_PROFILE_ADAPTIVE, POWERCC_RATE_MAX_BPS);
 	params.observe_only = true;
-	*peers = (struct peers){};
-	powercc_scheduler_init(&peers->none.scheduler, &params, USUAL_MTU, false);
+	*peers = (struct peers){ .none.key.observed = true };
+	init_lanes(&peers->none, &params, USUAL_MTU, false);
 	return reserve_heap(peers, 0);
 }
 
@@ -44,9 +53,9 @@ static int compare_keys(const void *left, const void *right)
 }
 
 static struct peer *peer_create(struct peers *peers, const struct peer_key *key,
-				const struct powercc_params *params, bool capped)
+				const struct powercc_params *params, bool exact)
 {
-	struct peer *peer = reserve_heap(peers, peers->count + 1) ? NULL : calloc(1, sizeof(*peer));
+	struct peer *peer = calloc(1, sizeof(*peer));
 
 	if (!peer)
 		return NULL;
@@ -55,20 +64,22 @@ static struct peer *peer_create(struct peers *peers, const struct peer_key *key,
 		free(peer);
 		return NULL;
 	}
-	powercc_scheduler_init(&peer->scheduler, params, key->mtu, capped);
-	peers->count++;
+	init_lanes(peer, params, key->mtu, exact);
 	return peer;
 }
 
 struct peer *peer_get(struct peers *peers, const struct peer_key *key,
-		      const struct powercc_params *params, bool capped)
+		      const struct powercc_params *params, bool exact)
 {
 	struct peer **found = tfind(key, &peers->by_key, compare_keys);
-	struct peer *peer = found ? *found : peer_create(peers, key, params, capped);
+	struct peer *peer = NULL;
 
+	if (!reserve_heap(peers, peers->qp_count + 1))
+		peer = found ? *found : peer_create(peers, key, params, exact);
 	if (!peer)
 		return &peers->none;
 	peer->qp_count++;
+	peers->qp_count++;
 	return peer;
 }
 
@@ -77,53 +88,58 @@ void peer_put(struct peers *peers, struct peer *peer)
 	if (peer == &peers->none)
 		return;
 
+	peers->qp_count--;
 	if (--peer->qp_count)
 		return;
 	tdelete(peer, &peers->by_key, compare_keys);
-	peers->count--;
 	free(peer);
 }
 
-static void put_at(struct peers *peers, u32 place, struct peer *peer)
+static void put_at(struct peers *peers, u32 place, struct deadline *deadline)
 {
-	peers->heap[place] = peer;
-	peer->place = place;
+	peers->heap[place] = deadline;
+	deadline->place = place;
 }
 
-/* Finds a place for @peer, from the vacant @place. */
-static void sift(struct peers *peers, u32 place, struct peer *peer)
+/* Finds a place for @deadline, from the vacant @place. */
+static void sift(struct peers *peers, u32 place, struct deadline *deadline)
 {
-	struct peer **heap = peers->heap;
+	struct deadline **heap = peers->heap;
 
-	for (; place > 1 && heap[place / 2]->due_ns > peer->due_ns; place /= 2)
+	for (; place > 1 && heap[place / 2]->due_ns > deadline->due_ns; place /= 2)
 		put_at(peers, place, heap[place / 2]);
 
-	for (u32 child = 2 * place; child <= peers->waiting; place = child, child *= 2) {
-		if (child < peers->waiting && heap[child + 1]->due_ns < heap[child]->due_ns)
+	for (u32 child = 2 * place; child <= peers->deadlines; place = child, child *= 2) {
+		if (child < peers->deadlines && heap[child + 1]->due_ns < heap[child]->due_ns)
 			child++;
-		if (heap[child]->due_ns >= peer->due_ns)
+		if (heap[child]->due_ns >= deadline->due_ns)
 			break;
 		put_at(peers, place, heap[child]);
 	}
-	put_at(peers, place, peer);
+	put_at(peers, place, deadline);
 }
 
-void peer_reschedule(struct peers *peers, struct peer *peer, u64 now_ns)
+void deadline_set(struct peers *peers, struct deadline *deadline, u64 due_ns)
 {
-	const struct powercc_scheduler *scheduler = &peer->scheduler;
+	deadline->due_ns = due_ns;
+	if (due_ns != U64_MAX) {
+		sift(peers, deadline->place ?: ++peers->deadlines, deadline);
+	} else if (deadline->place) {
+		struct deadline *last = peers->heap[peers->deadlines--];
 
-	peer->window_ns = peer_window_ns(peer, now_ns);
-	peer->full_since_ns =
-		scheduler->first && !powercc_scheduler_window_open(scheduler) ? now_ns : 0;
-
-	if (scheduler->first) {
-		peer->due_ns = powercc_scheduler_due_ns(scheduler);
-		sift(peers, peer->place ?: ++peers->waiting, peer);
-	} else if (peer->place) {
-		struct peer *last = peers->heap[peers->waiting--];
-
-		if (last != peer)
-			sift(peers, peer->place, last);
-		peer->place = 0;
+		if (last != deadline)
+			sift(peers, deadline->place, last);
+		deadline->place = 0;
 	}
+}
+
+void lane_reschedule(struct peers *peers, struct lane *lane, u64 now_ns)
+{
+	const struct powercc_pacer *shared = &lane->segmenter.pacer;
+
+	lane->window_ns = lane_window_ns(lane, now_ns);
+	lane->full_since_ns = now_ns;
+	lane->full = shared->first && !powercc_pacer_window_open(shared);
+	deadline_set(peers, &lane->deadline,
+		     shared->first ? powercc_pacer_due_ns(shared) : U64_MAX);
 }

@@ -4,9 +4,9 @@
 #define VERBS_PEER_H
 
 #include <settings/qp_settings.h>
-#include <transport/scheduler.h>
+#include <transport/segmenter.h>
 
-/* QPs with the same key share a law. No padding: two are the same if their bytes are. */
+/* QPs with the same key share a law for each direction. No padding: two are the same if their bytes are. */
 struct peer_key {
 	u8 gid[POWERCC_ADDRESS_BYTES];
 	u32 only_qpn; /* not 0 for a QP that has a law of its own */
@@ -19,25 +19,37 @@ struct peer_key {
 	bool observed;
 };
 
+/* A time at which a lane's next segment may leave, or a QP's cap lets it have a turn again. */
+struct deadline {
+	u64 due_ns;
+	u32 place; /* in the heap, from 1; or 0 if it is not set */
+	bool is_lane;
+};
+
+/* One direction of the path to a peer. */
+struct lane {
+	struct powercc_segmenter segmenter;
+	struct deadline deadline;
+
+	/* How long QPs have waited for the window, up to @full_since_ns if it is @full. */
+	u64 window_ns;
+	u64 full_since_ns;
+	bool full;
+};
+
 /* It lives as long as it has QPs. */
 struct peer {
 	struct peer_key key;
-	struct powercc_scheduler scheduler;
 	u32 qp_count;
-	u32 place; /* in the heap, from 1; or 0 if none of its QPs waits */
-	u64 due_ns;
-
-	/* How long QPs have waited for the window, up to @full_since_ns if that is not 0. */
-	u64 window_ns;
-	u64 full_since_ns;
+	struct lane lanes[POWERCC_DIRECTIONS];
 };
 
 struct peers {
 	void *by_key; /* for tsearch() */
-	struct peer **heap; /* by due time, with room for all */
+	struct deadline **heap; /* by due time, with room for all */
 	u32 room;
-	u32 count;
-	u32 waiting;
+	u32 qp_count; /* of all but @none */
+	u32 deadlines;
 	struct peer none; /* of the QPs that are not connected; it holds nothing back */
 };
 
@@ -45,23 +57,29 @@ struct peers {
 int peers_init(struct peers *peers);
 void peers_free(struct peers *peers);
 
-/* @params and @capped are for a new one. Without the memory for that, this returns &@peers->none. */
+/*
+ * For one more QP. @params and @exact are for a new peer, as in powercc_segmenter_init(). Without
+ * memory, this returns &@peers->none.
+ */
 struct peer *peer_get(struct peers *peers, const struct peer_key *key,
-		      const struct powercc_params *params, bool capped);
+		      const struct powercc_params *params, bool exact);
 void peer_put(struct peers *peers, struct peer *peer);
 
+/* U64_MAX clears it. */
+void deadline_set(struct peers *peers, struct deadline *deadline, u64 due_ns);
+
 /* After its ring, its rate or its window may have changed. */
-void peer_reschedule(struct peers *peers, struct peer *peer, u64 now_ns);
+void lane_reschedule(struct peers *peers, struct lane *lane, u64 now_ns);
 
 /* The one that is due first, or NULL. */
-static inline struct peer *peers_first(const struct peers *peers)
+static inline struct deadline *peers_first(const struct peers *peers)
 {
-	return peers->waiting ? peers->heap[1] : NULL;
+	return peers->deadlines ? peers->heap[1] : NULL;
 }
 
-static inline u64 peer_window_ns(const struct peer *peer, u64 now_ns)
+static inline u64 lane_window_ns(const struct lane *lane, u64 now_ns)
 {
-	return peer->window_ns + (peer->full_since_ns ? now_ns - peer->full_since_ns : 0);
+	return lane->window_ns + (lane->full ? now_ns - lane->full_since_ns : 0);
 }
 
 #endif

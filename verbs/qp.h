@@ -61,6 +61,18 @@ struct qp {
 	u32 id; /* unique in the process */
 };
 
+/* An atomic goes with the READs, as its answer does. */
+static inline struct lane *qp_lane(const struct qp *qp, u32 opcode)
+{
+	return &qp->peer->lanes[request_takes_read_slot(opcode) ? POWERCC_INBOUND :
+								  POWERCC_OUTBOUND];
+}
+
+static inline struct lane *qp_waiting_lane(const struct qp *qp)
+{
+	return &qp->peer->lanes[qp->sq.direction];
+}
+
 /* A way to have the provider make a QP. */
 struct qp_maker {
 	struct ibv_qp *(*create)(struct context *context, struct ibv_qp_init_attr_ex *attr,

@@ -97,34 +97,35 @@ void route_forget(struct qp *qp)
 	qp->route.link_bps = 0;
 }
 
-/* QPs of one weight share a law, but any other setting of a QP's own keeps it apart. */
-static bool needs_own_law(struct powercc_qp_choices choices)
-{
-	choices.given[POWERCC_QP_weight] = false;
-	return memchr(choices.given, true, sizeof(choices.given));
-}
-
+/* A QP's cap is kept by the QP itself, and does not bind a law that others share. */
 void route_renew(struct qp *qp)
 {
 	struct context *context = qp->context;
 	const struct device *device = context->device;
+	bool exact = device->choices.given[POWERCC_SETTING_line_rate_bps];
+	bool capped = exact || qp->choices.given[POWERCC_QP_cap_bps];
+	struct powercc_qp_choices uncapped = qp->choices;
+	struct peers *peers = &qp->pacer->peers;
 	struct peer_key key = qp->route.key;
-	struct powercc_params params;
+	struct powercc_params own, shared;
 
 	if (!qp->route.link_bps)
 		return;
 
-	device_resolve(device, &qp->choices, qp->route.link_bps, &params);
-	params.observe_only |= __atomic_load_n(&context->module_paces, __ATOMIC_RELAXED);
-	key.observed = params.observe_only;
-	key.weight = params.weight;
-	if (needs_own_law(qp->choices)) {
+	uncapped.given[POWERCC_QP_cap_bps] = false;
+	device_resolve(device, &uncapped, qp->route.link_bps, &shared);
+	device_resolve(device, &qp->choices, qp->route.link_bps, &own);
+	own.observe_only |= __atomic_load_n(&context->module_paces, __ATOMIC_RELAXED);
+	key.observed = own.observe_only;
+	key.weight = own.weight;
+	if (powercc_may_share(&own)) {
+		change_peer(qp, peer_get(peers, &key, &shared, exact));
+	} else {
 		key.only_qpn = qp->qpn;
-		change_peer(qp, &qp->pacer->peers.none);
+		change_peer(qp, &peers->none);
+		change_peer(qp, peer_get(peers, &key, &own, capped));
 	}
-	change_peer(qp, peer_get(&qp->pacer->peers, &key, &params,
-				 device->choices.given[POWERCC_SETTING_line_rate_bps] ||
-					 qp->choices.given[POWERCC_QP_cap_bps]));
+	send_queue_cap(qp, capped && !qp->peer->key.observed, own.line_rate_bps);
 }
 
 void route_take(struct qp *qp, const struct route *route, u32 reads_max)

@@ -15,6 +15,25 @@ static struct clocked_segment *clocked_at(const struct send_queue *sq, u32 numbe
 	return &sq->clocked[number & sq->mask];
 }
 
+static void end_pacing(struct qp *qp, u32 number)
+{
+	struct lane *lane = qp_lane(qp, segment_at(&qp->sq, number)->opcode);
+
+	powercc_segmenter_completed(&lane->segmenter, &qp->sq.stream,
+				    &clocked_at(&qp->sq, number)->paced, qp->pacer->now_ns);
+}
+
+/* The rate may be new, or the window open for other QPs. The QP's own lane is seen to with the QP. */
+static void reschedule_lanes(struct qp *qp)
+{
+	for (int way = 0; way < POWERCC_DIRECTIONS; way++) {
+		struct lane *lane = &qp->peer->lanes[way];
+
+		if (lane->deadline.place && !(qp->sq.first && lane == qp_waiting_lane(qp)))
+			lane_reschedule(&qp->pacer->peers, lane, qp->pacer->now_ns);
+	}
+}
+
 static void uncount(struct qp *qp, u32 number)
 {
 	struct send_queue *sq = &qp->sq;
@@ -26,11 +45,11 @@ static void uncount(struct qp *qp, u32 number)
 	cq->awaited -= !!(flags & SEGMENT_SIGNALLED);
 	if (!(flags & SEGMENT_CLOCKED))
 		return;
-	powercc_scheduler_completed(&qp->peer->scheduler, &sq->turn, paced);
+	end_pacing(qp, number);
 	sq->hidden -= !!(flags & SEGMENT_HIDDEN);
 	cq->hidden -= !!(flags & SEGMENT_HIDDEN);
 	cq->stamped -= !!(flags & SEGMENT_STAMPED);
-	qp->pacer->timed_segments -= paced->sent_ns != 0;
+	qp->pacer->timed_segments -= paced->timed;
 }
 
 static void end_request(struct send_queue *sq, u32 opcode)
@@ -66,21 +85,21 @@ void segments_undo(struct qp *qp)
 static void take_sample(struct qp *qp, const struct segment *segment,
 			const struct powercc_segment *paced, const struct completion_extras *extras)
 {
-	struct powercc_scheduler *scheduler = &qp->peer->scheduler;
+	struct powercc_segmenter *segmenter = &qp_lane(qp, segment->opcode)->segmenter;
 	const struct cq *cq = qp->cq;
 	u64 earliest_ns = powercc_max(cq->emptied_ns, paced->sent_ns);
 	u64 latest_ns = qp->pacer->now_ns;
 	bool stamped = extras && segment->flags & SEGMENT_STAMPED;
 
-	powercc_scheduler_polled(
-		scheduler,
+	powercc_segmenter_polled(
+		segmenter,
 		cq->woken ? 0 : powercc_min(latest_ns - cq->emptied_ns, PACER_POLL_GAP_NS));
 	if (stamped)
 		latest_ns = nic_clock_to_host_ns(&qp->pacer->clock, extras->ticks, earliest_ns,
 						 latest_ns);
 	if (stamped || cq->woken)
 		earliest_ns = latest_ns;
-	powercc_histogram_add(&qp->rtts, powercc_scheduler_sample(scheduler, paced, segment->bytes,
+	powercc_histogram_add(&qp->rtts, powercc_segmenter_sample(segmenter, paced, segment->bytes,
 								  earliest_ns, latest_ns));
 }
 
@@ -90,10 +109,11 @@ static void succeed_clocked(struct qp *qp, const struct segment *segment, struct
 	const struct clocked_segment *clocked = clocked_at(&qp->sq, qp->sq.head - 1);
 	const struct powercc_segment *paced = &clocked->paced;
 
-	if (paced->sent_ns && paced->end_bytes)
+	if (paced->timed && paced->paced)
 		take_sample(qp, segment, paced, extras);
 	if (!(segment->flags & SEGMENT_LEADS) && request_takes_receive(segment->opcode))
-		powercc_scheduler_received(&qp->peer->scheduler, &qp->sq.turn, paced);
+		powercc_segmenter_received(&qp_lane(qp, segment->opcode)->segmenter, &qp->sq.stream,
+					   paced);
 	qp->last_completion_ns = paced->uncut ? pacer_now_ns(qp->pacer) : qp->pacer->now_ns;
 	/* Some providers give the length of a WRITE too. */
 	if (clocked->request_bytes != segment->bytes && wc->byte_len == segment->bytes)
@@ -108,8 +128,8 @@ static bool succeed(struct qp *qp, struct ibv_wc *wc, const struct completion_ex
 	qp->traffic.totals[POWERCC_TOTAL_delivered_bytes] += segment->bytes;
 	if (segment->flags & SEGMENT_CLOCKED)
 		succeed_clocked(qp, segment, wc, extras);
-	/* The QP may be ready now, the rate new or the window open. */
-	if (qp->sq.first || qp->peer->place) {
+	reschedule_lanes(qp);
+	if (qp->sq.first) {
 		qp->sq.blocked = false;
 		send_queue_update(qp);
 	}
@@ -299,6 +319,7 @@ void segments_clear(struct qp *qp)
 	sq->refused = false;
 	sq->failed = false;
 	sq->reported = false;
+	reschedule_lanes(qp);
 	send_queue_update(qp);
 }
 
@@ -311,8 +332,8 @@ void segments_disown(struct qp *qp)
 
 		if (!(segment_at(sq, number)->flags & SEGMENT_CLOCKED))
 			continue;
-		powercc_scheduler_completed(&qp->peer->scheduler, &sq->turn, paced);
-		*paced = (struct powercc_segment){ .sent_ns = paced->sent_ns };
+		end_pacing(qp, number);
+		*paced = (struct powercc_segment){ .timed = paced->timed };
 	}
 }
 

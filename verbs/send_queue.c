@@ -70,14 +70,20 @@ static bool is_uncut(const struct qp *qp, const struct ibv_send_wr *wr, u64 byte
 	return bytes > POWERCC_WHOLE_BYTES_MAX && !can_be_cut(qp, wr, bytes);
 }
 
+static struct powercc_segmenter *segmenter_for(const struct qp *qp, u32 opcode)
+{
+	return &qp_lane(qp, opcode)->segmenter;
+}
+
+/* A segment is in flight. */
 static bool is_stuck(const struct qp *qp)
 {
 	static const struct powercc_segment passed;
 	const struct send_queue *sq = &qp->sq;
 	u32 place = sq->head & sq->mask;
 
-	return powercc_scheduler_is_stuck(
-		&qp->peer->scheduler, &sq->turn,
+	return powercc_segmenter_is_stuck(
+		segmenter_for(qp, sq->segments[place].opcode), &sq->stream,
 		sq->segments[place].flags & SEGMENT_CLOCKED ? &sq->clocked[place].paced : &passed);
 }
 
@@ -93,7 +99,6 @@ static bool has_spare(const struct cq *cq)
  */
 static bool is_ready(const struct qp *qp, const struct ibv_send_wr *wr)
 {
-	const struct powercc_scheduler *scheduler = &qp->peer->scheduler;
 	const struct send_queue *sq = &qp->sq;
 	const struct cq *cq = qp->cq;
 
@@ -101,7 +106,7 @@ static bool is_ready(const struct qp *qp, const struct ibv_send_wr *wr)
 		return is_open(sq);
 	if (sq->hidden && cq->hidden + powercc_min(cq->qp_count, cq->spare / 2) >= cq->spare)
 		return false;
-	return scheduler->params.observe_only ||
+	return qp->peer->key.observed ||
 	       (!is_stuck(qp) && !(wr->send_flags & IBV_SEND_FENCE && sq->read_segments) &&
 		!(request_takes_read_slot(wr->opcode) && sq->read_segments >= read_slots(sq)));
 }
@@ -115,19 +120,10 @@ static bool first_is_ready(const struct qp *qp)
 	       (free_slots(sq) > 1 || !send_queue_awaits_completion(sq));
 }
 
-void send_queue_update(struct qp *qp)
-{
-	if (first_is_ready(qp))
-		powercc_scheduler_join(&qp->peer->scheduler, &qp->sq.turn);
-	else
-		powercc_scheduler_leave(&qp->peer->scheduler, &qp->sq.turn);
-	peer_reschedule(&qp->pacer->peers, qp->peer, qp->pacer->now_ns);
-}
-
 static void start_holding(struct qp *qp, u64 now_ns)
 {
 	qp->sq.held_since_ns = now_ns;
-	qp->sq.peer_window_ns = peer_window_ns(qp->peer, now_ns);
+	qp->sq.lane_window_ns = lane_window_ns(qp_waiting_lane(qp), now_ns);
 }
 
 void send_queue_account(struct qp *qp, u64 now_ns)
@@ -135,8 +131,37 @@ void send_queue_account(struct qp *qp, u64 now_ns)
 	if (!qp->sq.held)
 		return;
 	qp->traffic.totals[POWERCC_TOTAL_held_ns] += now_ns - qp->sq.held_since_ns;
-	qp->window_ns += peer_window_ns(qp->peer, now_ns) - qp->sq.peer_window_ns;
+	qp->window_ns += lane_window_ns(qp_waiting_lane(qp), now_ns) - qp->sq.lane_window_ns;
 	start_holding(qp, now_ns);
+}
+
+static void set_ready(struct qp *qp, bool ready)
+{
+	struct lane *lane = qp_waiting_lane(qp);
+	struct pacer *pacer = qp->pacer;
+
+	deadline_set(
+		&pacer->peers, &qp->sq.cap_deadline,
+		powercc_segmenter_update(&lane->segmenter, &qp->sq.stream, ready, pacer->now_ns));
+	lane_reschedule(&pacer->peers, lane, pacer->now_ns);
+}
+
+static void change_lane(struct qp *qp, struct peer *peer, enum powercc_direction direction)
+{
+	send_queue_account(qp, qp->pacer->now_ns);
+	set_ready(qp, false);
+	qp->peer = peer;
+	qp->sq.direction = direction;
+	start_holding(qp, qp->pacer->now_ns);
+}
+
+void send_queue_update(struct qp *qp)
+{
+	const struct request *first = qp->sq.first;
+
+	if (first && qp_lane(qp, first->wr.opcode) != qp_waiting_lane(qp))
+		change_lane(qp, qp->peer, !qp->sq.direction);
+	set_ready(qp, first_is_ready(qp));
 }
 
 static void count_waiting_qps(struct pacer *pacer, int change)
@@ -229,22 +254,22 @@ static void enter_clocked(struct qp *qp, struct ibv_send_wr *wr, u64 bytes,
 {
 	struct send_queue *sq = &qp->sq;
 	struct clocked_segment *clocked = &sq->clocked[sq->tail & sq->mask];
+	struct powercc_segmenter *segmenter = segmenter_for(qp, wr->opcode);
 	bool leads = request && request->sent_bytes + bytes < request->bytes;
 	u32 flags = SEGMENT_CLOCKED | (leads ? SEGMENT_LEADS : 0);
 	struct cq *cq = qp->cq;
 
 	clocked->request_bytes = request ? request->bytes : bytes;
-	clocked->paced = (paced ? powercc_scheduler_sent : powercc_scheduler_sent_uncut)(
-		&qp->peer->scheduler, &sq->turn, bytes, qp->pacer->now_ns);
-	qp->pacer->timed_segments += clocked->paced.sent_ns != 0;
+	clocked->paced = (paced ? powercc_segmenter_sent : powercc_segmenter_sent_uncut)(
+		segmenter, &sq->stream, bytes, qp->pacer->now_ns);
+	qp->pacer->timed_segments += clocked->paced.timed;
 	if (!paced && bytes > POWERCC_WHOLE_BYTES_MAX) {
 		qp->traffic.uncut_requests++;
 		qp->traffic.uncut_bytes += bytes;
 	}
 	/* Extended polls would slow a stream of short requests by half. */
-	if (clocked->paced.sent_ns && cq->extended && cq->extended->stamps &&
-	    (request || bytes > qp->peer->scheduler.passing_bytes / 4) &&
-	    bytes > POWERCC_SMALL_BYTES) {
+	if (clocked->paced.timed && cq->extended && cq->extended->stamps &&
+	    (request || bytes > segmenter->passing_bytes / 4) && bytes > POWERCC_SMALL_BYTES) {
 		flags |= SEGMENT_STAMPED;
 		cq->stamped++;
 	}
@@ -298,7 +323,7 @@ static u64 next_bytes(const struct qp *qp, const struct ibv_send_wr *wr, u64 lef
 
 	if (!can_be_cut(qp, wr, left))
 		return left;
-	bytes = powercc_scheduler_cut(&qp->peer->scheduler, left,
+	bytes = powercc_segmenter_cut(segmenter_for(qp, wr->opcode), &sq->stream, left,
 				      reads ? read_slots(sq) : sq->cap.max_send_wr);
 	return reads && left - bytes <= SCATTER_BYTES_MAX ? left : bytes;
 }
@@ -345,18 +370,15 @@ static bool send_first(struct qp *qp, u64 bytes, bool paced)
 /* What is outside the law need not wait for its turn or for the window, only for a cap. */
 static bool may_go_uncut(const struct qp *qp, const struct ibv_send_wr *wr, u64 bytes)
 {
-	const struct powercc_scheduler *scheduler = &qp->peer->scheduler;
-
 	return is_uncut(qp, wr, bytes) && is_open(&qp->sq) &&
 	       (may_stay_unsignalled(&qp->sq) || is_signalled(&qp->sq, wr) || is_ready(qp, wr)) &&
-	       (!scheduler->capped || scheduler->params.observe_only ||
-		powercc_scheduler_rate_due_ns(scheduler) <= qp->pacer->now_ns);
+	       powercc_stream_is_within_cap(&qp->sq.stream, qp->pacer->now_ns);
 }
 
-void send_queue_release(struct peer *peer)
+void send_queue_release(struct lane *lane)
 {
-	struct powercc_queue *turn = powercc_scheduler_turn(&peer->scheduler);
-	struct qp *qp = (void *)turn - offsetof(struct qp, sq.turn);
+	struct qp *qp =
+		container_of(powercc_segmenter_turn(&lane->segmenter), struct qp, sq.stream);
 	const struct request *first = qp->sq.first;
 	u64 left = first->bytes - first->sent_bytes;
 	bool paced = !is_uncut(qp, &first->wr, left) && has_spare(qp->cq);
@@ -382,15 +404,17 @@ void send_queue_hurry(struct qp *qp, u32 count)
 /* Not inlined, so that a request that passes does not pay for its registers. */
 static __attribute__((noinline)) bool enter_paced(struct qp *qp, struct ibv_send_wr *wr, u64 bytes)
 {
-	struct powercc_scheduler *scheduler = &qp->peer->scheduler;
+	struct powercc_segmenter *segmenter = segmenter_for(qp, wr->opcode);
+	const struct powercc_pacer *shared = &segmenter->pacer;
 	u64 now_ns = pacer_now_ns(qp->pacer);
-	bool offered = powercc_scheduler_offer(scheduler, now_ns);
+	bool offered = powercc_segmenter_offer(segmenter, &qp->sq.stream, now_ns);
 	bool uncut = may_go_uncut(qp, wr, bytes);
 
 	/* Stuck QPs may have filled the window. */
-	if (bytes <= (scheduler->law.last_rtt_ns ? SHORT_BYTES_MAX : POWERCC_SMALL_BYTES) &&
+	if (bytes <= (powercc_pacer_has_rtt(shared) ? SHORT_BYTES_MAX : POWERCC_SMALL_BYTES) &&
 	    !send_queue_awaits_completion(&qp->sq))
-		offered |= powercc_scheduler_rate_due_ns(scheduler) <= now_ns;
+		offered |= powercc_pacer_rate_due_ns(shared) <= now_ns &&
+			   powercc_stream_is_within_cap(&qp->sq.stream, now_ns);
 	if (!uncut && (!offered || !has_spare(qp->cq) || is_uncut(qp, wr, bytes) ||
 		       !is_ready(qp, wr) || next_bytes(qp, wr, bytes) != bytes))
 		return false;
@@ -423,15 +447,24 @@ static __attribute__((noinline)) void take_back(struct qp *qp, struct ibv_send_w
 	}
 }
 
+/* A small request of an idle QP needs no free path, as stuck QPs may have filled the window. */
+static inline bool passes(const struct qp *qp, u32 opcode, u64 bytes)
+{
+	struct powercc_segmenter *segmenter = segmenter_for(qp, opcode);
+
+	return !qp->sq.stream.capped &&
+	       (powercc_segmenter_is_free(segmenter) ||
+		(bytes <= POWERCC_SMALL_BYTES && !send_queue_awaits_completion(&qp->sq))) &&
+	       powercc_segmenter_pass(segmenter, bytes);
+}
+
 /* Gives the NIC the requests from *@wr on that may go now and whole, as one list, and moves past them. */
 static inline __attribute__((always_inline)) int post_directly(struct qp *qp,
 							       struct ibv_send_wr **wr)
 {
-	struct powercc_scheduler *scheduler = &qp->peer->scheduler;
 	struct ibv_send_wr *list = qp->pacer->list, *copy = list, *next = *wr;
 	struct send_queue *sq = &qp->sq;
 	const struct ibv_send_wr *end = list + powercc_min(free_slots(sq), PACER_LIST_MAX);
-	bool free = powercc_scheduler_is_free(scheduler);
 	u32 count, taken;
 	int err;
 
@@ -441,13 +474,9 @@ static inline __attribute__((always_inline)) int post_directly(struct qp *qp,
 
 		request_clone(copy, next);
 		copy->next = copy + 1;
-		if ((signalled || may_stay_unsignalled(sq)) &&
-		    powercc_scheduler_pass(scheduler, bytes, free,
-					   !free && !send_queue_awaits_completion(sq)))
+		if ((signalled || may_stay_unsignalled(sq)) && passes(qp, opcode, bytes))
 			enter(qp, copy, opcode, bytes, signalled ? SEGMENT_SIGNALLED : 0);
-		else if (enter_paced(qp, copy, bytes))
-			free = powercc_scheduler_is_free(scheduler);
-		else
+		else if (!enter_paced(qp, copy, bytes))
 			break;
 		count_request(qp, opcode, bytes, 1);
 		next = next->next;
@@ -513,7 +542,7 @@ static __attribute__((noinline)) int hold(struct qp *qp, const struct ibv_send_w
 	append(qp, request);
 	if (sq->failed)
 		segments_fail(qp);
-	else if (!sq->turn.next)
+	else if (sq->first == request)
 		send_queue_update(qp);
 	return 0;
 }
@@ -578,12 +607,19 @@ void send_queue_move(struct qp *qp, struct peer *peer)
 	u64 now_ns = pacer_now_ns(qp->pacer);
 
 	segments_disown(qp);
-	send_queue_account(qp, now_ns);
-	powercc_scheduler_leave(&old->scheduler, &sq->turn);
-	peer_reschedule(&qp->pacer->peers, old, now_ns);
+	change_lane(qp, peer, sq->direction);
+	for (int way = 0; way < POWERCC_DIRECTIONS; way++) {
+		powercc_segmenter_update(&old->lanes[way].segmenter, &sq->stream, false, now_ns);
+		lane_reschedule(&qp->pacer->peers, &old->lanes[way], now_ns);
+	}
+	sq->stream = (struct powercc_stream){};
+	send_queue_update(qp);
+}
 
-	qp->peer = peer;
-	sq->turn = (struct powercc_queue){};
-	start_holding(qp, now_ns);
+void send_queue_cap(struct qp *qp, bool capped, u64 rate_bps)
+{
+	qp->sq.stream.capped = capped;
+	qp->sq.stream.cap = (struct powercc_cap){ .rate_bps = rate_bps };
+	pacer_now_ns(qp->pacer);
 	send_queue_update(qp);
 }

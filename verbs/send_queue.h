@@ -16,7 +16,9 @@
 struct qp;
 
 struct send_queue {
-	struct powercc_queue turn;
+	struct powercc_stream stream;
+	struct deadline cap_deadline;
+	enum powercc_direction direction; /* of @first, or of the last request that has waited */
 	struct request *first; /* of those that wait */
 	struct request **end;
 	u32 held; /* their number */
@@ -49,9 +51,9 @@ struct send_queue {
 	bool failed; /* the library flushes all requests by itself */
 	bool reported; /* the oldest request has had its error */
 
-	/* While requests wait: since when, and the peer's window_ns then. */
+	/* While requests wait: since when, and their lane's window_ns then. */
 	u64 held_since_ns;
-	u64 peer_window_ns;
+	u64 lane_window_ns;
 };
 
 /* Whether a completion is sure to come, and to make the library look at the QP again. */
@@ -68,17 +70,20 @@ void send_queue_free(struct send_queue *sq);
 int send_queue_post(struct qp *qp, struct ibv_send_wr *wr, u32 least, struct ibv_send_wr **bad);
 
 /* Sends one segment of the QP whose turn it is. */
-void send_queue_release(struct peer *peer);
+void send_queue_release(struct lane *lane);
 
 /* Sends the rest of the first @count requests that wait, without pacing, as far as they fit. */
 void send_queue_hurry(struct qp *qp, u32 count);
 
-/* Puts the QP into its peer's ring, or takes it out, after anything that may have changed. */
+/* Puts the QP into the ring for its first request, or takes it out, after anything that may have changed. */
 void send_queue_update(struct qp *qp);
 
 void send_queue_drop_first(struct qp *qp);
 
 void send_queue_move(struct qp *qp, struct peer *peer);
+
+/* Limits the QP to @rate_bps if it is to be @capped. */
+void send_queue_cap(struct qp *qp, bool capped, u64 rate_bps);
 
 /* Brings the QP's times of holding up to @now_ns. */
 void send_queue_account(struct qp *qp, u64 now_ns);

@@ -2,21 +2,25 @@
 #include "segments.h"
 #include "status_qp.h"
 
-static enum powercc_limit pacing_limit(const struct qp *qp)
-{
-	const struct powercc_scheduler *scheduler = &qp->peer->scheduler;
-
-	if (qp->choices.given[POWERCC_QP_cap_bps] &&
-	    scheduler->law.rate_bps >= scheduler->params.line_rate_bps)
-		return POWERCC_LIMIT_CAP;
-	return POWERCC_LIMIT_RATE;
-}
-
 static enum powercc_limit present_limit(const struct qp *qp)
 {
 	if (!qp->sq.held)
 		return POWERCC_LIMIT_APPLICATION;
-	return qp->peer->full_since_ns ? POWERCC_LIMIT_WINDOW : pacing_limit(qp);
+	if (qp->choices.given[POWERCC_QP_cap_bps] && qp->sq.cap_deadline.place)
+		return POWERCC_LIMIT_CAP;
+	return qp_waiting_lane(qp)->full ? POWERCC_LIMIT_WINDOW : POWERCC_LIMIT_RATE;
+}
+
+/* That of the direction which most of its bytes have taken. */
+static const struct powercc_pacer *busier_pacer(const struct qp *qp)
+{
+	u64 bytes = 0;
+
+	for (u32 opcode = 0; opcode < OPCODE_CLASSES; opcode++)
+		bytes += qp->posted[opcode].bytes;
+	return &qp->peer->lanes[qp->posted[IBV_WR_RDMA_READ].bytes > bytes / 2 ? POWERCC_INBOUND :
+										 POWERCC_OUTBOUND]
+			.segmenter.pacer;
 }
 
 static void add_totals(u64 *totals, const struct qp *qp)
@@ -78,8 +82,8 @@ void status_add_qp(struct process_device *sums, const struct qp *qp, u64 now_ns)
 
 void status_describe_qp(struct process_flow *flow, const struct qp *qp, u64 now_ns)
 {
-	const struct powercc_scheduler *scheduler = &qp->peer->scheduler;
-	const struct powercc_law *law = &scheduler->law;
+	const struct powercc_pacer *shared = busier_pacer(qp);
+	const struct powercc_law *law = &shared->law;
 
 	/* Also the padding, as this leaves the process. */
 	memset(flow, 0, sizeof(*flow));
@@ -93,14 +97,15 @@ void status_describe_qp(struct process_flow *flow, const struct qp *qp, u64 now_
 	flow->qpn = qp->qpn;
 	flow->remote_qpn = qp->route.remote_qpn;
 	flow->dscp = qp->route.key.dscp;
-	flow->profile = scheduler->params.profile;
-	flow->paced = !scheduler->params.observe_only;
+	flow->profile = shared->params.profile;
+	flow->paced = !shared->params.observe_only;
 	flow->limit = present_limit(qp);
-	flow->rate_bps = law->rate_bps;
+	flow->rate_bps = powercc_min(law->rate_bps,
+				     qp->sq.stream.capped ? qp->sq.stream.cap.rate_bps : U64_MAX);
 	flow->rtt_ns = law->last_rtt_ns;
-	flow->base_rtt_ns = law->last_rtt_ns ? law->base_rtt_ns : 0;
+	flow->base_rtt_ns = powercc_pacer_has_rtt(shared) ? law->base_rtt_ns : 0;
 	flow->power_permille = powercc_mul_div(law->power, POWERCC_PERMILLE, POWERCC_ONE);
-	flow->window_bytes = scheduler->window_bytes;
+	flow->window_bytes = shared->window_bytes;
 	flow->inflight_bytes = segments_inflight_bytes(qp);
 	flow->held_requests = qp->sq.held;
 	flow->sent_bytes = flow->totals[POWERCC_TOTAL_delivered_bytes] + flow->inflight_bytes;

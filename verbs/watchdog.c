@@ -29,10 +29,11 @@ static void end_stall(struct qp *qp, u64 now_ns)
 /* A long message may only get a share of the link, which is taken to be a tenth. */
 static u64 patience_ns(const struct qp *qp)
 {
-	const struct powercc_law *law = &qp->peer->scheduler.law;
+	const struct segment *oldest = &qp->sq.segments[qp->sq.head & qp->sq.mask];
+	const struct powercc_law *law = &qp_lane(qp, oldest->opcode)->segmenter.pacer.law;
 
 	return STALL_RTTS * law->last_rtt_ns +
-	       (qp->sq.turn.uncut && qp->route.link_bps ?
+	       (qp->sq.stream.uncut && qp->route.link_bps ?
 			powercc_send_time_ns(segments_inflight_bytes(qp), qp->route.link_bps / 10) :
 			0);
 }

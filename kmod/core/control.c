@@ -6,11 +6,10 @@
 #include "frontend.h"
 #include "trace.h"
 
-void powercc_control_init(struct powercc_control *control, const struct powercc_law *law,
-			  const struct powercc_params *params)
+void powercc_control_init(struct powercc_control *control, spinlock_t *lock,
+			  const struct powercc_law *law, const struct powercc_params *params)
 {
-	*control = (struct powercc_control){ .law = law, .params = params };
-	spin_lock_init(&control->lock);
+	*control = (struct powercc_control){ .lock = lock, .law = law, .params = params };
 }
 
 /* A recording goes on for as long as anyone listens, so a killed listener leaves no cost. */
@@ -28,16 +27,13 @@ static void record(struct powercc_control *control, enum powercc_event event,
 }
 
 /* The law's state or settings have changed, and no ACK or loss was the cause. */
-void powercc_flow_note_state(struct powercc_flow *flow)
+void powercc_control_note_state(struct powercc_control *control, struct powercc_progress progress)
 {
-	struct powercc_control *control = flow->control;
-	struct powercc_progress progress;
 	struct powercc_ack ack = {};
 
 	if (hlist_empty(&control->recorded))
 		return;
 
-	progress = powercc_flow_progress(flow);
 	ack.now_ns = powercc_control_event_ns(control, ktime_get_ns());
 	ack.ack_seq = progress.ack_seq;
 	ack.snd_nxt = progress.snd_nxt;
@@ -45,16 +41,21 @@ void powercc_flow_note_state(struct powercc_flow *flow)
 	record(control, POWERCC_EVENT_STATE, &ack);
 }
 
+void powercc_flow_note_state(struct powercc_flow *flow)
+{
+	powercc_control_note_state(flow->control, powercc_flow_progress(flow));
+}
+
 /* Starts a recording with the law's state, or gives a running one that state again. */
 void powercc_flow_record(struct powercc_flow *flow)
 {
 	struct powercc_control *control = flow->control;
 
-	spin_lock(&control->lock);
+	spin_lock(control->lock);
 	if (hlist_unhashed(&flow->recorded) && !flow->removed)
 		hlist_add_head(&flow->recorded, &control->recorded);
 	powercc_flow_note_state(flow);
-	spin_unlock(&control->lock);
+	spin_unlock(control->lock);
 }
 
 /* Returns whether the flow was being recorded. */
@@ -62,10 +63,10 @@ static bool leave_recorded(struct powercc_flow *flow)
 {
 	bool recorded;
 
-	spin_lock(&flow->control->lock);
+	spin_lock(flow->control->lock);
 	recorded = !hlist_unhashed(&flow->recorded);
 	hlist_del_init(&flow->recorded);
-	spin_unlock(&flow->control->lock);
+	spin_unlock(flow->control->lock);
 	return recorded;
 }
 
@@ -79,28 +80,29 @@ void powercc_flow_set_control(struct powercc_flow *flow, struct powercc_control 
 {
 	bool recorded = leave_recorded(flow);
 
-	spin_lock(&control->lock);
+	spin_lock(control->lock);
 	flow->control = control;
 	if (recorded)
 		hlist_add_head(&flow->recorded, &control->recorded);
-	spin_unlock(&control->lock);
+	spin_unlock(control->lock);
 }
 
 /* Called after the law has run on @ack, which has an RTT. @new_rate is what the law returned. */
-void powercc_flow_note_sample(struct powercc_flow *flow, const struct powercc_ack *ack,
-			      bool new_rate)
+void powercc_flow_note_sample(struct powercc_flow *flow, struct powercc_control *control,
+			      const struct powercc_ack *ack, bool new_rate)
 {
-	if (new_rate)
+	if (new_rate && control == flow->control)
 		trace_powercc_rate(flow, false, ack->ecn);
 	powercc_histogram_add(&flow->stats.rtts, ack->rtt_ns);
 	powercc_traffic_add_rtt(flow->dev->traffic, ack->rtt_ns);
-	record(flow->control, POWERCC_EVENT_ACK, ack);
+	record(control, POWERCC_EVENT_ACK, ack);
 }
 
 /* The law has just been told of a loss. */
-void powercc_flow_note_loss(struct powercc_flow *flow, enum powercc_event event,
-			    const struct powercc_ack *ack)
+void powercc_flow_note_loss(struct powercc_flow *flow, struct powercc_control *control,
+			    enum powercc_event event, const struct powercc_ack *ack)
 {
-	trace_powercc_rate(flow, true, false);
-	record(flow->control, event, ack);
+	if (control == flow->control)
+		trace_powercc_rate(flow, true, false);
+	record(control, event, ack);
 }

@@ -18,7 +18,7 @@
  * @params: The device's settings with @choices laid over them.
  * @generation: Of the config that they came from.
  * @qpn: The local QP's number, or 0 until it is known.
- * @control: The law that it obeys. That one's lock guards @recorded and @samples.
+ * @control: The law that most of its data obeys. That one's lock guards @recorded and @samples.
  * @recorded: In the control's list while its events go out as samples.
  * @stats: Shown to operators; the law does not use them.
  * @choices: The QP's own settings.

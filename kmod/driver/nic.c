@@ -37,12 +37,12 @@ static void flow_configured(struct powercc_flow *flow, bool restart)
 	struct powercc_qp *qp = container_of(flow, struct powercc_qp, flow);
 	const struct driver_nic *nic = flow->dev->context;
 
-	spin_lock(&qp->control.lock);
+	spin_lock(&qp->law_lock);
 	if (restart)
 		powercc_rounds_restart(&qp->rounds, &flow->params, nic->provider.change_ns);
 	powercc_law_bound(&qp->rounds.law, &flow->params, 1);
 	powercc_flow_note_state(flow);
-	spin_unlock(&qp->control.lock);
+	spin_unlock(&qp->law_lock);
 }
 
 static void flow_run(struct powercc_flow *flow)

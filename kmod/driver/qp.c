@@ -29,7 +29,7 @@ static void take_report(struct powercc_qp *qp, const struct powercc_report *repo
 
 		qp->marked &= !new_rate;
 		powercc_count(flow->dev, POWERCC_COUNTER_acks);
-		powercc_flow_note_sample(flow, &ack, new_rate);
+		powercc_flow_note_sample(flow, &qp->control, &ack, new_rate);
 	}
 
 	if (report->lost) {
@@ -40,7 +40,7 @@ static void take_report(struct powercc_qp *qp, const struct powercc_report *repo
 							 .ack_seq = qp->rounds.round,
 							 .snd_nxt = qp->rounds.round };
 
-			powercc_flow_note_loss(flow, POWERCC_EVENT_TIMEOUT, &ack);
+			powercc_flow_note_loss(flow, &qp->control, POWERCC_EVENT_TIMEOUT, &ack);
 		}
 	}
 }
@@ -70,10 +70,10 @@ void powercc_report(struct powercc_qp *qp, const struct powercc_report *reports,
 	rcu_read_lock();
 	powercc_flow_lock(flow);
 	if (count && flow->params.enable) {
-		spin_lock(&qp->control.lock);
+		spin_lock(&qp->law_lock);
 		for (size_t i = 0; i < count; i++)
 			take_report(qp, &reports[i]);
-		spin_unlock(&qp->control.lock);
+		spin_unlock(&qp->law_lock);
 		powercc_stats_set_limit(&flow->stats, ktime_get_ns(),
 					present_limit(qp, reports[count - 1].app_limited), U64_MAX);
 		driver_rates_update(qp);
@@ -121,7 +121,8 @@ struct powercc_qp *powercc_add_qp(struct powercc_device *dev, u32 qpn,
 	rcu_read_lock();
 	powercc_flow_init(&qp->flow, dev, path, NULL);
 	powercc_rounds_init(&qp->rounds, &qp->flow.params, nic->provider.change_ns);
-	powercc_control_init(&qp->control, &qp->rounds.law, &qp->flow.params);
+	spin_lock_init(&qp->law_lock);
+	powercc_control_init(&qp->control, &qp->law_lock, &qp->rounds.law, &qp->flow.params);
 	qp->flow.control = &qp->control;
 	err = powercc_flow_add(&qp->flow);
 	if (!err) {

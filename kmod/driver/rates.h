@@ -39,6 +39,7 @@ struct driver_nic {
  * @rounds: Its law. Changing that takes the control's lock too.
  * @marked: Congestion has been reported, and the law has not acted on it yet.
  * @rate_bps: What the driver has been told, or 0 for no limit.
+ * @law_lock: That of @control.
  * @waiting: In the device's list, or empty. Guarded by that list's lock.
  * @removed: It must not be queued again. Guarded by the same lock.
  * @context: The driver's.
@@ -53,6 +54,7 @@ struct powercc_qp {
 	bool marked;
 	u64 rate_bps;
 
+	spinlock_t law_lock; /* see above */
 	struct list_head waiting;
 	bool removed;
 	void *context;

@@ -49,11 +49,11 @@ static bool put_control(struct sk_buff *skb, const struct powercc_flow *flow)
 	struct powercc_share share;
 	struct powercc_law law;
 
-	spin_lock(&flow->control->lock);
+	spin_lock(flow->control->lock);
 	progress = powercc_flow_progress(flow);
 	share = powercc_flow_share(flow);
 	law = *flow->control->law;
-	spin_unlock(&flow->control->lock);
+	spin_unlock(flow->control->lock);
 
 	return powercc_nl_put_table(skb, POWERCC_A_FLOW_SETTINGS, flow->choices.values,
 				    flow->choices.given, POWERCC_QP_SETTING_COUNT) ||

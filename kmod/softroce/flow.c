@@ -8,6 +8,12 @@
 
 static struct kmem_cache *flow_cache;
 
+static void note_states(const struct softroce_flow *flow, struct softroce_peer *peer)
+{
+	for (int way = 0; way < POWERCC_DIRECTIONS; way++)
+		softroce_pacer_note_state(&flow->pacer, peer, way);
+}
+
 /* Returns NULL if there is no room. See powercc_flow_init() for @predecessor. */
 struct softroce_flow *softroce_flow_create(struct softroce_port *port,
 					   const struct softroce_packet *first,
@@ -37,7 +43,7 @@ struct softroce_flow *softroce_flow_create(struct softroce_port *port,
 	if (!peer)
 		goto free_flow;
 
-	flow->core.control = &peer->control;
+	flow->core.control = &peer->controls[POWERCC_OUTBOUND];
 	flow->next_seq = seq;
 	flow->new_seq = seq;
 	flow->totals.delivered_seq = seq;
@@ -45,10 +51,10 @@ struct softroce_flow *softroce_flow_create(struct softroce_port *port,
 	softroce_pacer_init(&flow->pacer, &flow->core, transport, seq, connection_is_new);
 
 	/* A peer that had no flow has missed any change of the settings. */
-	spin_lock_bh(&peer->control.lock);
+	spin_lock_bh(&peer->lock);
 	if (softroce_peer_configure(peer, &flow->core))
-		powercc_flow_note_state(&flow->core);
-	spin_unlock_bh(&peer->control.lock);
+		note_states(flow, peer);
+	spin_unlock_bh(&peer->lock);
 
 	if (!powercc_flow_add(&flow->core))
 		return flow;
@@ -88,7 +94,8 @@ static bool change_peer(struct softroce_flow *flow)
 		return false;
 
 	softroce_pacer_move(&flow->pacer, &flow->core, peer);
-	powercc_flow_set_control(&flow->core, &peer->control);
+	powercc_flow_set_control(&flow->core,
+				 &peer->controls[softroce_shown_direction(&flow->core)]);
 	softroce_peer_put(old);
 	return true;
 }
@@ -110,9 +117,9 @@ void softroce_flow_configured(struct powercc_flow *core, bool restart)
 
 	peer = softroce_peer_of(core);
 	softroce_peer_lock(peer);
-	flow->pacer.sender.line_rate_bps = core->params.line_rate_bps;
+	flow->pacer.sender.cap = (struct powercc_cap){ .rate_bps = core->params.line_rate_bps };
 	softroce_peer_configure(peer, core);
-	powercc_flow_note_state(core);
+	note_states(flow, peer);
 	softroce_peer_unlock(peer);
 
 	if (core->params.observe_only && flow->state == SOFTROCE_FLOW_DROPPING)
@@ -124,18 +131,8 @@ void softroce_flow_configured(struct powercc_flow *core, bool restart)
 
 struct powercc_progress softroce_flow_progress(const struct powercc_flow *core)
 {
-	const struct softroce_pacer *pacer = &container_of(core, struct softroce_flow, core)->pacer;
-	const struct powercc_peer *peer = pacer->sender.peer;
-
-	return (struct powercc_progress){
-		.ack_seq = peer->acked_bytes,
-		.snd_nxt = peer->sent_bytes,
-		.sharing_flows = peer->busy_qps,
-		.inflight_bytes = pacer->sender.inflight_bytes,
-		.sent_bytes = pacer->sent_bytes,
-		.held_packets = skb_queue_len(&pacer->queue),
-		.whole_reads = pacer->whole_reads,
-	};
+	return softroce_pacer_progress(&container_of(core, struct softroce_flow, core)->pacer,
+				       softroce_shown_direction(core));
 }
 
 /* The QP has ended, or has a new timeout or retry count. */

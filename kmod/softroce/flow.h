@@ -102,17 +102,38 @@ void softroce_flow_destroy(struct softroce_flow *flow);
 void softroce_flow_configured(struct powercc_flow *core, bool restart);
 struct powercc_progress softroce_flow_progress(const struct powercc_flow *core);
 
+static inline struct powercc_control *softroce_control(const struct softroce_flow *flow,
+						       enum powercc_direction direction)
+{
+	return &softroce_peer_of(&flow->core)->controls[direction];
+}
+
+/* The direction of the packet @seq, which has left. */
+static inline enum powercc_direction softroce_direction_at(const struct softroce_flow *flow,
+							   u64 seq)
+{
+	const struct powercc_sender *sender = &flow->pacer.sender;
+
+	/* Not every READ is listed. */
+	if (seq >= sender->lanes[POWERCC_OUTBOUND].end_seq &&
+	    seq < sender->lanes[POWERCC_INBOUND].end_seq)
+		return POWERCC_INBOUND;
+	return powercc_reads_find(&flow->pacer.reads, seq) ? POWERCC_INBOUND : POWERCC_OUTBOUND;
+}
+
 /* Takes the lock of the flow's peer, for an event at @time_ns. Returns that event for the law. */
-static inline struct powercc_ack softroce_begin_event(struct softroce_flow *flow, u64 time_ns)
-	__acquires(&flow->core.control->lock)
+static inline struct powercc_ack softroce_begin_event(struct softroce_flow *flow,
+						      enum powercc_direction direction, u64 time_ns)
+	__acquires(flow->core.control->lock)
 {
 	softroce_peer_lock(softroce_peer_of(&flow->core));
-	return (struct powercc_ack){ .now_ns = powercc_control_event_ns(flow->core.control,
-									time_ns) };
+	return (struct powercc_ack){
+		.now_ns = powercc_control_event_ns(softroce_control(flow, direction), time_ns),
+	};
 }
 
 static inline void softroce_end_event(struct softroce_flow *flow)
-	__releases(&flow->core.control->lock)
+	__releases(flow->core.control->lock)
 {
 	softroce_peer_unlock(softroce_peer_of(&flow->core));
 }

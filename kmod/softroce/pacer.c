@@ -44,7 +44,7 @@ void softroce_pacer_init(struct softroce_pacer *pacer, const struct powercc_flow
 	__skb_queue_head_init(&pacer->queue);
 	__skb_queue_head_init(&pacer->flushed);
 	pacer->transport = *transport;
-	powercc_sender_init(&pacer->sender, &softroce_peer_of(flow)->shared, seq,
+	powercc_sender_init(&pacer->sender, softroce_peer_of(flow)->pacers, seq,
 			    flow->params.line_rate_bps);
 	powercc_reads_init(&pacer->reads, seq, connection_is_new, transport->mtu,
 			   transport->max_rd_atomic);
@@ -53,6 +53,12 @@ void softroce_pacer_init(struct softroce_pacer *pacer, const struct powercc_flow
 static struct powercc_read read_of(const struct held_packet *packet)
 {
 	return (struct powercc_read){ packet->seq, packet->read_bytes, packet->atomic };
+}
+
+/* An atomic goes with the READs, as its answer does. */
+static enum powercc_direction direction_of(const struct held_packet *packet)
+{
+	return packet->needs_response ? POWERCC_INBOUND : POWERCC_OUTBOUND;
 }
 
 /* For a request that the sender has just built. */
@@ -96,7 +102,9 @@ static struct powercc_ask next_part(const struct softroce_pacer *pacer,
 	if (packet->needs_response)
 		ask = powercc_reads_next(
 			reads, read_of(packet),
-			cuts ? powercc_reads_piece_bytes(reads, pacer->sender.peer) : 0);
+			cuts ? powercc_reads_piece_bytes(reads,
+							 powercc_sender_pacer(&pacer->sender)) :
+			       0);
 	/* Right after such a request, rxe's responder fails if it has to repeat a whole piece. */
 	ask.waits |=
 		packet->empty && packet->seq >= reads->cut_end && powercc_reads_has_cuts(reads);
@@ -126,18 +134,21 @@ static struct powercc_request request_of(const struct softroce_pacer *pacer,
 
 static void note_waiting(struct softroce_pacer *pacer, const struct powercc_flow *flow)
 {
-	const struct powercc_peer *peer = pacer->sender.peer;
+	const struct powercc_sender *sender = &pacer->sender;
+	const struct powercc_pacer *shared = powercc_sender_pacer(sender);
 
-	pacer->capped = powercc_flow_is_capped(flow, powercc_peer_share_bps(peer)) ||
-			(!pacer->sender.next && powercc_flow_has_cap(flow));
+	pacer->capped =
+		powercc_flow_is_capped(flow, powercc_pacer_share_bps(shared)) ||
+		(!sender->lanes[sender->direction].queue.next && powercc_flow_has_cap(flow));
 	pacer->window_ns =
-		powercc_peer_window_open(peer) ? U64_MAX : powercc_peer_rate_due_ns(peer);
+		powercc_pacer_window_open(shared) ? U64_MAX : powercc_pacer_rate_due_ns(shared);
 }
 
 /* The responder's memory is a window too. If it cannot grow, the pieces have to, with the rate. */
 static void wait_for_responses(struct softroce_pacer *pacer, u64 now_ns)
 {
-	pacer->sender.peer->backlogged |= !powercc_reads_may_deepen(&pacer->reads);
+	powercc_sender_pacer(&pacer->sender)->backlogged |=
+		!powercc_reads_may_deepen(&pacer->reads);
 	pacer->window_ns = now_ns;
 	powercc_sender_withdraw(&pacer->sender, now_ns);
 }
@@ -167,6 +178,48 @@ struct departure {
 	u64 probe_seq;
 };
 
+struct powercc_progress softroce_pacer_progress(const struct softroce_pacer *pacer,
+						enum powercc_direction direction)
+{
+	const struct powercc_pacer *shared = &pacer->sender.pacers[direction];
+	const struct powercc_lane *lanes = pacer->sender.lanes;
+
+	return (struct powercc_progress){
+		.ack_seq = shared->acked_bytes,
+		.snd_nxt = shared->sent_bytes,
+		.sharing_flows = shared->busy_qps,
+		.inflight_bytes = lanes[POWERCC_OUTBOUND].inflight_bytes +
+				  lanes[POWERCC_INBOUND].inflight_bytes,
+		.sent_bytes =
+			pacer->sent_bytes[POWERCC_OUTBOUND] + pacer->sent_bytes[POWERCC_INBOUND],
+		.held_packets = skb_queue_len(&pacer->queue),
+		.whole_reads = pacer->whole_reads,
+	};
+}
+
+/* Other flows may be recording that law, even if this one shows the other. */
+void softroce_pacer_note_state(const struct softroce_pacer *pacer, struct softroce_peer *peer,
+			       enum powercc_direction direction)
+{
+	powercc_control_note_state(&peer->controls[direction],
+				   softroce_pacer_progress(pacer, direction));
+}
+
+/* A flow changes to the other law when that has had twice the bytes, and so does it seldom. */
+static void show_busier_law(const struct softroce_pacer *pacer, struct powercc_flow *flow)
+{
+	enum powercc_direction shown = softroce_shown_direction(flow);
+	struct softroce_peer *peer = softroce_peer_of(flow);
+
+	if (likely(pacer->sent_bytes[!shown] <= 2 * pacer->sent_bytes[shown]))
+		return;
+
+	powercc_flow_set_control(flow, &peer->controls[!shown]);
+	softroce_peer_lock(peer);
+	powercc_flow_note_state(flow);
+	softroce_peer_unlock(peer);
+}
+
 /* Charges the packet to the peer, unless it is to wait. */
 static struct departure admit(struct softroce_pacer *pacer, struct powercc_flow *flow,
 			      const struct held_packet *packet, bool paced, u64 now_ns)
@@ -178,8 +231,8 @@ static struct departure admit(struct softroce_pacer *pacer, struct powercc_flow 
 	struct powercc_ask ask;
 
 	softroce_peer_lock(peer);
-	if (powercc_sender_resume(sender, now_ns))
-		powercc_flow_note_state(flow);
+	if (powercc_sender_resume(sender, direction_of(packet), now_ns))
+		softroce_pacer_note_state(pacer, peer, sender->direction);
 
 	ask = next_part(pacer, packet, paced);
 	if (ask.waits) {
@@ -195,15 +248,15 @@ static struct departure admit(struct softroce_pacer *pacer, struct powercc_flow 
 
 	departure.bytes = ask.bytes;
 	if (paced && packet->partly_sent)
-		departure.probe_seq =
-			powercc_reads_probe(&pacer->reads, read_of(packet), sender->peer);
+		departure.probe_seq = powercc_reads_probe(&pacer->reads, read_of(packet),
+							  powercc_sender_pacer(sender));
 	note_leaving(pacer, flow, packet, ask);
 	request.asks_ack |= departure.verdict != POWERCC_SEND;
 	powercc_sender_sent(sender, &request, now_ns);
-	pacer->sent_bytes += request.bytes;
+	pacer->sent_bytes[sender->direction] += request.bytes;
 	if (skb_queue_len(&pacer->queue) > 1 || ask.bytes < packet->read_bytes) {
 		/* The next packet follows at once, and sees to the timer. */
-		spin_unlock(&peer->control.lock);
+		spin_unlock(&peer->lock);
 		return departure;
 	}
 	powercc_sender_withdraw(sender, now_ns);
@@ -222,6 +275,7 @@ bool softroce_pacer_pass(struct softroce_pacer *pacer, struct powercc_flow *flow
 	    admit(pacer, flow, &packet, false, ktime_get_ns()).verdict == POWERCC_WAIT)
 		return false;
 
+	show_busier_law(pacer, flow);
 	powercc_count(flow->dev, POWERCC_COUNTER_packets_unpaced);
 	return true;
 }
@@ -404,6 +458,7 @@ static bool send_first(struct softroce_pacer *pacer, struct powercc_flow *flow, 
 		departure = admit(pacer, flow, packet, paced, now_ns);
 		if (departure.verdict == POWERCC_WAIT)
 			return false;
+		show_busier_law(pacer, flow);
 		prepare_first(pacer, flow, departure, paced);
 	} else if (packet->needs_response) {
 		departure.bytes = powercc_reads_next(&pacer->reads, read_of(packet), 0).bytes;
@@ -472,6 +527,6 @@ void softroce_pacer_move(struct softroce_pacer *pacer, struct powercc_flow *flow
 	struct softroce_peer *peer = softroce_peer_of(flow);
 
 	softroce_peer_lock(peer);
-	powercc_sender_move(&pacer->sender, &next->shared, ktime_get_ns());
+	powercc_sender_move(&pacer->sender, next->pacers, ktime_get_ns());
 	softroce_peer_unlock(peer);
 }

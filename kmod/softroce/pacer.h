@@ -23,7 +23,8 @@
  * @refused_ns: Since when the host has refused every packet, or 0.
  * @window_ns: When the rate would have let the first packet go if the window had not been full, or
  *	U64_MAX.
- * @sent_bytes: On the wire: of all requests that have left, and for a READ of its responses.
+ * @sent_bytes: On the wire: of all requests that have left, and for a READ of its responses. By
+ *	direction.
  * @capped: The flow's share of the rate was its cap when the first packet last had to wait.
  * @was_refused: The host has refused one of its packets.
  * @whole_reads: The last large READ could not be cut.
@@ -40,7 +41,7 @@ struct softroce_pacer {
 	u64 asked_seq;
 	u64 refused_ns;
 	u64 window_ns;
-	u64 sent_bytes;
+	u64 sent_bytes[POWERCC_DIRECTIONS];
 	bool capped;
 	bool was_refused;
 	bool whole_reads;
@@ -53,7 +54,13 @@ static inline u32 softroce_read_bytes(const struct powercc_roce *request)
 
 static inline struct softroce_peer *softroce_peer_of(const struct powercc_flow *flow)
 {
-	return container_of(flow->control, struct softroce_peer, control);
+	return container_of(flow->control->lock, struct softroce_peer, lock);
+}
+
+/* The direction whose law operators see as the flow's. */
+static inline enum powercc_direction softroce_shown_direction(const struct powercc_flow *flow)
+{
+	return flow->control - softroce_peer_of(flow)->controls;
 }
 
 static inline bool softroce_is_enabled(const struct powercc_flow *flow)
@@ -82,5 +89,11 @@ void softroce_pacer_drop(struct softroce_pacer *pacer, struct powercc_flow *flow
 void softroce_pacer_rewind(struct softroce_pacer *pacer, struct powercc_flow *flow, u64 seq);
 void softroce_pacer_move(struct softroce_pacer *pacer, struct powercc_flow *flow,
 			 struct softroce_peer *next);
+
+/* These need the peer's lock too. */
+struct powercc_progress softroce_pacer_progress(const struct softroce_pacer *pacer,
+						enum powercc_direction direction);
+void softroce_pacer_note_state(const struct softroce_pacer *pacer, struct softroce_peer *peer,
+			       enum powercc_direction direction);
 
 #endif

@@ -25,7 +25,8 @@ static const struct rhashtable_params by_key_params = {
 /* A timer that fires too early costs less than moving it after every ACK. */
 static void arm_timer(struct softroce_peer *peer)
 {
-	u64 wake_ns = powercc_peer_wake_ns(&peer->shared);
+	u64 wake_ns = min(powercc_pacer_wake_ns(&peer->pacers[POWERCC_OUTBOUND]),
+			  powercc_pacer_wake_ns(&peer->pacers[POWERCC_INBOUND]));
 
 	if (wake_ns < peer->timer_ns) {
 		peer->timer_ns = wake_ns;
@@ -34,10 +35,21 @@ static void arm_timer(struct softroce_peer *peer)
 }
 
 /* Whatever was done under the lock may have brought a waiting flow's turn forward. */
-void softroce_peer_unlock(struct softroce_peer *peer) __releases(&peer->control.lock)
+void softroce_peer_unlock(struct softroce_peer *peer) __releases(&peer->lock)
 {
 	arm_timer(peer);
-	spin_unlock(&peer->control.lock);
+	spin_unlock(&peer->lock);
+}
+
+static struct powercc_sender *due_sender(const struct softroce_peer *peer, u64 now_ns)
+{
+	for (int way = 0; way < POWERCC_DIRECTIONS; way++) {
+		const struct powercc_pacer *pacer = &peer->pacers[way];
+
+		if (pacer->first && powercc_pacer_due_ns(pacer) <= now_ns)
+			return powercc_first_sender(pacer);
+	}
+	return NULL;
 }
 
 /* A flow's lock nests outside the peer's. RCU keeps the flow while neither is held. */
@@ -48,30 +60,24 @@ static enum hrtimer_restart give_turns(struct hrtimer *timer)
 	struct powercc_sender *first;
 
 	rcu_read_lock();
-	spin_lock_bh(&peer->control.lock);
+	spin_lock_bh(&peer->lock);
 	peer->timer_ns = 0;
-	while ((first = peer->shared.first) && powercc_peer_due_ns(&peer->shared) <= now_ns) {
-		spin_unlock_bh(&peer->control.lock);
+	while ((first = due_sender(peer, now_ns))) {
+		spin_unlock_bh(&peer->lock);
 		peer->table->give_turn(first);
-		spin_lock_bh(&peer->control.lock);
+		spin_lock_bh(&peer->lock);
 	}
 	peer->timer_ns = U64_MAX;
 	arm_timer(peer);
-	spin_unlock_bh(&peer->control.lock);
+	spin_unlock_bh(&peer->lock);
 	rcu_read_unlock();
 	return HRTIMER_NORESTART;
-}
-
-/* The published profiles are laws for one flow, and an observed flow obeys no rate. */
-static bool may_share(const struct powercc_flow *flow)
-{
-	return powercc_is_adaptive(&flow->params) && !flow->params.observe_only;
 }
 
 /* Whether a flow can stay with @peer after its settings have changed. */
 bool softroce_peer_suits(const struct softroce_peer *peer, const struct powercc_flow *flow)
 {
-	if (!may_share(flow))
+	if (!powercc_may_share(&flow->params))
 		return !peer->listed;
 	return peer->listed && peer->key.weight == flow->params.weight;
 }
@@ -87,30 +93,31 @@ static void law_settings(struct powercc_params *params, const struct powercc_flo
 		.given[POWERCC_QP_weight] = true,
 	};
 
-	if (may_share(flow))
+	if (powercc_may_share(&flow->params))
 		powercc_config_for_qp(config, &shared, params);
 	else
 		*params = flow->params;
 }
 
 /*
- * Brings the law in line with the settings of one of its flows, and returns whether those were new
- * to it. Needs the peer's lock.
+ * Brings the laws in line with the settings of one of their flows, and returns whether those were
+ * new to them. Needs the peer's lock.
  */
 bool softroce_peer_configure(struct softroce_peer *peer, const struct powercc_flow *flow)
 {
 	const struct powercc_config *config = powercc_device_config(flow->dev);
-	const struct powercc_params *old = &peer->shared.params;
 	struct powercc_params params;
+	bool restart;
 
 	/* Another flow has brought this config, or a newer one. */
 	if (peer->listed && (s32)(config->generation - peer->generation) <= 0)
 		return false;
 
 	law_settings(&params, flow, config);
-	powercc_peer_configure(&peer->shared, &params,
-			       config->path_changes != peer->path_changes ||
-				       powercc_needs_restart(old, &params));
+	restart = config->path_changes != peer->path_changes ||
+		  powercc_needs_restart(&peer->pacers->params, &params);
+	for (int way = 0; way < POWERCC_DIRECTIONS; way++)
+		powercc_pacer_configure(&peer->pacers[way], &params, restart);
 	peer->generation = config->generation;
 	peer->path_changes = config->path_changes;
 	return true;
@@ -128,15 +135,18 @@ static struct softroce_peer *create_peer(struct softroce_peers *peers,
 		return NULL;
 
 	law_settings(&params, flow, config);
-	powercc_peer_init(&peer->shared, &params, POWERCC_CATCH_UP_NS);
-	powercc_control_init(&peer->control, &peer->shared.law, &peer->shared.params);
+	spin_lock_init(&peer->lock);
+	powercc_packet_pacers_init(peer->pacers, &params, POWERCC_CATCH_UP_NS);
+	for (int way = 0; way < POWERCC_DIRECTIONS; way++)
+		powercc_control_init(&peer->controls[way], &peer->lock, &peer->pacers[way].law,
+				     &peer->pacers[way].params);
 	hrtimer_setup(&peer->timer, give_turns, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_SOFT);
 	peer->timer_ns = U64_MAX;
 	peer->generation = config->generation;
 	peer->path_changes = config->path_changes;
 	peer->table = peers;
 	peer->key = *key;
-	peer->listed = may_share(flow);
+	peer->listed = powercc_may_share(&flow->params);
 	INIT_LIST_HEAD(&peer->unused);
 
 	if (peer->listed && rhashtable_insert_fast(&peers->by_key, &peer->by_key, by_key_params)) {
@@ -159,7 +169,7 @@ struct softroce_peer *softroce_peer_get(struct softroce_peers *peers,
 	struct softroce_peer *peer = NULL;
 
 	spin_lock_bh(&peers->lock);
-	if (may_share(flow))
+	if (powercc_may_share(&flow->params))
 		peer = rhashtable_lookup(&peers->by_key, &key, by_key_params);
 	if (!peer) {
 		peer = create_peer(peers, flow, &key);

@@ -22,12 +22,13 @@ struct softroce_peer_key {
 typedef void softroce_turn_fn(struct powercc_sender *sender);
 
 /**
- * struct softroce_peer - the flows that send to one address under one law
- * @control: Its lock guards the next five, and the senders of the flows.
- * @shared: The rate, the window, and the flows that wait for their turn.
+ * struct softroce_peer - the flows to one address that share a law for each direction
+ * @lock: Guards the next six, and the senders of the flows. Nests inside a flow's lock.
+ * @controls: What operators see of the laws, by direction.
+ * @pacers: The rate, the window, and the flows that wait for their turn, by direction.
  * @timer: Gives those flows their turns.
  * @timer_ns: When @timer fires; U64_MAX if it is off, and 0 while it runs.
- * @generation: Of the config that the law's settings came from.
+ * @generation: Of the config that the laws' settings came from.
  * @path_changes: That of the same config.
  * @table: The port's peers. Its lock guards the next four. Constant.
  * @flows: How many flows use the peer.
@@ -41,8 +42,9 @@ typedef void softroce_turn_fn(struct powercc_sender *sender);
  * The table owns it.
  */
 struct softroce_peer {
-	struct powercc_control control;
-	struct powercc_peer shared;
+	spinlock_t lock; /* see above */
+	struct powercc_control controls[POWERCC_DIRECTIONS];
+	struct powercc_pacer pacers[POWERCC_DIRECTIONS];
 	struct hrtimer timer;
 	u64 timer_ns;
 	u32 generation;
@@ -88,11 +90,11 @@ bool softroce_peer_suits(const struct softroce_peer *peer, const struct powercc_
 bool softroce_peer_configure(struct softroce_peer *peer, const struct powercc_flow *flow);
 
 /* The flow's lock is held, so bottom halves are off. */
-static inline void softroce_peer_lock(struct softroce_peer *peer) __acquires(&peer->control.lock)
+static inline void softroce_peer_lock(struct softroce_peer *peer) __acquires(&peer->lock)
 {
-	spin_lock(&peer->control.lock);
+	spin_lock(&peer->lock);
 }
 
-void softroce_peer_unlock(struct softroce_peer *peer) __releases(&peer->control.lock);
+void softroce_peer_unlock(struct softroce_peer *peer) __releases(&peer->lock);
 
 #endif

@@ -11,6 +11,7 @@
 /* The sender has gone back to @seq, and will build every later packet again. */
 static void flow_rewind(struct softroce_flow *flow, u64 seq, u64 now_ns)
 {
+	enum powercc_direction direction = softroce_direction_at(flow, seq);
 	struct powercc_sender *sender = &flow->pacer.sender;
 	struct powercc_ack ack;
 
@@ -18,13 +19,14 @@ static void flow_rewind(struct softroce_flow *flow, u64 seq, u64 now_ns)
 	powercc_count(flow->core.dev, POWERCC_COUNTER_rewinds);
 	softroce_pacer_rewind(&flow->pacer, &flow->core, seq);
 
-	ack = softroce_begin_event(flow, now_ns);
+	ack = softroce_begin_event(flow, direction, now_ns);
 	if (flow->nak_pending) {
 		powercc_sender_rewind(sender, seq);
 	} else {
 		flow->recovery_seq = sender->snd_max;
-		if (powercc_sender_timeout(sender, seq, &ack))
-			powercc_flow_note_loss(&flow->core, POWERCC_EVENT_TIMEOUT, &ack);
+		if (powercc_sender_timeout(sender, direction, seq, &ack))
+			powercc_flow_note_loss(&flow->core, softroce_control(flow, direction),
+					       POWERCC_EVENT_TIMEOUT, &ack);
 	}
 	softroce_end_event(flow);
 

@@ -9,7 +9,8 @@
 #include "rewrite.h"
 #include "timers.h"
 
-static void flow_ack(struct softroce_flow *flow, u64 ack_seq, bool marked, u64 time_ns)
+static void flow_ack(struct softroce_flow *flow, enum powercc_direction direction, u64 ack_seq,
+		     bool marked, u64 time_ns)
 {
 	struct powercc_sender *sender = &flow->pacer.sender;
 	struct powercc_ack ack;
@@ -22,17 +23,19 @@ static void flow_ack(struct softroce_flow *flow, u64 ack_seq, bool marked, u64 t
 			flow->state = SOFTROCE_FLOW_PACING;
 	}
 
-	ack = softroce_begin_event(flow, time_ns);
-	sender->peer->marked |= marked;
-	new_rate = powercc_sender_ack(sender, ack_seq, time_ns, &ack);
+	ack = softroce_begin_event(flow, direction, time_ns);
+	sender->pacers[direction].marked |= marked;
+	new_rate = powercc_sender_ack(sender, direction, ack_seq, time_ns, &ack);
 	if (ack.rtt_ns)
-		powercc_flow_note_sample(&flow->core, &ack, new_rate);
+		powercc_flow_note_sample(&flow->core, softroce_control(flow, direction), &ack,
+					 new_rate);
 	softroce_end_event(flow);
 }
 
 /* All from @seq on will be sent again. The sender is about to do so if it @goes_back. */
 static void flow_lose(struct softroce_flow *flow, u64 seq, bool goes_back, u64 time_ns)
 {
+	enum powercc_direction direction = softroce_direction_at(flow, seq);
 	struct powercc_sender *sender = &flow->pacer.sender;
 	struct powercc_ack ack;
 
@@ -43,13 +46,14 @@ static void flow_lose(struct softroce_flow *flow, u64 seq, bool goes_back, u64 t
 			POWERCC_COUNTER_dropped_on_nak);
 
 	flow->not_ready |= seq == flow->not_ready_seq;
-	ack = softroce_begin_event(flow, time_ns);
+	ack = softroce_begin_event(flow, direction, time_ns);
 	if (flow->not_ready || flow->nak_pending) {
 		powercc_sender_rewind(sender, seq);
 	} else {
 		flow->recovery_seq = sender->snd_max;
-		if (powercc_sender_nak(sender, seq, &ack))
-			powercc_flow_note_loss(&flow->core, POWERCC_EVENT_NAK, &ack);
+		if (powercc_sender_nak(sender, direction, seq, &ack))
+			powercc_flow_note_loss(&flow->core, softroce_control(flow, direction),
+					       POWERCC_EVENT_NAK, &ack);
 	}
 	softroce_end_event(flow);
 	flow->nak_pending = true;
@@ -104,11 +108,12 @@ static void flow_learn(struct softroce_flow *flow, const struct powercc_roce *re
 
 	if (ruling->lost) {
 		if (ack_seq > sender->snd_una)
-			flow_ack(flow, ack_seq, false, time_ns);
+			flow_ack(flow, softroce_direction_at(flow, ack_seq - 1), ack_seq, false,
+				 time_ns);
 		flow_gap(flow, ack_seq, ruling->action == POWERCC_RESPONSE_GO_BACK, time_ns);
 	} else if (is_ack) {
-		flow_ack(flow, ack_seq, is_data && INET_ECN_is_ce(response->traffic_class),
-			 time_ns);
+		flow_ack(flow, ruling->answers ? POWERCC_INBOUND : POWERCC_OUTBOUND, ack_seq,
+			 is_data && INET_ECN_is_ce(response->traffic_class), time_ns);
 	} else {
 		flow_nak(flow, ack_seq, response->kind == POWERCC_ROCE_RNR_NAK, time_ns);
 	}
@@ -204,9 +209,9 @@ bool softroce_flow_receive(struct softroce_flow *flow, struct sk_buff *skb,
 void softroce_flow_notify(struct softroce_flow *flow)
 {
 	spin_lock_bh(&flow->core.lock);
-	spin_lock(&flow->core.control->lock);
-	softroce_peer_of(&flow->core)->shared.marked = true;
-	spin_unlock(&flow->core.control->lock);
+	spin_lock(flow->core.control->lock);
+	flow->pacer.sender.pacers[POWERCC_OUTBOUND].marked = true;
+	spin_unlock(flow->core.control->lock);
 	powercc_count(flow->core.dev, POWERCC_COUNTER_cnps_received);
 	spin_unlock_bh(&flow->core.lock);
 }

@@ -134,33 +134,34 @@ bool powercc_reads_may_deepen(const struct powercc_reads *reads)
 	return reads->proven_depth < reads->max_depth && !reads->probe_failed;
 }
 
-static u64 window_share_bytes(const struct powercc_peer *peer)
+static u64 window_share_bytes(const struct powercc_pacer *pacer)
 {
-	return powercc_div(powercc_law_window_bytes(&peer->law, &peer->params),
-			   powercc_max(peer->busy_qps, 1));
+	return powercc_div(pacer->window_bytes, powercc_max(pacer->busy_qps, 1));
 }
 
 /* Each QP asks for a piece within its longest gap, and that is to take half of its share at most. */
-static u64 bytes_by_rate(const struct powercc_peer *peer)
+static u64 bytes_by_rate(const struct powercc_pacer *pacer)
 {
-	u64 bytes = peer->law.last_rtt_ns ? powercc_bytes_in(PIECE_NS, peer->law.rate_bps) : 0;
+	u64 bytes =
+		powercc_pacer_has_rtt(pacer) ? powercc_bytes_in(PIECE_NS, pacer->law.rate_bps) : 0;
 
-	return powercc_min(powercc_clamp(bytes, PIECE_BYTES_MIN, PIECE_BYTES_MAX),
-			   powercc_bytes_in(POWERCC_GAP_MAX_NS / 2, powercc_peer_share_bps(peer)));
+	return powercc_min(
+		powercc_clamp(bytes, PIECE_BYTES_MIN, PIECE_BYTES_MAX),
+		powercc_bytes_in(POWERCC_GAP_MAX_NS / 2, powercc_pacer_share_bps(pacer)));
 }
 
 /*
  * Where few pieces may be in flight, they have to be longer to fill the window. The law does not see
  * the queue that one piece makes, so they grow little while more of them may become possible.
  */
-u32 powercc_reads_piece_bytes(const struct powercc_reads *reads, const struct powercc_peer *peer)
+u32 powercc_reads_piece_bytes(const struct powercc_reads *reads, const struct powercc_pacer *pacer)
 {
-	u64 filling_bytes = powercc_div(window_share_bytes(peer), depth(reads));
-	u64 bytes = bytes_by_rate(peer);
+	u64 filling_bytes = powercc_div(window_share_bytes(pacer), depth(reads));
+	u64 bytes = bytes_by_rate(pacer);
 
 	if (powercc_reads_may_deepen(reads))
 		filling_bytes = powercc_min(filling_bytes,
-					    powercc_max(2 * bytes, POWERCC_INITIAL_WINDOW_BYTES));
+					    powercc_max(2 * bytes, POWERCC_WHOLE_READ_BYTES));
 	return powercc_clamp(powercc_max(bytes, filling_bytes), 1, U32_MAX);
 }
 
@@ -186,7 +187,7 @@ struct powercc_ask powercc_reads_next(const struct powercc_reads *reads, struct 
 }
 
 u64 powercc_reads_probe(struct powercc_reads *reads, struct powercc_read read,
-			const struct powercc_peer *peer)
+			const struct powercc_pacer *pacer)
 {
 	u64 most = powercc_min(2ULL * depth(reads), reads->max_depth);
 	u64 back = 1;
@@ -194,7 +195,7 @@ u64 powercc_reads_probe(struct powercc_reads *reads, struct powercc_read read,
 	/* Twice the window leaves room for it to grow. */
 	if (read.seq != asked_seq(reads) || reads->probe_depth ||
 	    !powercc_reads_piece(reads, reads->asked - 1)->later_psns ||
-	    reads->proven_depth * bytes_by_rate(peer) >= 2 * window_share_bytes(peer))
+	    reads->proven_depth * bytes_by_rate(pacer) >= 2 * window_share_bytes(pacer))
 		return 0;
 
 	while (back < most && !powercc_reads_piece(reads, reads->asked - back)->begins)

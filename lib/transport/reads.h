@@ -19,9 +19,9 @@
 #ifndef POWERCC_READS_H
 #define POWERCC_READS_H
 
-#include "peer.h"
+#include "pacer.h"
 
-/* A READ that cannot be cut is paced up to this size: about what a new flow may send at once. */
+/* A READ that cannot be cut is paced up to this size: any buffer takes so much at once. */
 #define POWERCC_WHOLE_READ_BYTES 16384U
 
 /* How many requests are listed: the highest max_rd_atomic of Soft-RoCE. A power of two. */
@@ -132,8 +132,8 @@ void powercc_reads_rewind(struct powercc_reads *reads, u64 seq);
 /* How many of @read's first PSNs, or more than it has, need not be asked for any more. */
 u64 powercc_reads_answered_psns(const struct powercc_reads *reads, struct powercc_read read);
 
-/* The size of a new piece that suits the rate and the window of @peer. */
-u32 powercc_reads_piece_bytes(const struct powercc_reads *reads, const struct powercc_peer *peer);
+/* The size of a new piece that suits the rate and the window of @pacer. */
+u32 powercc_reads_piece_bytes(const struct powercc_reads *reads, const struct powercc_pacer *pacer);
 
 /* A new piece gets about @piece_bytes. With 0, the READ is cut only where it has been before. */
 struct powercc_ask powercc_reads_next(const struct powercc_reads *reads, struct powercc_read read,
@@ -144,7 +144,7 @@ struct powercc_ask powercc_reads_next(const struct powercc_reads *reads, struct 
  * The next piece has to follow, so that the READ and its memory region outlive the probe.
  */
 u64 powercc_reads_probe(struct powercc_reads *reads, struct powercc_read read,
-			const struct powercc_peer *peer);
+			const struct powercc_pacer *pacer);
 
 /* Whether a probe may yet allow more pieces in flight. */
 bool powercc_reads_may_deepen(const struct powercc_reads *reads);

@@ -36,6 +36,7 @@ typedef long long s64;
 #define NSEC_PER_MSEC 1000000ULL
 #define NSEC_PER_SEC 1000000000ULL
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof(*(array)))
+#define container_of(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
 
 #endif
 

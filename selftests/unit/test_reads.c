@@ -45,7 +45,7 @@ static struct model {
 	/* The module. */
 	struct powercc_reads reads;
 	struct powercc_piece pieces[POWERCC_PIECES_LISTED];
-	struct powercc_peer peer;
+	struct powercc_pacer pacer;
 	struct queue held;
 	bool loaded, listing, cuts, dropping;
 	unsigned int pieces_sent;
@@ -160,7 +160,7 @@ static bool release(void)
 		if (ask.waits)
 			return false;
 
-		probe_seq = powercc_reads_probe(&m.reads, *rest, &m.peer);
+		probe_seq = powercc_reads_probe(&m.reads, *rest, &m.pacer);
 		if (probe_seq)
 			transmit((struct powercc_read){ .seq = probe_seq, .bytes = MTU });
 		powercc_reads_asked(&m.reads, *rest, ask);
@@ -322,9 +322,11 @@ static void start(unsigned int depth, unsigned int memory, u32 most_bytes, doubl
 	m.built_seq = seq;
 	m.completed_seq = seq;
 	/* So large a window that each depth is worth a probe. */
-	powercc_peer_init(&m.peer, &params, 0);
-	m.peer.law.last_rtt_ns = 100 * MS;
-	m.peer.law.base_rtt_ns = 100 * MS;
+	powercc_pacer_init(&m.pacer, POWERCC_INBOUND, &params,
+			   (struct powercc_backend_limits){ .lines = 1 });
+	m.pacer.law.last_rtt_ns = 100 * MS;
+	m.pacer.law.base_rtt_ns = 100 * MS;
+	m.pacer.window_bytes = powercc_bytes_in(100 * MS, m.pacer.law.rate_bps);
 
 	for (unsigned int i = 0; i < MESSAGES; i++) {
 		u32 bytes = drand48() < sends ? 0 : random_extreme(1, most_bytes);
@@ -436,19 +438,16 @@ TEST(a_read_that_may_have_left_whole_is_not_cut)
 	assert_int_equal(powercc_reads_next(&m.reads, read, 8 * KB).bytes, 8 * KB);
 }
 
-/* On a path of 3 ms. */
+/* With a window of 4 ms. */
 static u32 piece_kb(u64 rate_bps, u32 qps, u8 depth, u8 max_depth)
 {
 	start(1, 1, 1, 0);
 	powercc_reads_init(&m.reads, FIRST_SEQ, true, MTU, max_depth);
 	m.reads.proven_depth = depth;
-	m.peer.busy_qps = qps;
-	m.peer.law = (struct powercc_law){ .rate_bps = rate_bps,
-					   .committed_bps = rate_bps,
-					   .base_rtt_ns = 3 * MS,
-					   .last_rtt_ns = 3 * MS,
-					   .sample_ns = 3 * MS };
-	return powercc_reads_piece_bytes(&m.reads, &m.peer) / KB;
+	m.pacer.busy_qps = qps;
+	m.pacer.law.rate_bps = rate_bps;
+	m.pacer.window_bytes = powercc_bytes_in(4 * MS, rate_bps);
+	return powercc_reads_piece_bytes(&m.reads, &m.pacer) / KB;
 }
 
 TEST(pieces_shrink_with_the_rate_and_grow_where_few_may_be_in_flight)

@@ -6,6 +6,9 @@ namespace
 /* How much lateness the module's pacer makes up. */
 constexpr u32 CATCH_UP_NS = 500 * NSEC_PER_USEC;
 
+/* A flow's hosts are named by the way that its data takes. */
+constexpr powercc_direction WAY = POWERCC_OUTBOUND;
+
 u64 now_ns()
 {
 	return now() / NS;
@@ -22,7 +25,8 @@ class PacketPacer : public Pacer, public powercc_sender
       public:
 	PacketPacer(Qp &qp, Peer &shared) : powercc_sender(), qp(qp), shared(shared)
 	{
-		powercc_sender_init(this, &shared.state, 0, shared.state.params.line_rate_bps);
+		powercc_sender_init(this, shared.pacers, 0,
+				    shared.pacers[WAY].params.line_rate_bps);
 	}
 
 	void update() override
@@ -41,10 +45,10 @@ class PacketPacer : public Pacer, public powercc_sender
 
 		ack.now_ns = (now() + qp.network.noise()) / NS;
 		/* Without the setting, the module's packets are not ECN-capable. */
-		if (response.marks && peer->params.ecn)
-			peer->marked = true;
+		if (response.marks && pacers[WAY].params.ecn)
+			pacers[WAY].marked = true;
 		if (powercc_sender_expects(this, response.seq))
-			powercc_sender_ack(this, response.seq, ack.now_ns, &ack);
+			powercc_sender_ack(this, WAY, response.seq, ack.now_ns, &ack);
 		waits = false;
 	}
 
@@ -54,9 +58,9 @@ class PacketPacer : public Pacer, public powercc_sender
 
 		ack.now_ns = now_ns();
 		if (timed_out)
-			powercc_sender_timeout(this, qp.snd_una, &ack);
+			powercc_sender_timeout(this, WAY, qp.snd_una, &ack);
 		else
-			powercc_sender_nak(this, qp.snd_una, &ack);
+			powercc_sender_nak(this, WAY, qp.snd_una, &ack);
 		waits = false;
 	}
 
@@ -82,7 +86,7 @@ class PacketPacer : public Pacer, public powercc_sender
 		request.bytes = qp.next_bytes();
 		request.packets = 1;
 		request.asks_ack = qp.next_asks_ack();
-		powercc_sender_resume(this, time_ns);
+		powercc_sender_resume(this, WAY, time_ns);
 
 		powercc_verdict verdict = powercc_sender_offer(this, &request, time_ns);
 
@@ -105,16 +109,18 @@ class PacketPacer : public Pacer, public powercc_sender
 /* No timer is late here. But with an RTT floor the transport waits to gather bursts, and catches up. */
 Peer::Peer(const powercc_params &params)
 {
-	powercc_peer_init(&state, &params, params.rtt_floor_ns ? CATCH_UP_NS : 0);
+	powercc_packet_pacers_init(pacers, &params, params.rtt_floor_ns ? CATCH_UP_NS : 0);
 }
 
 void Peer::serve()
 {
-	if (now_ns() >= powercc_peer_wake_ns(&state)) {
-		while (state.first && now_ns() >= powercc_peer_due_ns(&state))
-			static_cast<PacketPacer *>(state.first)->offer_packets();
+	const powercc_pacer &state = pacers[WAY];
+
+	if (now_ns() >= powercc_pacer_wake_ns(&state)) {
+		while (state.first && now_ns() >= powercc_pacer_due_ns(&state))
+			static_cast<PacketPacer *>(powercc_first_sender(&state))->offer_packets();
 	}
-	timer.fire_by(picos_or_never(powercc_peer_wake_ns(&state)));
+	timer.fire_by(picos_or_never(powercc_pacer_wake_ns(&state)));
 }
 
 std::unique_ptr<Pacer> create_packet_pacer(Qp &qp, Peer &peer)

@@ -18,7 +18,7 @@ class Peer
 	/* Lets the QPs send whose turn has come, and sets the timer. */
 	void serve();
 
-	powercc_peer state = {};
+	powercc_pacer pacers[POWERCC_DIRECTIONS] = {};
 
       private:
 	Timer<Peer, &Peer::serve> timer{ this };

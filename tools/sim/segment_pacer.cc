@@ -6,7 +6,7 @@
 
 namespace
 {
-/* What the scheduler takes a packet to carry. With its headers, that is as long as one here. */
+/* What the segmenter takes a packet to carry. With its headers, that is as long as one here. */
 constexpr u32 MTU_BYTES = 1024;
 
 /* The segments that the library lets a QP of the usual depth have in flight. */
@@ -20,21 +20,20 @@ u64 now_ns()
 	return now() / NS;
 }
 
-class SegmentPacer : public NicPacer, public powercc_queue
+class SegmentPacer : public NicPacer, public powercc_stream
 {
       public:
 	SegmentPacer(Qp &qp, Scheduler &shared, std::unique_ptr<Control> control)
-	    : NicPacer(qp, std::move(control)), powercc_queue(), shared(shared)
+	    : NicPacer(qp, std::move(control)), powercc_stream(), shared(shared)
 	{
 		posted = 0;
 	}
 
 	void update() override
 	{
-		powercc_scheduler *scheduler = &shared.state;
-
-		while (!next && is_ready() &&
-		       (powercc_scheduler_offer(scheduler, now_ns()) || is_outside_law()) &&
+		while (!lanes[POWERCC_OUTBOUND].queue.next && is_ready() &&
+		       (powercc_segmenter_offer(&shared.state, this, now_ns()) ||
+			is_outside_law()) &&
 		       next_bytes() == bytes_left())
 			release();
 		update_turn();
@@ -49,9 +48,9 @@ class SegmentPacer : public NicPacer, public powercc_queue
 			const Segment &segment = segments.front();
 			u64 seen_ns = (now() + qp.network.noise()) / NS;
 
-			powercc_scheduler_completed(&shared.state, this, &segment.paced);
-			if (segment.paced.sent_ns)
-				powercc_scheduler_sample(&shared.state, &segment.paced,
+			powercc_segmenter_completed(&shared.state, this, &segment.paced, now_ns());
+			if (segment.paced.timed)
+				powercc_segmenter_sample(&shared.state, &segment.paced,
 							 segment.bytes, seen_ns, seen_ns);
 		}
 	}
@@ -62,8 +61,8 @@ class SegmentPacer : public NicPacer, public powercc_queue
 
 		posted += bytes / MTU_BYTES;
 		segments.push_back({ posted, bytes,
-				     (is_outside_law() ? powercc_scheduler_sent_uncut :
-							 powercc_scheduler_sent)(
+				     (is_outside_law() ? powercc_segmenter_sent_uncut :
+							 powercc_segmenter_sent)(
 					     &shared.state, this, bytes, now_ns()) });
 		update_turn();
 		NicPacer::update();
@@ -108,22 +107,19 @@ class SegmentPacer : public NicPacer, public powercc_queue
 	{
 		if (qp.network.options.uncut)
 			return bytes_left();
-		return powercc_scheduler_cut(&shared.state, bytes_left(), slots());
+		return powercc_segmenter_cut(&shared.state, this, bytes_left(), slots());
 	}
 
 	bool is_ready() const
 	{
 		return bytes_left() && segments.size() < slots() &&
 		       (segments.empty() ||
-			!powercc_scheduler_is_stuck(&shared.state, this, &segments.front().paced));
+			!powercc_segmenter_is_stuck(&shared.state, this, &segments.front().paced));
 	}
 
 	void update_turn()
 	{
-		if (is_ready())
-			powercc_scheduler_join(&shared.state, this);
-		else
-			powercc_scheduler_leave(&shared.state, this);
+		powercc_segmenter_update(&shared.state, this, is_ready(), now_ns());
 	}
 
 	Scheduler &shared;
@@ -133,15 +129,15 @@ class SegmentPacer : public NicPacer, public powercc_queue
 
 Scheduler::Scheduler(const powercc_params &params)
 {
-	powercc_scheduler_init(&state, &params, MTU_BYTES, false);
+	powercc_segmenter_init(&state, POWERCC_OUTBOUND, &params, MTU_BYTES, false);
 }
 
 void Scheduler::serve()
 {
-	while (state.first && now_ns() >= powercc_scheduler_due_ns(&state))
-		static_cast<SegmentPacer *>(powercc_scheduler_turn(&state))->release();
-	if (state.first)
-		timer.fire_by(picos(powercc_scheduler_due_ns(&state)));
+	while (state.pacer.first && now_ns() >= powercc_pacer_due_ns(&state.pacer))
+		static_cast<SegmentPacer *>(powercc_segmenter_turn(&state))->release();
+	if (state.pacer.first)
+		timer.fire_by(picos(powercc_pacer_due_ns(&state.pacer)));
 }
 
 std::unique_ptr<Pacer> create_segment_pacer(Qp &qp, Scheduler &scheduler,

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* The preloaded library's scheduler, above a NIC that sends each segment as fast as it may. */
+/* The preloaded library's pacer, above a NIC that sends each segment as fast as it may. */
 #pragma once
 
 #include "control.hh"
@@ -7,10 +7,10 @@
 #include "timer.hh"
 
 extern "C" {
-#include <transport/scheduler.h>
+#include <transport/segmenter.h>
 }
 
-/* What a program's QPs to one host share. */
+/* What a program's QPs share whose data takes one way between two hosts. */
 class Scheduler
 {
       public:
@@ -18,7 +18,7 @@ class Scheduler
 
 	void serve();
 
-	powercc_scheduler state = {};
+	powercc_segmenter state = {};
 
       private:
 	Timer<Scheduler, &Scheduler::serve> timer{ this };

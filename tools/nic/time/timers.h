@@ -8,8 +8,6 @@
 
 #define NEVER U64_MAX
 
-#define container_of(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
-
 struct timer {
 	void (*expire)(struct timer *timer);
 	bool of_program; /* a sleep or a timerfd, not the NIC's */

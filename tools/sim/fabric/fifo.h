@@ -3,9 +3,7 @@
 #ifndef POWERCC_SIM_FABRIC_FIFO_H
 #define POWERCC_SIM_FABRIC_FIFO_H
 
-#include <stddef.h>
-
-#define container_of(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
+#include <util/types.h>
 
 struct item {
 	struct item *next;
