@@ -7,7 +7,7 @@
  * The command reads the config file, so that the program need not load the parser's libraries.
  * Each line has a keyword and its words:
  *
- *	dscp N			for all address vectors; it comes first, and holds for every device
+ *	dscp N			for all address vectors; it comes first, and nothing replaces it
  *	device NAME		the lines from here on replace those above, for this device
  *	set NAME=VALUE...	the device's settings
  *	rule NAME=VALUE...	a rule, as for "powercc rule add"

@@ -221,10 +221,10 @@ test_most_specific_rule_applies_to_new_qps() {
 # usage: law_weights
 # The weight that each flow's law has, by its recorded state.
 law_weights() {
-	local qpn
+	local each
 
-	for qpn in $(flows '.[].qpn'); do
-		powercc record rxe1 --qp "$qpn" --count 1 | grep -oP ' weight=\K[0-9]+'
+	for each in $(flows '.[].qpn'); do
+		powercc record rxe1 --qp "$each" --count 1 | grep -oP ' weight=\K[0-9]+'
 	done | xargs
 }
 

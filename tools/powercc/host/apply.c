@@ -41,16 +41,16 @@ static void check_merged(const char *path, const struct host_config *config,
 {
 	struct powercc_rule rules[POWERCC_RULES_MAX];
 	struct section merged = { .rules = rules };
-	const char *subject = section ? section->device : path;
+	const char *subject = section->device[0] ? section->device : path;
 	struct powercc_choices choices = {};
 	struct message problem;
 
 	if (host_config_merge(config, section, &merged, &problem))
 		errx(EXIT_FAILURE, "%s: %s", path, problem.text);
 
-	/* What a section only inherits has been pointed out for the top. */
+	/* A setting that a device only inherits has been pointed out for the top. */
 	edits_apply(&merged.edits, &choices);
-	warn_of_ignored(subject, &choices, edits_named(section ? &section->edits : &merged.edits));
+	warn_of_ignored(subject, &choices, edits_named(&section->edits));
 	warn_of_ignored_in_rules(subject, &choices, rules, merged.rule_count);
 }
 
@@ -161,7 +161,7 @@ int apply_main(int argc, char **argv)
 
 	if (host_config_read(&config, argv[optind], &problem))
 		errx(EXIT_FAILURE, "%s", problem.text);
-	check_merged(argv[optind], &config, NULL);
+	check_merged(argv[optind], &config, &config.top);
 	for (size_t i = 0; i < config.device_count; i++)
 		check_merged(argv[optind], &config, &config.devices[i]);
 	if (!check)
