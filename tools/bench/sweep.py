@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""make bench-sweep: adaptive beside no control on random links, and its worst cases."""
+"""make bench-sweep: adaptive beside DCQCN or no control under random loads, and its worst cases."""
 
 import argparse
 import json
@@ -10,6 +10,8 @@ import sys
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 
+from sim_cases import BASELINES, BOTH, BUFFERS, LIBRARY, SOFT_ROCE, network
+from sim_targets import MEAN_TIME
 from simulator import PROGRAM, Result, pool, run, verdict
 
 # The law is tuned on other seeds than those that are reported.
@@ -26,7 +28,11 @@ PATH_PACKETS_MAX = 200
 TIMEOUTS_MIN = 64
 USUAL_TIMEOUT_S = 0.067
 
-GOODPUT_MIN = 0.8
+# A job sends at most this much in an iteration.
+JOB_BYTES_MAX = 20e6
+
+# Of the baseline's speed; and the same beside traffic that does not yield to delay.
+SPEED_MIN, CONTESTED_SPEED_MIN = 0.8, 0.5
 # A queue grows if its last quarter is this many times its second, and longer by more than the
 # path holds and GROWTH_PACKETS.
 GROWTH_FACTOR = 1.5
@@ -40,6 +46,13 @@ class Dice(random.Random):
 
     def chance(self, share: float) -> bool:
         return self.random() < share
+
+
+@dataclass
+class Scenario:
+    arguments: str
+    ours: str  # the further arguments for adaptive
+    baseline: str
 
 
 def time(seconds: float) -> str:
@@ -59,6 +72,8 @@ def draw_traffic(dice: Dice, rtt: float, duration: float) -> list[str]:
     senders = dice.choice([1, 1, 1, 2, 3, 4, 8, 16, 32, 64])
     qps = dice.choice([count for count in (1, 1, 1, 2, 4, 16, 64) if count * senders <= 128])
     words = [f"--senders {senders} --qps {qps}"]
+    if senders * qps <= 16 and dice.chance(0.25):
+        words.append(f"--processes {dice.choice([2, 4, 8])}")
     if dice.chance(0.6):
         words.append(f"--size {round(dice.scale(1, 1024))}K --depth {dice.choice([1, 1, 2, 8, 32])}")
         if dice.chance(0.5):
@@ -68,10 +83,42 @@ def draw_traffic(dice: Dice, rtt: float, duration: float) -> list[str]:
     return words
 
 
-def draw(seed: int) -> str:
-    """Returns the arguments of the seed's scenario."""
-    dice = Dice(seed)
-    soft = dice.chance(0.5)
+def draw_others(dice: Dice, soft: bool, lossy: bool, rtt: float) -> list[str]:
+    """The traffic that is not ours."""
+    if soft:
+        if lossy and dice.chance(0.2):
+            return ["--tcp-from 0", *(["--tcp-back"] if dice.chance(0.5) else [])]
+    elif dice.chance(0.15):
+        return [f"--unpaced {dice.choice([1, 2, 4, 8])}"]
+    elif dice.chance(0.2):
+        return [f"--delay {time(dice.scale(1e-6, 10e-6))} "
+                f"--delay-period {time(max(dice.scale(5, 100) * rtt, 20e-6))}"]
+    return []
+
+
+def draw_on_nic(dice: Dice, words: list[str]) -> Scenario:
+    back_end = dice.choice(list(BOTH))
+    ours = BOTH[back_end]
+    if back_end in LIBRARY and dice.chance(0.25):
+        words.append("--read")
+    if back_end in LIBRARY and any("--size" in word for word in words) and dice.chance(0.2):
+        ours += " --uncut"
+    return Scenario(" ".join(words), ours, "DCQCN")
+
+
+def draw_job(dice: Dice) -> Scenario:
+    pattern = dice.choice(["ring", "all-to-all", "storage"])
+    hosts, processes = round(dice.scale(2, 32)), dice.choice([1, 1, 1, 2, 4])
+    messages = processes * (hosts - 1) * {"ring": 2 * hosts, "all-to-all": hosts}.get(pattern, 1)
+    kilobytes = math.ceil(dice.scale(1, JOB_BYTES_MAX / 1024 / messages))
+    words = [f"job {network(dice.choice(list(BUFFERS)))} --pattern {pattern} --hosts {hosts} "
+             f"--processes {processes} --size {kilobytes}K --compute {time(dice.scale(1e-5, 1))} "
+             "--ack-every 8"]
+    words += [flag for flag in ("--all-racks", "--lossy") if dice.chance(0.3)]
+    return draw_on_nic(dice, words)
+
+
+def draw_link(dice: Dice, soft: bool) -> Scenario:
     mbps, rtt = draw_path(dice, soft)
     packet_time = PACKET_BYTES * 8 / (mbps * 1e6)
     duration = min(max(RUN_PACKETS * packet_time, RTTS_MIN * rtt), DURATION_MAX_S)
@@ -94,24 +141,45 @@ def draw(seed: int) -> str:
         if dice.chance(0.5):
             words.append("--batched")
 
-    words += draw_traffic(dice, rtt, duration)
-    words.append(f"--seed {seed} --cc adaptive,none")
+    words += draw_traffic(dice, rtt, duration) + draw_others(dice, soft, lossy, rtt)
     if soft:
-        words.append("--unacked 128 rtt_floor=1ms")
-    return " ".join(words)
+        return Scenario(" ".join([*words, "--unacked 128"]), dice.choice(list(SOFT_ROCE.values())),
+                        "none")
+    return draw_on_nic(dice, [*words, "--ecn"])
+
+
+def draw(seed: int) -> Scenario:
+    dice = Dice(seed)
+    scenario = draw_job(dice) if dice.chance(0.2) else draw_link(dice, soft=dice.chance(0.5))
+    scenario.arguments += f" --seed {seed}"
+    return scenario
+
+
+def speed_of(result: Result) -> float:
+    return float(result["goodput_bps"]) if "goodput_bps" in result else 1 / MEAN_TIME.read(result)
 
 
 @dataclass
 class Case:
     arguments: str
     ours: Result
-    none: Result
+    baseline: Result  # with its best setting
 
     def figure(self, name: str) -> float:
         return float(self.ours[name])
 
-    def goodput(self) -> float:
-        return float(self.ours["goodput_bps"] / max(self.none["goodput_bps"], 1))
+    def speed(self) -> float:
+        return speed_of(self.ours) / max(speed_of(self.baseline), sys.float_info.epsilon)
+
+    def is_contested(self) -> bool:
+        return bool(self.ours.get("unpaced") or self.ours.get("tcp_utilization"))
+
+    def is_harmed(self) -> bool:
+        return self.speed() < (CONTESTED_SPEED_MIN if self.is_contested() else SPEED_MIN)
+
+    def owns_the_link(self) -> bool:
+        """Whether it is a link on which adaptive paces all the traffic."""
+        return "goodput_bps" in self.ours and not (self.is_contested() or self.ours["uncut"])
 
     def path_bytes(self) -> float:
         return float(self.ours["rate_bps"] * self.ours["base_rtt_ns"] / 8e9)
@@ -126,9 +194,17 @@ class Case:
     def wants_the_link(self) -> bool:
         """Whether only the control keeps its QPs from filling the link."""
         ours = self.ours
-        return not (ours["size_bytes"] or ours["loss"]) and (
-            not ours["unacked_packets"] or self.none["utilization"] > 0.9
-            or self.none["overflowed"] > 0)
+        return self.owns_the_link() and not (ours["size_bytes"] or ours["loss"]) and (
+            not ours["unacked_packets"] or self.baseline["utilization"] > 0.9
+            or self.baseline["overflowed"] > 0)
+
+
+def run_case(seed: int) -> Case:
+    scenario = draw(seed)
+    arguments = f"{scenario.arguments} {scenario.ours}"
+    baselines = [run(f"{scenario.arguments} {options}")[0]
+                 for options in BASELINES[scenario.baseline].values()]
+    return Case(arguments, run(arguments)[0], max(baselines, key=speed_of))
 
 
 @dataclass
@@ -137,18 +213,21 @@ class Measure:
     value: Callable[[Case], float]
     form: str
     high_is_bad: bool
-    applies: Callable[[Case], bool] = lambda case: True
+    applies: Callable[[Case], bool] = Case.owns_the_link
 
 
 MEASURES = [
-    Measure("No harm: goodput over no control's", Case.goodput, ".0%", False),
+    Measure("No harm: the speed over the baseline's", Case.speed, ".0%", False,
+            lambda case: not case.is_contested()),
+    Measure("The same beside TCP or unpaced hosts", Case.speed, ".0%", False, Case.is_contested),
     Measure("Loss: packets that overflowed the buffer",
             lambda case: case.figure("overflowed") / max(case.figure("sent"), 1), ".1%", True,
-            lambda case: bool(case.ours["lossy"])),
+            lambda case: case.owns_the_link() and case.ours["lossy"]),
     Measure("Use of the link, by endless messages with no random loss",
             lambda case: case.figure("utilization"), ".0%", False, Case.wants_the_link),
     Measure("Fairness: Jain's index by QP", lambda case: case.figure("jain"), ".2f", False,
-            lambda case: case.figure("senders") * case.figure("qps") > 1),
+            lambda case: case.owns_the_link()
+            and math.prod(map(case.figure, ("senders", "processes", "qps"))) > 1),
     Measure("Queue: the mean, in base RTTs",
             lambda case: case.figure("mean_queue_bytes") / case.path_bytes(), ".1f", True),
     Measure("Growth of the queue: above 1, it grows", Case.growth, ".2f", True),
@@ -184,21 +263,18 @@ def main() -> None:
     options = parser.parse_args()
 
     try:
-        cases = list(pool.map(lambda arguments: Case(arguments, *run(arguments)),
-                              map(draw, options.seeds)))
+        cases = list(pool.map(run_case, options.seeds))
     finally:
         pool.shutdown(cancel_futures=True)
     if options.json:
-        json.dump([asdict(case) | {"goodput": case.goodput(), "growth": case.growth()}
-                   for case in cases], sys.stdout)
+        json.dump([asdict(case) | {"speed": case.speed()} for case in cases], sys.stdout)
         return
 
     for measure in MEASURES:
         print_worst(measure, cases, options.worst)
-    harmed = sum(case.goodput() < GOODPUT_MIN for case in cases)
-    growing = sum(case.growth() > 1 for case in cases)
-    print(f"\nOf {len(cases)} scenarios, {harmed} are under {GOODPUT_MIN:.0%} of no control's goodput, "
-          f"and {growing} have a growing queue: "
+    harmed = sum(case.is_harmed() for case in cases)
+    growing = sum(case.owns_the_link() and case.growth() > 1 for case in cases)
+    print(f"\nOf {len(cases)} scenarios, {harmed} are too slow, and {growing} have a growing queue: "
           + verdict({"no harm": not harmed, "no growing queue": not growing}))
 
 
