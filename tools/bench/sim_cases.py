@@ -171,8 +171,13 @@ def soft_roce(reported: bool) -> Iterator[Case]:
     yield Case("Soft-RoCE incasts", "8 hosts, reused",
                f"{link} --stagger 4ms --senders 8 --qps 2 --depth 2 --gap 2s --duration 8s",
                (Target(DROPPED, 1),), SOFT_ROCE, required=True)
-    yield Case("Soft-RoCE incasts", "64 hosts", f"{link} --stagger 4ms --senders 64 --settle 1s",
-               (Target(USE, 0.95), Target(JAIN, 0.9)), SOFT_ROCE)
+    for name, options in [("64 hosts", "--senders 64 --stagger 4ms --settle 1s"),
+                          ("late hosts", "--senders 10 --stagger 800ms --settle 1s"),
+                          ("after TCP", "--senders 10 --tcp-from 500ms --tcp-until 3s --settle 4s"),
+                          ("256 hosts", "--senders 256 --rate 100M --rtt 5ms --buffer 213K "
+                           "--stagger 128ms --settle 4s")]:
+        yield Case("Soft-RoCE, other incasts", name, f"{link} {options}",
+                   (Target(USE, 0.95), Target(JAIN, 0.9)), SOFT_ROCE)
 
     deep = f"{link} --buffer 1M"
     yield Case("Soft-RoCE, longer route", "tenfold",
@@ -186,6 +191,8 @@ def soft_roce(reported: bool) -> Iterator[Case]:
             ("jitter", 0.9, "batches", f"{deep} --jitter 4ms --batched"),
             ("jitter", 0.9, "stalls", f"{deep} --jitter 5ms --stalls 15%"),
             ("random loss", 0.85, "1%", f"{deep} --qps 2 --loss 1% --duration 10s"),
+            ("random loss", 0.85, "short messages",
+             f"{deep} --size 19K --depth 1 --loss 1.4% --duration 10s"),
             ("long path", 0.5, "32 new QPs",
              f"{deep} --rate 200M --buffer 8M --rtt {20 * rtt_us}us --timeout 270ms --qps 32 "
              "--size 32K --depth 4 --duration 1s"),

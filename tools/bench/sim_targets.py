@@ -110,27 +110,32 @@ def share_error(result: Result) -> float:
                      for group in groups))
 
 
+def field(name: str, unit: float = 1) -> Callable[[Result], float]:
+    return lambda result: float(result[name]) / unit
+
+
+def fair_share(result: Result) -> float:
+    return float(result["paced_share"] * (1 + result["unpaced"] / result["flows"]))
+
+
 def slowdown(figure: str, index: int) -> Measure:
     sizes = ["under 10 KB", "10 to 100 KB", "100 KB to 1 MB", "over 1 MB"][index]
     return Measure(f"{figure}, {sizes}",
-                   lambda result: result["classes"][index][f"{figure}_slowdown"])
+                   lambda result: float(result["classes"][index][f"{figure}_slowdown"]))
 
 
 FIRST_TIME = Measure("first round, us", lambda result: times_us(result)[0])
 LATER_TIME = Measure("later rounds, us", lambda result: max(times_us(result)[1:]))
 MEAN_TIME = Measure("mean round, us", lambda result: statistics.fmean(times_us(result)))
 INCAST_TIME = Measure(MEAN_TIME.name, MEAN_TIME.read, limit=wire_time_us)
-LATENCY = Measure("small p99, us", lambda result: (result["p99_latency_ns"] or math.inf) / 1000)
-PAUSES = Measure("pauses", lambda result: result["pauses"], offset=1)
-QUEUE = Measure("queue, KB", lambda result: result["mean_queue_bytes"] / 1000)
-DROPPED = Measure("dropped, %", lambda result: 100 * result["overflowed"] / max(result["sent"], 1))
+LATENCY = Measure("small p99, us", lambda result: float(result["p99_latency_ns"] or math.inf) / 1000)
+PAUSES = Measure("pauses", field("pauses"), offset=1)
+QUEUE = Measure("queue, KB", field("mean_queue_bytes", 1000))
+DROPPED = Measure("dropped, %", lambda result: float(100 * result["overflowed"] / result["sent"]))
 SHARE_ERROR = Measure("error of a share", share_error)
-USE = Measure("use of the link", lambda result: result["utilization"], high_is_good=True)
-JAIN = Measure("Jain's index", lambda result: result["jain"], high_is_good=True)
-PHASE_JAIN = Measure(JAIN.name, lambda result: min(phase["jain"] for phase in result["phases"]),
+USE = Measure("use of the link", field("utilization"), high_is_good=True)
+JAIN = Measure("Jain's index", field("jain"), high_is_good=True)
+PHASE_JAIN = Measure(JAIN.name, lambda result: min(map(JAIN.read, result["phases"])),
                      high_is_good=True)
-GOODPUT = Measure("goodput, Mbit/s", lambda result: result["goodput_bps"] / 1e6, high_is_good=True)
-FAIR_SHARE = Measure(
-    "part of a fair share",
-    lambda result: result["paced_share"] * (1 + result["unpaced"] / result["flows"]),
-    high_is_good=True)
+GOODPUT = Measure("goodput, Mbit/s", field("goodput_bps", 1e6), high_is_good=True)
+FAIR_SHARE = Measure("part of a fair share", fair_share, high_is_good=True)

@@ -33,9 +33,3 @@ holds() {
 		[[ $verdict == true ]] || fail "this is false: $condition"
 	done
 }
-
-# usage: is_expected_to_fail CONDITION
-# For a target that is missed. Once it is met, this fails, so that the test is made to hold it.
-is_expected_to_fail() {
-	holds "($1) | not"
-}
