@@ -11,7 +11,7 @@ powercc-y += $(addprefix kmod/softroce/,packet.o peer.o port.o probes.o qp.o que
 powercc-y += $(addprefix kmod/softroce/,registrations.o requests.o responses.o rewrite.o)
 powercc-y += $(addprefix kmod/softroce/,softroce.o timers.o totals.o)
 
-powercc-y += $(addprefix lib/law/,adaptive.o law.o path.o published.o state.o)
+powercc-y += $(addprefix lib/law/,adaptive.o constants.o law.o path.o published.o state.o)
 powercc-y += $(addprefix lib/settings/,qp_settings.o settings.o units.o)
 powercc-y += $(addprefix lib/transport/,histogram.o pacer.o reads.o responses.o roce.o rounds.o)
 powercc-y += lib/transport/sender.o

@@ -1,377 +1,321 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * The default profile: a power law that sets the rate once a round. Documentation/law.rst explains
- * it. With interval the time of one packet at the rate, span the RTT of a short path, and blur a
- * multiple of the jitter:
+ * The adaptive profile: the power law on a window. Each sample moves the rate from the last round's
+ * towards rate / power, and the window is that rate over the RTT at rest.
  *
- *	target  = 0.31 * sqrt((span + blur) * interval)
- *	slack   = max(jitter - 0.85 * target, 0)
- *	horizon = base_rtt + jitter / 2
- *	level   = 1 + max(rtt - base_rtt - slack, 0) / horizon
- *	growth  = 1 + d(rtt) / (2 * dt + jitter)
- *	power   = level * growth
- *	beta    = rate * (target / (horizon + target) + 0.016 * calm_rounds)
- *	rate    = gamma * (rate / power + beta) + (1 - gamma) * rate
- *
- * A flow comes to rest at rtt = base_rtt + slack + target. A slower flow has the larger target,
- * which evens out the rates, and N flows keep a queue that grows as sqrt(N).
- *
- *	          a queue shows          the base RTT is in doubt
- *	  START ---------------> STEADY --------------------------> DRAIN
- *	    ^                      ^    <--------------------------
- *	    |                      |       it is seen, or renewed
- *	    |                      | the round ends
- *	a long pause,           RECOVERY <--- a loss or a mark, in any state
- *	in any state
- *
- * Times are under 2^30 ns and rates under 2^40 bit/s. Products go through powercc_mul_div().
+ *	          half the target's queue           the base RTT is in doubt
+ *	START ------------------------> STEADY <--------------------------> DRAIN
+ *	doubles                           ^      it is confirmed, or raised   sends less, and keeps
+ *	each round            a round     |                                   its rate for afterwards
+ *	                               RECOVERY <-- a loss or a mark, in any state
+ *	                               does not rise
  */
 #include "path.h"
 #include "profiles.h"
 
-/* The level counts up to this much of its value at rest. Deeper cuts leave the link idle later. */
-#define LEVEL_MAX_PERMILLE 1700
-
-/* A fast fall of the RTT says that the queue drains, not that the path has much room. */
-#define POWER_MIN_PERMILLE 750
-
-/* With less, the base RTT would rise faster than the rate falls, and the queue with it. */
-#define GAMMA_MIN_PERMILLE 300
-
-/* Each calm round in a row but the first adds this much of the rate to beta, up to so many. */
-#define CALM_STEP_PERMILLE 16
-#define CALM_ROUNDS_MAX 15
-
-/* With a slack of this many targets, a round's RTT is halfway from its last sample to its lowest. */
-#define FILTER_TARGETS 3
-
-/* The rate rises to at most this many times what is delivered, which a short burst may need. */
-#define UNUSED_RATE_MAX 8
-
-/* A start ends at a queue of this much of the base RTT, and keeps this much of what is delivered. */
-#define START_QUEUE_PERMILLE 150
-#define START_KEEP_PERMILLE 640
-
-/* How much a start's window may grow in a round. The second round then completes 64 KB. */
-#define START_GROWTH_PERMILLE 2500
-
-/* Pacing does the work. The window is for a surge: the usual RTT, and this part of it. */
-#define WINDOW_SPARE_DIVISOR 3
-
-/* A drain slows the flow by at most this part. */
-#define DRAIN_DIVISOR 3
-
-/* A loss counts as the loss of this many packets, in thousandths, of those sent in an RTT. */
-#define LOSS_PACKETS_PERMILLE 1500
-
-/* A pause of this many base RTTs makes the flow a new one. */
-#define FORGET_RTTS 256
-
-static void commit(struct powercc_law *law, u64 rate_bps)
+/* The RTT at which the flow is at rest, and so the time that its window covers. */
+static u64 rest_ns(const struct powercc_law *law)
 {
-	law->rate_bps = rate_bps;
-	law->committed_bps = rate_bps;
-	law->earlier_bps = rate_bps;
+	return law->base_rtt_ns + law->lag_ns + law->target_ns;
 }
 
-static u64 initial_rate_bps(const struct powercc_law *law)
+static u64 first_window_bytes(const struct powercc_params *params)
 {
-	return powercc_rate_bps(POWERCC_INITIAL_WINDOW_BYTES, law->base_rtt_ns);
+	u64 bytes = powercc_bytes_in(powercc_constants.first_window_ns, params->start_rate_bps);
+
+	return powercc_max(bytes, POWERCC_INITIAL_WINDOW_BYTES);
 }
 
-static void begin_round(struct powercc_law *law, const struct powercc_ack *ack, u64 rtt_ns)
+/* A flow learns only from what it sends, so it would take long to come back from a lower rate. */
+static u64 bound_rate(const struct powercc_law *law, const struct powercc_params *params,
+		      u64 rate_bps, u64 qps)
 {
-	law->last_ack_ns = ack->now_ns;
-	law->last_rtt_ns = rtt_ns;
-	law->round_end = ack->snd_nxt;
-	law->round_bytes = 0;
-	law->round_rtt_ns = POWERCC_RTT_MAX_NS;
+	u64 least_bps = powercc_rate_bps(POWERCC_NOMINAL_PACKET_BYTES,
+					 powercc_constants.sparse_rtts * rest_ns(law));
+
+	return powercc_bound_rate(params, powercc_max(rate_bps, least_bps), qps);
 }
 
 /*
- * What this round has delivered, over @time_ns. A flow whose back end cannot count bytes is taken to
- * have sent at its rate, unless it says otherwise.
+ * A drain aims as far below the base RTT as the target is above it, in case the base RTT holds a
+ * queue. It goes deeper with each round.
  */
-static u64 delivered_bps(const struct powercc_law *law, const struct powercc_ack *ack, u64 time_ns)
+static u64 drain_permille(const struct powercc_law *law)
+{
+	u64 least = powercc_constants.drain_least_permille;
+	u64 share = powercc_mul_div(
+		powercc_excess(law->base_rtt_ns + law->lag_ns + law->jitter_ns,
+			       powercc_permille(law->target_ns, powercc_constants.margin_permille)),
+		POWERCC_PERMILLE, rest_ns(law));
+
+	for (int i = 0; i < law->drain_rounds && share > least; i++)
+		share = powercc_permille(share, powercc_constants.drain_permille);
+	return powercc_clamp(share, least, POWERCC_PERMILLE);
+}
+
+/* Sets the target, the window and the pacing for a flow that is to get @rate_bps. */
+static void send_at(struct powercc_law *law, const struct powercc_params *params, u64 rate_bps,
+		    u64 qps)
+{
+	u64 range_ns, rtt_ns;
+
+	law->sampled_bps = rate_bps;
+	law->target_ns = powercc_path_target_ns(law, params, rate_bps);
+	rate_bps += powercc_permille(rate_bps, powercc_constants.slack_permille);
+	if (law->state == POWERCC_STATE_DRAIN)
+		rate_bps = powercc_permille(rate_bps, drain_permille(law));
+	law->window_bytes = powercc_bytes_in(rest_ns(law), rate_bps);
+
+	range_ns = powercc_permille(rest_ns(law), powercc_constants.pace_range_permille);
+	rtt_ns = powercc_clamp(law->last_rtt_ns + law->lag_ns, rest_ns(law) - range_ns,
+			       rest_ns(law) + range_ns);
+	law->rate_bps =
+		bound_rate(law, params, powercc_mul_div(rate_bps, rest_ns(law), rtt_ns), qps);
+}
+
+static void commit(struct powercc_law *law, const struct powercc_params *params, u64 rate_bps,
+		   u64 qps)
+{
+	law->committed_bps = bound_rate(law, params, rate_bps, qps);
+	send_at(law, params, law->committed_bps, qps);
+}
+
+static void begin_round(struct powercc_law *law, const struct powercc_ack *ack)
+{
+	law->round_end = ack->snd_nxt;
+	law->round_start_ns = ack->now_ns;
+	law->round_rtt_ns = ack->rtt_ns;
+	law->round_min_ns = ack->rtt_ns;
+	law->round_bytes = 0;
+}
+
+/* A flow whose back end cannot count bytes is taken to have sent at its rate, unless it says not. */
+static u64 acked_bytes(const struct powercc_law *law, const struct powercc_ack *ack)
 {
 	u64 sending_ns =
 		powercc_excess(powercc_since_last_ack_ns(law, ack) + law->last_rtt_ns, ack->rtt_ns);
-	u64 bytes = law->round_bytes;
 
-	if (!bytes && !ack->app_limited)
-		bytes = powercc_bytes_in(sending_ns, law->committed_bps);
-	return powercc_min(powercc_rate_bps(bytes, time_ns), POWERCC_RATE_MAX_BPS);
+	if (ack->bytes || ack->app_limited)
+		return ack->bytes;
+	return powercc_bytes_in(powercc_min(sending_ns, POWERCC_RTT_MAX_NS), law->rate_bps);
 }
 
-/* The last sample is the freshest, and the lowest has the least jitter. */
-static u64 round_rtt_ns(const struct powercc_law *law, const struct powercc_scale *scale)
+/* The RTT's level, times its growth in this round. Both are 1 at rest. */
+static u64 measure_power(const struct powercc_law *law, const struct powercc_ack *ack)
 {
-	return powercc_blend(law->sample_ns, law->round_rtt_ns, scale->slack_ns,
-			     scale->slack_ns + FILTER_TARGETS * scale->target_ns + 1);
+	u64 weight = powercc_constants.growth_permille;
+	u64 level = powercc_mul_div(ack->rtt_ns + law->lag_ns, POWERCC_ONE, rest_ns(law));
+	u64 round_ns = powercc_max(law->round_rtt_ns + law->lag_ns, rest_ns(law));
+	u64 grown_ns = powercc_excess(round_ns + powercc_permille(ack->rtt_ns, weight),
+				      powercc_permille(law->round_rtt_ns, weight));
+
+	return powercc_clamp(powercc_mul_div(level, grown_ns, round_ns), POWERCC_ONE / 2,
+			     powercc_constants.power_max * POWERCC_ONE);
 }
 
-static u64 measure_power(const struct powercc_law *law, const struct powercc_scale *scale,
-			 u64 rtt_ns, u64 dt_ns)
+static u64 delivered_bps(const struct powercc_law *law, const struct powercc_ack *ack)
 {
-	u64 level_ns = powercc_min(
-		scale->horizon_ns + powercc_excess(rtt_ns, law->base_rtt_ns + scale->slack_ns),
-		powercc_permille(scale->horizon_ns + scale->target_ns, LEVEL_MAX_PERMILLE));
-	u64 level = powercc_mul_div(level_ns, POWERCC_ONE, scale->horizon_ns);
-	u64 over_ns = 2 * powercc_min(dt_ns, POWERCC_RTT_MAX_NS) + law->jitter_ns;
-	u64 power =
-		powercc_mul_div(level, powercc_excess(over_ns + rtt_ns, law->last_rtt_ns), over_ns);
+	u64 round_ns = powercc_max(powercc_excess(ack->now_ns, law->round_start_ns), ack->rtt_ns);
 
-	return powercc_max(power, powercc_permille(POWERCC_ONE, POWER_MIN_PERMILLE));
+	return powercc_rate_bps(law->round_bytes, round_ns);
 }
 
-/* The setting adds no more than the calm rounds can, as it would otherwise outweigh any power. */
-static u64 beta_bps(const struct powercc_law *law, const struct powercc_params *params,
-		    const struct powercc_scale *scale)
+static u64 lower_rate_bps(const struct powercc_law *law, const struct powercc_ack *ack)
 {
-	u64 step_bps = powercc_permille(law->committed_bps, CALM_STEP_PERMILLE);
+	u64 kept_bps = powercc_permille(delivered_bps(law, ack),
+					ack->ecn ? 0 : powercc_constants.keep_permille);
+	u64 divisor = POWERCC_ONE +
+		      powercc_permille(law->power - POWERCC_ONE, powercc_constants.fall_permille);
 
-	return powercc_mul_div(law->committed_bps, scale->target_ns,
-			       scale->horizon_ns + scale->target_ns) +
-	       powercc_excess(law->calm_rounds, 1) * step_bps +
-	       powercc_min(params->beta_bps, CALM_ROUNDS_MAX * step_bps);
+	return powercc_clamp(kept_bps, powercc_mul_div(law->committed_bps, POWERCC_ONE, divisor),
+			     law->committed_bps);
 }
 
-/* A sample is an RTT old, so the power is partly that of the rate before. That damps the loop. */
-static u64 sampled_rate_bps(const struct powercc_law *law, const struct powercc_ack *ack, u64 dt_ns)
+static u64 higher_rate_bps(const struct powercc_law *law, const struct powercc_ack *ack)
 {
-	return powercc_blend(law->committed_bps, law->earlier_bps,
-			     powercc_min(ack->rtt_ns + ack->step_ns, dt_ns) / 2, dt_ns);
+	u64 rate_bps = law->committed_bps;
+	u64 wanted_bps = powercc_blend(rate_bps, powercc_mul_div(rate_bps, POWERCC_ONE, law->power),
+				       powercc_constants.gain_permille, POWERCC_PERMILLE);
+
+	if (ack->app_limited || law->state == POWERCC_STATE_RECOVERY)
+		return rate_bps;
+	if (law->state == POWERCC_STATE_START)
+		wanted_bps = powercc_permille(rate_bps, powercc_constants.start_permille);
+	return powercc_clamp(
+		powercc_permille(delivered_bps(law, ack), powercc_constants.unused_permille),
+		rate_bps, wanted_bps);
 }
 
-static void steer(struct powercc_law *law, const struct powercc_params *params,
-		  const struct powercc_scale *scale, const struct powercc_ack *ack, u64 rtt_ns)
+static u64 next_rate_bps(const struct powercc_law *law, const struct powercc_ack *ack)
 {
-	bool calm = rtt_ns <= law->base_rtt_ns + scale->slack_ns + scale->tolerance_ns && !ack->ecn;
-	u64 dt_ns = powercc_since_last_ack_ns(law, ack);
-	u64 old_bps = law->committed_bps;
-	u64 most_bps = old_bps;
 	u64 rate_bps;
 
-	law->calm_rounds = calm ? powercc_min(law->calm_rounds + 1, CALM_ROUNDS_MAX) : 0;
-	law->power = powercc_max(measure_power(law, scale, rtt_ns, dt_ns),
-				 powercc_ecn_floor(params, ack));
-	rate_bps = powercc_next_rate(law, powercc_max(params->gamma_permille, GAMMA_MIN_PERMILLE),
-				     sampled_rate_bps(law, ack, dt_ns),
-				     ack->ecn ? 0 : beta_bps(law, params, scale));
+	if (law->state == POWERCC_STATE_DRAIN && !ack->ecn)
+		return law->committed_bps;
 
-	/* An empty queue says nothing about a rate that the flow is not sending at. */
-	if (law->state == POWERCC_STATE_STEADY && !ack->ecn)
-		most_bps = powercc_max(old_bps, UNUSED_RATE_MAX * delivered_bps(law, ack, dt_ns));
-	commit(law, powercc_bound_rate(params, powercc_min(rate_bps, most_bps), ack->qps));
-	law->earlier_bps = old_bps;
+	rate_bps = law->power > POWERCC_ONE ? lower_rate_bps(law, ack) : higher_rate_bps(law, ack);
+	if (law->sampled_bps >= law->committed_bps)
+		return rate_bps;
+	/* The first packet of a burst finds no queue, and must not undo what the last burst showed. */
+	return powercc_min(rate_bps,
+			   law->sampled_bps + powercc_permille(law->sampled_bps,
+							       powercc_constants.regain_permille));
 }
 
-/* Slower by as much as takes the queue away in an RTT. */
-static u64 drain_rate_bps(const struct powercc_law *law, const struct powercc_scale *scale,
-			  u64 rtt_ns)
+static u8 count_round(u8 rounds, bool counts)
 {
-	u64 queue_ns = powercc_excess(rtt_ns, law->base_rtt_ns) + scale->target_ns;
-
-	return law->committed_bps -
-	       powercc_min(powercc_mul_div(law->committed_bps, queue_ns, law->base_rtt_ns),
-			   powercc_div(law->committed_bps, DRAIN_DIVISOR));
+	return counts ? powercc_min(rounds + 1, POWERCC_ROUNDS_MAX) : 0;
 }
 
-static void end_round(struct powercc_law *law, const struct powercc_params *params,
-		      const struct powercc_scale *scale, const struct powercc_ack *ack)
+/* Returns the rate for the next round. */
+static u64 end_round(struct powercc_law *law, u64 step_ns, const struct powercc_ack *ack,
+		     u64 rate_bps)
 {
-	u64 rtt_ns = round_rtt_ns(law, scale);
+	bool drained = law->state == POWERCC_STATE_DRAIN;
+	u64 base_rtt_ns = law->base_rtt_ns;
 
-	steer(law, params, scale, ack, rtt_ns);
-	if (powercc_path_check_base(law, scale, rtt_ns, ack->now_ns)) {
-		/* The committed rate stays, to return to. */
-		law->rate_bps =
-			powercc_bound_rate(params, drain_rate_bps(law, scale, rtt_ns), ack->qps);
+	if (law->power <= POWERCC_ONE && !drained)
+		law->earlier_bps = powercc_min(law->committed_bps, delivered_bps(law, ack));
+	law->calm_rounds = count_round(
+		law->calm_rounds,
+		ack->rtt_ns <= base_rtt_ns + powercc_permille(step_ns,
+							      powercc_constants.empty_permille) &&
+			!ack->ecn);
+	law->drain_rounds = count_round(law->drain_rounds, drained);
+	law->shrink_permille = law->shrink_permille * (powercc_constants.shrink_rounds - 1) /
+			       powercc_constants.shrink_rounds;
+
+	if (powercc_path_check_base(law, step_ns, ack->now_ns))
 		law->state = POWERCC_STATE_DRAIN;
-	} else {
+	else if (law->calm_rounds >= powercc_constants.calm_rounds)
+		law->state = POWERCC_STATE_START;
+	else if (law->state != POWERCC_STATE_START)
 		law->state = POWERCC_STATE_STEADY;
-	}
 	if (ack->ecn)
 		law->state = POWERCC_STATE_RECOVERY;
-	begin_round(law, ack, rtt_ns);
+	begin_round(law, ack);
+
+	/* What the flow has yielded to a delay that was not its own, it takes back. */
+	return law->base_rtt_ns > base_rtt_ns ? powercc_max(rate_bps, law->earlier_bps) : rate_bps;
 }
 
-/* A start paces a burst faster than its window grows. In any other state the two agree. */
-static u64 window_rate_bps(const struct powercc_law *law)
-{
-	return powercc_min(law->rate_bps,
-			   powercc_permille(law->committed_bps, START_GROWTH_PERMILLE));
-}
-
-/* What the path has room for, by the pace of its ACKs or, as jitter blurs that, by the window. */
-static u64 room_bps(const struct powercc_law *law, const struct powercc_ack *ack)
-{
-	u64 acks_bps = delivered_bps(law, ack, powercc_since_last_ack_ns(law, ack));
-	u64 window_bps = powercc_mul_div(law->committed_bps, law->base_rtt_ns, ack->rtt_ns);
-
-	return powercc_min(powercc_permille(powercc_max(acks_bps, window_bps), START_KEEP_PERMILLE),
-			   UNUSED_RATE_MAX * law->committed_bps);
-}
-
-/*
- * The rate doubles each RTT until a queue shows, and goes further at once if there is room. A flow
- * that joins an incast takes its queue for a long and idle path, so a suspect one does not grow.
- */
-static void start(struct powercc_law *law, const struct powercc_params *params,
-		  const struct powercc_scale *scale, const struct powercc_ack *ack)
-{
-	u64 queue_ns =
-		powercc_excess(ack->rtt_ns, law->base_rtt_ns + scale->slack_ns + scale->target_ns);
-	u64 doubling_bps =
-		law->committed_bps +
-		powercc_min(delivered_bps(law, ack, law->base_rtt_ns), law->committed_bps);
-	bool suspect = powercc_path_is_suspect(law, scale);
-
-	if (queue_ns > powercc_permille(law->base_rtt_ns, START_QUEUE_PERMILLE)) {
-		commit(law, powercc_bound_rate(params,
-					       powercc_min(room_bps(law, ack), law->committed_bps),
-					       ack->qps));
-		law->state = POWERCC_STATE_STEADY;
-		begin_round(law, ack, ack->rtt_ns);
-		return;
-	}
-
-	if (!ack->app_limited && !suspect)
-		law->rate_bps =
-			powercc_max(law->rate_bps, powercc_max(doubling_bps, room_bps(law, ack)));
-	powercc_law_bound(law, params, ack->qps);
-	if (ack->ack_seq > law->round_end) {
-		commit(law, window_rate_bps(law));
-		law->state = suspect ? POWERCC_STATE_STEADY : POWERCC_STATE_START;
-		begin_round(law, ack, law->round_rtt_ns);
-	}
-}
-
-/* A flow that has already lost packets begins with half the window. */
+/* The flow goes on with the window that it has. */
 static void first_ack(struct powercc_law *law, const struct powercc_params *params,
 		      const struct powercc_ack *ack)
 {
-	law->base_rtt_ns = ack->rtt_ns;
-	law->base_seen_ns = ack->now_ns;
-	law->sample_ns = ack->rtt_ns;
-	commit(law,
-	       powercc_bound_rate(
-		       params, initial_rate_bps(law) / (law->state == POWERCC_STATE_START ? 1 : 2),
-		       ack->qps));
-	begin_round(law, ack, ack->rtt_ns);
+	u64 rate_bps = powercc_rate_bps(law->window_bytes, ack->rtt_ns);
+
+	powercc_path_set_base(law, ack->rtt_ns, ack->now_ns);
+	law->last_ack_ns = ack->now_ns;
+	law->last_rtt_ns = ack->rtt_ns;
+	law->target_ns = powercc_path_target_ns(law, params, powercc_max(rate_bps, 1));
+	rate_bps = powercc_rate_bps(law->window_bytes, ack->rtt_ns + law->target_ns);
+	commit(law, params, powercc_min(rate_bps, params->start_rate_bps), ack->qps);
+	begin_round(law, ack);
+}
+
+void powercc_adaptive_init(struct powercc_law *law, const struct powercc_params *params)
+{
+	law->window_bytes = first_window_bytes(params);
 }
 
 bool powercc_adaptive_ack(struct powercc_law *law, const struct powercc_params *params,
 			  struct powercc_ack ack)
 {
-	u64 least_ns = powercc_max(powercc_path_floor_ns(params), POWERCC_RTT_MIN_NS);
-	struct powercc_scale scale;
+	u64 step_ns = powercc_path_step_ns(params);
+	u64 rate_bps;
 
 	if (!ack.rtt_ns)
 		return false;
 
-	ack.rtt_ns = powercc_clamp(ack.rtt_ns, least_ns, POWERCC_RTT_MAX_NS);
-	ack.step_ns = powercc_min(ack.step_ns, POWERCC_RTT_MAX_NS);
+	ack.rtt_ns = powercc_clamp(ack.rtt_ns, powercc_path_floor_ns(params), POWERCC_RTT_MAX_NS);
 	ack.ecn = powercc_ecn_floor(params, &ack) > POWERCC_ONE;
+	law->lag_ns = powercc_min(ack.step_ns, POWERCC_RTT_MAX_NS);
 	if (!law->last_rtt_ns) {
 		first_ack(law, params, &ack);
 		if (!ack.ecn)
 			return true;
 	}
-
-	scale = powercc_path_scale(law, params, ack.step_ns);
-	powercc_path_learn(law, &scale, &ack);
-	law->round_rtt_ns = powercc_min(law->round_rtt_ns, ack.rtt_ns);
-	law->round_bytes += ack.bytes;
-
-	/* A mark ends the round at once, unless the round began with a cut. */
-	if (law->state == POWERCC_STATE_START && !ack.ecn)
-		start(law, params, &scale, &ack);
-	else if (ack.ack_seq > law->round_end || (ack.ecn && law->state != POWERCC_STATE_RECOVERY))
-		end_round(law, params, &scale, &ack);
-	else
+	/* Marks count once in a round. */
+	if (ack.ecn && law->state == POWERCC_STATE_RECOVERY && ack.ack_seq <= law->round_end)
 		return false;
+
+	law->round_bytes += acked_bytes(law, &ack);
+	powercc_path_learn(law, params, step_ns, &ack);
+	law->last_ack_ns = ack.now_ns;
+	law->last_rtt_ns = ack.rtt_ns;
+	law->power = powercc_max(measure_power(law, &ack), powercc_ecn_floor(params, &ack));
+	if (law->state == POWERCC_STATE_START &&
+	    ack.rtt_ns > law->base_rtt_ns + law->target_ns / 2) {
+		law->state = POWERCC_STATE_STEADY;
+		law->calm_rounds = powercc_min(law->calm_rounds, POWERCC_DRAIN_ROUNDS);
+	}
+
+	rate_bps = next_rate_bps(law, &ack);
+	if (ack.ack_seq > law->round_end || ack.ecn)
+		commit(law, params, end_round(law, step_ns, &ack, rate_bps), ack.qps);
+	else
+		send_at(law, params, bound_rate(law, params, rate_bps, ack.qps), ack.qps);
 	return true;
 }
 
-/* A flow that sends few packets in an RTT has lost a large part of them, which chance seldom does. */
-static u64 severity_permille(const struct powercc_law *law)
+/*
+ * A loss takes the queue's part out of the window, and a packet. So one with no queue, which is no
+ * sign of congestion, costs little. A second in a row, or one before the queue is known, halves it.
+ */
+static u64 loss_keeps_permille(const struct powercc_law *law)
 {
-	u64 interval_ns = powercc_send_time_ns(POWERCC_NOMINAL_PACKET_BYTES, law->rate_bps);
-	u64 lost_permille =
-		powercc_min(powercc_mul_div(interval_ns, LOSS_PACKETS_PERMILLE, law->sample_ns),
-			    POWERCC_PERMILLE);
+	u64 path = powercc_mul_div(law->base_rtt_ns + law->jitter_ns, POWERCC_PERMILLE,
+				   law->last_rtt_ns);
+	u64 packet = powercc_mul_div(POWERCC_NOMINAL_PACKET_BYTES, POWERCC_PERMILLE,
+				     powercc_max(law->window_bytes, 1));
 
-	return powercc_permille(lost_permille, lost_permille);
+	if (law->state == POWERCC_STATE_RECOVERY || law->state == POWERCC_STATE_START)
+		return POWERCC_PERMILLE / 2;
+	return powercc_max(powercc_excess(powercc_min(path, POWERCC_PERMILLE), packet),
+			   POWERCC_PERMILLE / 2);
 }
 
-/*
- * A loss cuts the rate by the queue's share of the RTT, as with no queue in sight it was probably
- * not congestion. A severe one cuts more, since the base RTT may hide a full buffer. A start, and a
- * flow that has had no ACK since its last cut or its last pause, halve their rate.
- */
 void powercc_adaptive_loss(struct powercc_law *law, const struct powercc_params *params, u64 qps)
 {
-	u64 cut_permille = POWERCC_PERMILLE / 2;
+	u64 rate_bps;
 
-	if (law->sample_ns &&
-	    (law->state == POWERCC_STATE_STEADY || law->state == POWERCC_STATE_DRAIN)) {
-		u64 queue_ns = powercc_excess(law->sample_ns, powercc_law_usual_rtt_ns(law));
-		u64 queue_permille = powercc_mul_div(queue_ns, POWERCC_PERMILLE, law->sample_ns);
-
-		cut_permille = powercc_min(queue_permille + severity_permille(law), cut_permille);
+	if (!law->last_rtt_ns) {
+		law->window_bytes = POWERCC_NOMINAL_PACKET_BYTES;
+		law->state = POWERCC_STATE_RECOVERY;
+		return;
 	}
-	/* An observed flow sends at another rate, so the severity is not its own. */
-	if (law->sample_ns && !params->observe_only)
-		powercc_path_loss(law, severity_permille(law));
-	commit(law,
-	       powercc_bound_rate(
-		       params,
-		       powercc_permille(law->committed_bps, POWERCC_PERMILLE - cut_permille), qps));
-	/* The buffer may be too small for the queue that the jitter allows. */
-	law->jitter_ns = powercc_permille(law->jitter_ns, POWERCC_PERMILLE - cut_permille);
-	law->calm_rounds = powercc_excess(law->calm_rounds, 1);
+	rate_bps = powercc_permille(law->committed_bps, loss_keeps_permille(law));
+	law->shrink_permille += powercc_permille(POWERCC_PERMILLE - law->shrink_permille,
+						 powercc_constants.shrink_permille);
+	law->jitter_ns -= powercc_permille(law->jitter_ns, powercc_constants.loss_jitter_permille);
+	law->calm_rounds = 0;
 	law->state = POWERCC_STATE_RECOVERY;
+	commit(law, params, rate_bps, qps);
 }
 
-/* The longer the pause, the closer the rate comes to that of a new flow, from above or below. */
 bool powercc_adaptive_resume(struct powercc_law *law, const struct powercc_params *params,
 			     u64 idle_ns)
 {
-	u64 memory_ns = FORGET_RTTS * law->base_rtt_ns;
-	u64 rate_bps;
+	u64 memory_ns = powercc_constants.memory_steps * powercc_path_step_ns(params);
+	u64 new_bps, rate_bps;
 
 	if (!law->last_rtt_ns || idle_ns < law->base_rtt_ns)
 		return false;
 
-	/* The route may have changed too. */
-	if (idle_ns >= memory_ns) {
-		powercc_law_init(law, params);
-		return true;
-	}
-
-	/* The pause is no part of the round, and does not age the base RTT. */
+	/* The pause is no part of the round, and has drained the flow's queue. */
+	powercc_path_pause(law, idle_ns);
 	law->last_ack_ns += idle_ns;
-	law->base_seen_ns += idle_ns;
-	law->sample_ns = 0;
+	law->round_start_ns += idle_ns;
+	law->last_rtt_ns = law->base_rtt_ns;
+	law->calm_rounds = POWERCC_DRAIN_ROUNDS;
+	if (law->state != POWERCC_STATE_START)
+		law->state = POWERCC_STATE_STEADY;
 
-	rate_bps = powercc_blend(law->committed_bps, initial_rate_bps(law), idle_ns, memory_ns);
-	commit(law, powercc_bound_rate(params, rate_bps, 1));
+	new_bps = powercc_min(powercc_rate_bps(first_window_bytes(params), law->base_rtt_ns),
+			      params->start_rate_bps);
+	rate_bps = powercc_min(law->committed_bps, law->sampled_bps);
+	new_bps = powercc_min(new_bps, powercc_mul_div(rate_bps, memory_ns + idle_ns, memory_ns));
+	commit(law, params, powercc_max(rate_bps, new_bps), 1);
 	return true;
-}
-
-/*
- * Until its first sample, a flow that is new or has paused may fill the first window. After a loss
- * with no ACK yet, one packet at a time finds out whether the path works.
- */
-u64 powercc_adaptive_window_bytes(const struct powercc_law *law)
-{
-	bool unsampled = !law->sample_ns && law->state != POWERCC_STATE_RECOVERY;
-	u64 least_bytes = unsampled ? POWERCC_INITIAL_WINDOW_BYTES : 0;
-	u64 rtt_ns = powercc_law_usual_rtt_ns(law);
-
-	if (!law->last_rtt_ns)
-		return least_bytes;
-	rtt_ns += powercc_div(rtt_ns, WINDOW_SPARE_DIVISOR);
-	return powercc_max(powercc_bytes_in(rtt_ns, window_rate_bps(law)), least_bytes);
 }

@@ -24,7 +24,7 @@ bool powercc_law_resume(struct powercc_law *law, const struct powercc_params *pa
 u64 powercc_law_window_bytes(const struct powercc_law *law, const struct powercc_params *params)
 {
 	if (powercc_is_adaptive(params))
-		return powercc_adaptive_window_bytes(law);
+		return law->window_bytes;
 	return powercc_published_window_bytes(law, params);
 }
 

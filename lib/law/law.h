@@ -8,6 +8,8 @@
 
 #include <settings/settings.h>
 
+#include "constants.h"
+
 /* The packet in which the law counts. It is the same for all flows, so that they share bytes. */
 #define POWERCC_NOMINAL_PACKET_BYTES 1088ULL
 
@@ -50,18 +52,25 @@ struct powercc_law {
 	u64 round_end;
 
 	/* Only adaptive uses the rest. */
-	u64 earlier_bps; /* the rate of the round before */
+	u64 window_bytes;
+	u64 sampled_bps; /* the rate that the last sample asked for */
+	u64 earlier_bps; /* what was delivered in the last round with no more than the target's queue */
+	u64 round_start_ns;
 	u64 round_bytes; /* delivered in this round */
-	u64 base_seen_ns; /* when the RTT was last the base RTT */
-	u32 round_rtt_ns; /* the lowest of this round */
-	u32 sample_ns; /* the last RTT, or 0 if there has been none since a pause */
-	u32 rise_ns; /* by how much it exceeded the one before */
-	u32 jump_ns; /* by how much that rise exceeded the one before */
+	u64 base_seen_ns; /* when the base RTT was last confirmed */
+	u64 rtt_fell_ns; /* when a queue was last seen to shrink */
+	u32 peak_rtt_ns; /* the highest since */
+	u32 moved_rtt_ns; /* the base RTT when it last fell by more than the noise, or was raised */
+	u32 round_rtt_ns; /* the sample that began this round */
+	u32 round_min_ns; /* the lowest since */
+	u32 target_ns;
+	u32 lag_ns; /* the last ACK's step_ns */
+	u32 rise_ns; /* by how much the last RTT exceeded the one before */
 	u32 jitter_ns;
-	u32 loss_debt_bytes; /* to be delivered before the recent losses count as rare */
+	u16 shrink_permille; /* what losses have taken off the target */
 	enum powercc_state state : 8;
 	u8 calm_rounds; /* in a row, that found no queue */
-	bool base_fell; /* in this round */
+	u8 drain_rounds; /* that this drain has lasted */
 };
 
 void powercc_law_init(struct powercc_law *law, const struct powercc_params *params);
@@ -89,7 +98,7 @@ bool powercc_law_resume(struct powercc_law *law, const struct powercc_params *pa
 /* The longest RTT that the law expects of the path when no queue builds up. */
 static inline u64 powercc_law_usual_rtt_ns(const struct powercc_law *law)
 {
-	return law->base_rtt_ns + law->jitter_ns;
+	return law->base_rtt_ns + law->target_ns;
 }
 
 u64 powercc_law_window_bytes(const struct powercc_law *law, const struct powercc_params *params);
@@ -98,7 +107,7 @@ u64 powercc_law_window_bytes(const struct powercc_law *law, const struct powercc
 u64 powercc_law_burst_bytes(const struct powercc_law *law, const struct powercc_params *params);
 
 /* The state as a list of named numbers, so that a recording can begin in the middle of a flow. */
-#define POWERCC_LAW_FIELD_COUNT 19
+#define POWERCC_LAW_FIELD_COUNT 26
 
 /* The first so many are those that every profile uses. */
 #define POWERCC_LAW_SHARED_FIELDS 7

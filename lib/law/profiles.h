@@ -5,6 +5,9 @@
 
 #include "law.h"
 
+/* adaptive counts rounds in a byte. */
+#define POWERCC_ROUNDS_MAX 255
+
 /* The settings bound each QP's rate, and @qps QPs share this one. */
 static inline u64 powercc_bound_rate(const struct powercc_params *params, u64 rate_bps, u64 qps)
 {
@@ -39,11 +42,11 @@ bool powercc_published_ack(struct powercc_law *law, const struct powercc_params 
 u64 powercc_published_window_bytes(const struct powercc_law *law,
 				   const struct powercc_params *params);
 
+void powercc_adaptive_init(struct powercc_law *law, const struct powercc_params *params);
 bool powercc_adaptive_ack(struct powercc_law *law, const struct powercc_params *params,
 			  struct powercc_ack ack);
 void powercc_adaptive_loss(struct powercc_law *law, const struct powercc_params *params, u64 qps);
 bool powercc_adaptive_resume(struct powercc_law *law, const struct powercc_params *params,
 			     u64 idle_ns);
-u64 powercc_adaptive_window_bytes(const struct powercc_law *law);
 
 #endif

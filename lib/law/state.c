@@ -14,6 +14,8 @@ void powercc_law_init(struct powercc_law *law, const struct powercc_params *para
 		.base_rtt_ns = params->base_rtt_ns,
 	};
 	powercc_law_bound(law, params, 1);
+	if (powercc_is_adaptive(params))
+		powercc_adaptive_init(law, params);
 }
 
 void powercc_law_bound(struct powercc_law *law, const struct powercc_params *params, u64 qps)
@@ -31,18 +33,25 @@ void powercc_law_bound(struct powercc_law *law, const struct powercc_params *par
 	X(last_ack_ns, last_ack_ns, 0, U64_MAX)                                     \
 	X(last_rtt_ns, last_rtt_ns, 0, POWERCC_RTT_MAX_NS)                          \
 	X(round_end, round_end, 0, U64_MAX)                                         \
+	X(window_bytes, window_bytes, 0, U64_MAX)                                   \
 	X(earlier_bps, earlier_bps, 0, POWERCC_RATE_MAX_BPS)                        \
+	X(round_start_ns, round_start_ns, 0, U64_MAX)                               \
 	X(round_bytes, round_bytes, 0, U64_MAX)                                     \
 	X(base_seen_ns, base_seen_ns, 0, U64_MAX)                                   \
+	X(sampled_bps, sampled_bps, 0, POWERCC_RATE_MAX_BPS)                        \
+	X(rtt_fell_ns, rtt_fell_ns, 0, U64_MAX)                                     \
+	X(peak_rtt_ns, peak_rtt_ns, 0, POWERCC_RTT_MAX_NS)                          \
+	X(moved_rtt_ns, moved_rtt_ns, 0, POWERCC_RTT_MAX_NS)                        \
 	X(round_rtt_ns, round_rtt_ns, 0, POWERCC_RTT_MAX_NS)                        \
-	X(sample_ns, sample_ns, 0, POWERCC_RTT_MAX_NS)                              \
+	X(round_min_ns, round_min_ns, 0, POWERCC_RTT_MAX_NS)                        \
+	X(target_ns, target_ns, 0, POWERCC_RTT_MAX_NS)                              \
+	X(lag_ns, lag_ns, 0, POWERCC_RTT_MAX_NS)                                    \
 	X(rise_ns, rise_ns, 0, POWERCC_RTT_MAX_NS)                                  \
-	X(jump_ns, jump_ns, 0, POWERCC_RTT_MAX_NS)                                  \
 	X(jitter_ns, jitter_ns, 0, POWERCC_RTT_MAX_NS)                              \
-	X(loss_debt_bytes, loss_debt_bytes, 0, 0xffffffff)                          \
+	X(shrink_permille, shrink_permille, 0, POWERCC_PERMILLE)                    \
 	X(state, state, 0, POWERCC_STATE_RECOVERY)                                  \
-	X(calm_rounds, calm_rounds, 0, 0xff)                                        \
-	X(base_fell, base_fell, 0, 1)
+	X(calm_rounds, calm_rounds, 0, POWERCC_ROUNDS_MAX)                          \
+	X(drain_rounds, drain_rounds, 0, POWERCC_ROUNDS_MAX)
 
 #define FIELD_ID(name, member, min, max) ID_##name,
 #define FIELD_ENTRY(key, member, low, high) { .name = #key, .min = (low), .max = (high) },

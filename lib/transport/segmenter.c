@@ -7,12 +7,6 @@
 /* On a free path, shorter segments make the traffic no smoother, and only cost CPU time. */
 #define FREE_SEGMENT_NS (20 * NSEC_PER_USEC)
 
-/*
- * The law evens out the rates by delays that grow with its step. With a shorter step, they drown in
- * the microsecond or two by which software misreads an RTT, and one sender keeps the link.
- */
-#define STEP_MIN_NS (20 * NSEC_PER_USEC)
-
 /* With one segment in flight, the link idles for an RTT after each. At this length, that is a tenth. */
 #define LONE_SEGMENT_WINDOWS 8
 
@@ -327,13 +321,6 @@ static void excuse_stuck_qps(struct powercc_segmenter *segmenter)
 	pacer->gone_bytes = completed_bytes + segmenter->excused_bytes;
 }
 
-/* Senders that start together see their queue only at the end of their first windows. */
-static bool is_in_first_window(const struct powercc_segmenter *segmenter)
-{
-	return segmenter->pacer.gone_bytes <
-	       segmenter->started_bytes + POWERCC_INITIAL_WINDOW_BYTES;
-}
-
 /* A late poll would make its own delay the base RTT. */
 static bool is_vague_start(const struct powercc_segmenter *segmenter,
 			   const struct powercc_segment *segment, u64 earliest_ns, u64 latest_ns)
@@ -357,7 +344,7 @@ u64 powercc_segmenter_sample(struct powercc_segmenter *segmenter,
 			powercc_excess(earliest_ns, segment->sent_ns + segment->port_ns),
 			powercc_excess(latest_ns, segment->sent_ns)),
 		.ack_seq = segment->end_bytes,
-		.step_ns = powercc_max(segmenter->poll_ns, STEP_MIN_NS),
+		.step_ns = segmenter->poll_ns,
 	};
 
 	excuse_stuck_qps(segmenter);
@@ -373,13 +360,10 @@ u64 powercc_segmenter_sample(struct powercc_segmenter *segmenter,
 		powercc_pacer_cut(pacer);
 	} else {
 		segmenter->losses = 0;
-		if (!powercc_pacer_has_rtt(pacer))
-			segmenter->started_bytes = segment->end_bytes - segment->bytes;
 		if (!powercc_pacer_has_rtt(pacer) || ack.rtt_ns < pacer->law.base_rtt_ns)
 			segmenter->base_bytes = bytes;
 		/* The rate is not to rise while the NIC retransmits. */
-		ack.app_limited =
-			pacer->acked_bytes > pacer->gone_bytes || is_in_first_window(segmenter);
+		ack.app_limited = pacer->acked_bytes > pacer->gone_bytes;
 		powercc_pacer_sample(pacer, &ack);
 	}
 	size_segments(segmenter);

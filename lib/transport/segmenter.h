@@ -64,7 +64,6 @@ struct powercc_segment {
  * @segment_bytes: The payload of a segment.
  * @segment_ns: Its time at the law's rate.
  * @crowded_bytes: The pacer's @sent_bytes when the path was last not known to be free.
- * @started_bytes: Where the segment that gave the law its first RTT began.
  * @overtaken_bytes: How much was overtaken at the last sample.
  * @excused_bytes: How much of that is taken for stuck, and does not fill the window.
  * @base_bytes: The size of the segment that gave the base RTT.
@@ -85,7 +84,6 @@ struct powercc_segmenter {
 	u64 segment_ns;
 
 	u64 crowded_bytes;
-	u64 started_bytes;
 	u64 overtaken_bytes;
 	u64 excused_bytes;
 	u64 base_bytes;

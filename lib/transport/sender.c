@@ -279,9 +279,8 @@ static void take_sample(struct powercc_sender *sender, enum powercc_direction di
 
 		rtt_ns = arrived_ns - packet->sent_ns;
 		/* The first copy may have been only overtaken, or late. */
-		if (packet->again && powercc_pacer_has_rtt(pacer) &&
-		    rtt_ns < pacer->law.base_rtt_ns)
-			rtt_ns = 0;
+		if (packet->again && powercc_pacer_has_rtt(pacer))
+			rtt_ns = powercc_max(rtt_ns, pacer->law.base_rtt_ns);
 	}
 	/* An ACK is stamped before it gets the lock, and so may seem older than its packet. */
 	ack->rtt_ns = (s32)rtt_ns < 0 ? 0 : rtt_ns;

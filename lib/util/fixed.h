@@ -72,20 +72,12 @@ static inline u64 powercc_blend(u64 from, u64 to, u64 part, u64 whole)
 	return from - powercc_mul_div(from - to, part, whole);
 }
 
-/* The square root, rounded down. Newton's steps take a fifth of int_sqrt64()'s instructions. */
-static inline u64 powercc_sqrt(u64 value)
+/* In fixed point, of a @value from 1 on. It is straight between two powers of two. */
+static inline u64 powercc_log2(u64 value)
 {
-	u64 root, next;
+	u64 zeroes = __builtin_clzll(value);
 
-	if (!value)
-		return 0;
-
-	next = 1ULL << ((65 - __builtin_clzll(value)) / 2);
-	do {
-		root = next;
-		next = (root + powercc_div(value, root)) / 2;
-	} while (next < root);
-	return root;
+	return (62 - zeroes) * POWERCC_ONE + (value << zeroes >> (63 - POWERCC_FRACTION_BITS));
 }
 
 static inline u64 powercc_send_time_ns(u64 bytes, u64 rate_bps)

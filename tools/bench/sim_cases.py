@@ -181,7 +181,8 @@ def soft_roce(reported: bool) -> Iterator[Case]:
 
     deep = f"{link} --buffer 1M"
     yield Case("Soft-RoCE, longer route", "tenfold",
-               f"{deep} --new-rtt {10 * rtt_us}us --new-rtt-at 1s --settle 1s --duration 700ms",
+               f"{deep} --rate 30M --qps 4 --size 16K --timeout 270ms --new-rtt {10 * rtt_us}us "
+               "--new-rtt-at 1s --settle 1s --duration 700ms",
                (Target(GOODPUT, 0.85, NONE),), SOFT_ROCE, required=True)
     for group, bound, name, options in [
             ("free path", 0.92, "one QP", deep),
@@ -190,12 +191,14 @@ def soft_roce(reported: bool) -> Iterator[Case]:
             ("jitter", 0.9, "4 ms", f"{deep} --jitter 4ms"),
             ("jitter", 0.9, "batches", f"{deep} --jitter 4ms --batched"),
             ("jitter", 0.9, "stalls", f"{deep} --jitter 5ms --stalls 15%"),
+            ("jitter", 0.9, "8 ms", f"{deep} --rtt {rtt_us // 2}us --jitter 8ms"),
+            ("jitter", 0.85, "long stalls", f"{deep} --rate 200M --jitter 30ms --stalls 20%"),
             ("random loss", 0.85, "1%", f"{deep} --qps 2 --loss 1% --duration 10s"),
             ("random loss", 0.85, "short messages",
              f"{deep} --size 19K --depth 1 --loss 1.4% --duration 10s"),
             ("long path", 0.5, "32 new QPs",
              f"{deep} --rate 200M --buffer 8M --rtt {20 * rtt_us}us --timeout 270ms --qps 32 "
-             "--size 32K --depth 4 --duration 1s"),
+             "--size 32K --depth 4 --duration 600ms"),
             ("beside TCP", 0.5, "on the ACKs' path",
              f"{link} --qps 4 --size 16K --depth 2 --tcp-from 500ms --tcp-back --settle 1s"),
             ("beside TCP", 0.5, "at the bottleneck", f"{link} --tcp-from 500ms --settle 1s")]:

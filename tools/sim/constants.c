@@ -2,7 +2,7 @@
 #include <err.h>
 #include <stdlib.h>
 
-#include <law/constants.h>
+#include <law/law.h>
 #include <settings/quantity.h>
 #include <util/command_line.h>
 #include <util/json.h>
