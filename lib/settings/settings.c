@@ -50,7 +50,19 @@ int powercc_choose(struct powercc_choices *choices, enum powercc_setting_id id, 
 
 bool powercc_profile_ignores(u64 profile, enum powercc_setting_id id)
 {
-	return profile != POWERCC_PROFILE_ADAPTIVE && id == POWERCC_SETTING_weight;
+	switch (id) {
+	case POWERCC_SETTING_beta_bps:
+	case POWERCC_SETTING_gamma_permille:
+	case POWERCC_SETTING_target_permille:
+	case POWERCC_SETTING_base_rtt_ns:
+	case POWERCC_SETTING_fast_react:
+	case POWERCC_SETTING_window:
+		return profile == POWERCC_PROFILE_ADAPTIVE;
+	case POWERCC_SETTING_weight:
+		return profile != POWERCC_PROFILE_ADAPTIVE;
+	default:
+		return false;
+	}
 }
 
 void powercc_profile_defaults(struct powercc_params *params, u64 profile, u64 line_rate_bps)
@@ -85,6 +97,7 @@ void powercc_profile_defaults(struct powercc_params *params, u64 profile, u64 li
 	default:
 		params->min_rate_bps = POWERCC_RATE_MIN_BPS;
 		params->start_rate_bps = line_rate_bps;
+		/* adaptive ignores these two, but each setting needs a value in its range. */
 		params->gamma_permille = 600;
 		params->target_permille = 1000;
 		params->ecn_floor_permille = 2000;

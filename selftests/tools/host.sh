@@ -195,12 +195,18 @@ warnings() {
 }
 
 test_settings_that_the_profile_ignores_are_pointed_out() {
-	local ignored="weight has no effect under the profile evolved; only adaptive uses it"
+	local setting ignored="weight has no effect under the profile evolved; only adaptive uses it"
 
 	expect "the warning" "$(warnings 'weight = 2' 'device a { profile = evolved }')" "powercc: a: $ignored"
 	expect "the warning" "$(warnings 'weight = 2' 'rule { dscp = 1 cap = 1G }' 'rule { profile = evolved }')" \
 		"powercc: config: rule 2: $ignored"
 	expect "the warning" "$(warnings 'profile = evolved' 'weight = 1' 'rule { profile = adaptive weight = 4 }')" ""
+
+	for setting in beta_bps=1M gamma_permille=500 target_permille=1100 base_rtt_ns=5us fast_react=0 window=fixed; do
+		expect "the warning" "$(warnings "$setting")" \
+			"powercc: config: ${setting%=*} has no effect under the profile adaptive; only original and evolved use it"
+		expect "the warning" "$(warnings "$setting" 'profile = original')" ""
+	done
 }
 
 run_tests "$@"
