@@ -12,6 +12,7 @@ void powercc_law_init(struct powercc_law *law, const struct powercc_params *para
 		.committed_bps = params->start_rate_bps,
 		.power = POWERCC_ONE,
 		.base_rtt_ns = params->base_rtt_ns,
+		.round_min_ns = POWERCC_RTT_MAX_NS,
 	};
 	powercc_law_bound(law, params, 1);
 	if (powercc_is_adaptive(params))
@@ -43,7 +44,7 @@ void powercc_law_bound(struct powercc_law *law, const struct powercc_params *par
 	X(peak_rtt_ns, peak_rtt_ns, 0, POWERCC_RTT_MAX_NS)                          \
 	X(moved_rtt_ns, moved_rtt_ns, 0, POWERCC_RTT_MAX_NS)                        \
 	X(round_rtt_ns, round_rtt_ns, 0, POWERCC_RTT_MAX_NS)                        \
-	X(round_min_ns, round_min_ns, 0, POWERCC_RTT_MAX_NS)                        \
+	X(round_min_ns, round_min_ns, POWERCC_RTT_MIN_NS, POWERCC_RTT_MAX_NS)       \
 	X(target_ns, target_ns, 0, POWERCC_RTT_MAX_NS)                              \
 	X(lag_ns, lag_ns, 0, POWERCC_RTT_MAX_NS)                                    \
 	X(rise_ns, rise_ns, 0, POWERCC_RTT_MAX_NS)                                  \

@@ -53,15 +53,18 @@ static void check_row(struct trace_row *row, void *data)
 	struct replay *replay = data;
 	const struct powercc_params *params = &replay->params;
 	const struct powercc_law *law = &replay->law;
+	u64 most_bps;
 
 	if (!replay->started && row->event != POWERCC_EVENT_STATE)
 		choose(&replay->choices, POWERCC_SETTING_line_rate_bps, LINE_RATE);
 	replay_row(row, replay);
 
+	/* The line rate is for each of the QPs that share a recorded law of adaptive. */
+	most_bps = powercc_is_adaptive(params) && row->recorded ? POWERCC_RATE_MAX_BPS :
+								  params->line_rate_bps;
 	assert(row->ack.ack_seq <= row->ack.snd_nxt);
-	assert(law->rate_bps >= params->min_rate_bps && law->rate_bps <= params->line_rate_bps);
-	assert(law->committed_bps >= params->min_rate_bps &&
-	       law->committed_bps <= params->line_rate_bps);
+	assert(law->rate_bps >= params->min_rate_bps && law->rate_bps <= most_bps);
+	assert(law->committed_bps >= params->min_rate_bps && law->committed_bps <= most_bps);
 	for (int id = 0; id < POWERCC_LAW_FIELD_COUNT; id++)
 		assert(row->state.by_id[id] <= powercc_law_fields[id].max);
 }

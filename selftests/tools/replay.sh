@@ -204,6 +204,28 @@ test_options_are_laid_over_a_recording() {
 	powercc replay result | cmp - result
 }
 
+# usage: first_rates TRACE RATE [OPTION...]
+# Prints the two rates of the first state row, once both are RATE in the trace.
+first_rates() {
+	sed -E "2s/ (rate|committed)_bps=[0-9]+/ \1_bps=$2/g" "$1" | powercc replay "${@:3}" - 2>/dev/null |
+		sed -n 2p | cut -d, -f8,9
+}
+
+test_rates_of_a_state_row_are_brought_within_its_settings() {
+	local original=$top/selftests/released/0.1.0/recording-original.csv
+
+	expect "a high rate" "$(first_rates "$original" 4294967295)" 10000000,10000000
+	expect "a low rate" "$(first_rates "$original" 100000)" 500000,500000
+	make_recording
+	sed '2s/min_rate_bps=100k/min_rate_bps=1M/' "$recording" >trace.csv
+	expect "a low rate" "$(first_rates trace.csv 100000)" 1000000,1000000
+	expect "the rate of QPs that were busy" "$(first_rates trace.csv 20000000000)" 20000000000,20000000000
+
+	# Only adaptive shares a law among QPs.
+	sed '2s/,1$/,4/' "$recording" | powercc replay --profile original --line-rate 1G --min-rate 1G - >result
+	expect "the rates" "$(tail -n +2 result | cut -d, -f8 | sort -u)" 1000000000
+}
+
 test_bad_recordings_are_named_by_line() {
 	local edit message
 
@@ -216,6 +238,7 @@ test_bad_recordings_are_named_by_line() {
 		2s/ power=[0-9]+//|2: state: power is missing
 		2s/ power=/ force=/|2: state: 'force' is not a known NAME=VALUE
 		2s/ state=[0-9]+/ state=999/|2: state: state: '999' is not between 0 and
+		2s/round_min_ns=[0-9]+/round_min_ns=0/|2: state: round_min_ns: '0' is not between
 		2s/gamma_permille=[0-9]+/gamma_permille=0/|2: state: gamma_permille: '0' is not between
 	EOF
 }

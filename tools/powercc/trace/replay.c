@@ -141,6 +141,20 @@ static void follow_state(struct replay *replay, const struct trace_row *row)
 		powercc_law_resume(&replay->law, &replay->params, row->ack.now_ns - replay->row_ns);
 }
 
+/*
+ * The law itself never leaves these bounds, but an edited row may. QPs that have gone idle since the
+ * last ACK still count in the rate of adaptive, so the row's number of QPs does not limit that.
+ */
+static void load_state(struct replay *replay, const struct trace_row *row)
+{
+	struct powercc_params bounds = replay->params;
+
+	if (powercc_is_adaptive(&bounds))
+		bounds.line_rate_bps = POWERCC_RATE_MAX_BPS;
+	replay->law = powercc_law_load(&row->state);
+	powercc_law_bound(&replay->law, &bounds, 1);
+}
+
 /* Another profile has no use for the recorded law's state, nor for its settings but the line rate. */
 static void take_state(struct replay *replay, const struct trace_row *row)
 {
@@ -163,7 +177,7 @@ static void take_state(struct replay *replay, const struct trace_row *row)
 	}
 
 	if (same_law)
-		replay->law = powercc_law_load(&row->state);
+		load_state(replay, row);
 	else if (!replay->started || profile != replay->params.profile)
 		powercc_law_init(&replay->law, &replay->params);
 	else
@@ -172,7 +186,8 @@ static void take_state(struct replay *replay, const struct trace_row *row)
 
 	if (!same_law ||
 	    memcmp(replay->params.by_id, row->params.by_id, sizeof(row->params.by_id)) != 0)
-		powercc_law_bound(&replay->law, &replay->params, row->ack.qps);
+		powercc_law_bound(&replay->law, &replay->params,
+				  powercc_is_adaptive(&replay->params) ? row->ack.qps : 1);
 }
 
 static void replay_row(struct trace_row *row, void *data)

@@ -96,6 +96,9 @@ int state_parse(char *text, struct trace_row *row, struct message *problem)
 
 	/* Earlier recordings have no weight. */
 	row->params.weight = 1;
+	/* What an earlier law lacked stays in range, so that the replay's output can be replayed. */
+	for (int id = 0; id < POWERCC_LAW_FIELD_COUNT; id++)
+		row->state.by_id[id] = powercc_law_fields[id].min;
 	row->earlier_law = is_of_earlier_law(text);
 	for (char *word; (word = strsep(&text, " "));) {
 		if (!*word || (row->earlier_law && earlier_name(word)))
