@@ -159,16 +159,6 @@ TEST(published_profiles_ignore_a_loss_and_a_pause)
 	assert_int_equal(powercc_law_burst_bytes(&law, &params), 0);
 }
 
-TEST(no_setting_widens_adaptives_first_window)
-{
-	for (int run = 0; run < 3000; run++) {
-		random_params(POWERCC_PROFILE_ADAPTIVE);
-		start();
-		assert_int_equal(powercc_law_window_bytes(&law, &params),
-				 POWERCC_INITIAL_WINDOW_BYTES);
-	}
-}
-
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
@@ -177,7 +167,6 @@ int main(int argc, char **argv)
 		CASE(without_fast_react_only_a_rounds_end_counts),
 		CASE(window_is_variable_or_fixed),
 		CASE(published_profiles_ignore_a_loss_and_a_pause),
-		CASE(no_setting_widens_adaptives_first_window),
 	};
 
 	choose_tests(argc, argv);

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Fixed point, PSNs, and numbers as people type them. */
+#include <math.h>
+
 #include <transport/psn.h>
 
 #include "unit.h"
@@ -24,13 +26,18 @@ TEST(blend_stays_between_its_ends)
 	}
 }
 
-TEST(sqrt_rounds_down)
+/* A chord of the curve lies at most 0.0861 under it. */
+TEST(log2_is_exact_at_powers_of_two_and_close_between_them)
 {
-	for (int i = 0; i < 100000; i++) {
-		u64 root = random_extreme(1, UINT32_MAX);
+	for (int bit = 0; bit < 64; bit++)
+		assert_int_equal(powercc_log2(1ULL << bit), bit * POWERCC_ONE);
 
-		assert_int_equal(powercc_sqrt(root * root), root);
-		assert_int_equal(powercc_sqrt(root * root - 1), root - 1);
+	for (int i = 0; i < 100000; i++) {
+		u64 value = random_extreme(1, U64_MAX - 1);
+
+		assert_between(log2(value) - (double)powercc_log2(value) / POWERCC_ONE, -1e-9,
+			       0.0861);
+		assert_true(powercc_log2(value + 1) >= powercc_log2(value));
 	}
 }
 
@@ -95,7 +102,7 @@ int main(int argc, char **argv)
 	const struct CMUnitTest tests[] = {
 		CASE(mul_div_is_exact_or_saturates),
 		CASE(blend_stays_between_its_ends),
-		CASE(sqrt_rounds_down),
+		CASE(log2_is_exact_at_powers_of_two_and_close_between_them),
 		CASE(psn_unwraps_in_both_directions),
 		CASE(typed_numbers),
 	};

@@ -5,7 +5,6 @@
 #include "unit.h"
 
 #define RTT_NS (100 * US)
-#define INITIAL_BPS (POWERCC_INITIAL_WINDOW_BYTES * 8 * 10000)
 
 static struct powercc_params params;
 static struct powercc_rounds rounds;
@@ -29,14 +28,15 @@ static u64 start(void)
 TEST(round_lasts_until_a_packet_at_its_rate_is_acknowledged)
 {
 	u64 first = start();
+	u64 first_bps = rounds.law.committed_bps;
 
 	assert_int_equal(ack_at(5 * MS).ack_seq, first);
 	powercc_rounds_applied(&rounds, rounds.round, 6 * MS);
 	assert_int_equal(ack_at(6 * MS + RTT_NS - 1).ack_seq, first);
-	assert_int_equal(rounds.law.committed_bps, INITIAL_BPS);
+	assert_int_equal(rounds.law.committed_bps, first_bps);
 
 	assert_int_equal(ack_at(6 * MS + RTT_NS).ack_seq, first + 1);
-	assert_true(rounds.law.committed_bps > INITIAL_BPS);
+	assert_true(rounds.law.committed_bps > first_bps);
 }
 
 TEST(step_is_the_wait_for_the_first_rate_of_a_round)
@@ -49,9 +49,10 @@ TEST(step_is_the_wait_for_the_first_rate_of_a_round)
 
 TEST(losses_count_once_until_the_cut_has_acted)
 {
-	u64 cut_bps;
+	u64 first_bps, cut_bps;
 
 	start();
+	first_bps = rounds.law.committed_bps;
 	assert_false(powercc_rounds_in_recovery(&rounds));
 	assert_true(powercc_rounds_loss(&rounds, &params, 2 * MS));
 	assert_true(powercc_rounds_in_recovery(&rounds));
@@ -59,11 +60,11 @@ TEST(losses_count_once_until_the_cut_has_acted)
 	assert_false(powercc_rounds_loss(&rounds, &params, 3 * MS));
 	powercc_rounds_applied(&rounds, rounds.round, 4 * MS);
 	assert_false(powercc_rounds_loss(&rounds, &params, 4 * MS + RTT_NS - 1));
-	cut_bps = rounds.law.rate_bps;
-	assert_true(cut_bps < INITIAL_BPS);
+	cut_bps = rounds.law.committed_bps;
+	assert_close(cut_bps, first_bps / 2);
 
 	assert_true(powercc_rounds_loss(&rounds, &params, 4 * MS + RTT_NS));
-	assert_int_equal(rounds.law.rate_bps, cut_bps / 2);
+	assert_close(rounds.law.committed_bps, cut_bps / 2);
 }
 
 TEST(recovery_ends_with_its_round)
@@ -87,9 +88,13 @@ TEST(a_cut_during_the_drivers_call_has_not_been_applied)
 
 TEST(the_first_rate_sends_one_window_until_it_can_change)
 {
+	struct powercc_law law;
+
 	params = defaults(POWERCC_PROFILE_ADAPTIVE, 100 * GBIT);
+	powercc_law_init(&law, &params);
 	powercc_rounds_init(&rounds, &params, RTT_NS);
-	assert_int_equal(rounds.law.rate_bps, INITIAL_BPS);
+	assert_close(powercc_bytes_in(RTT_NS, rounds.law.rate_bps),
+		     powercc_law_window_bytes(&law, &params));
 
 	params = defaults(POWERCC_PROFILE_ORIGINAL, 100 * GBIT);
 	powercc_rounds_init(&rounds, &params, RTT_NS);

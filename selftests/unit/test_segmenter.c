@@ -87,10 +87,13 @@ TEST(segmenter_sends_the_first_window_at_line_rate_and_times_it_four_times)
 
 TEST(segmenter_takes_neither_a_late_poll_nor_a_long_message_for_a_queue)
 {
+	u64 long_ns;
+
 	start();
 	assert_int_equal(round_trip(MTU, 0, 10 * RTT_NS), RTT_NS);
 	assert_int_equal(round_trip(MTU, RTT_NS + 2 * US, 10 * RTT_NS), RTT_NS + 2 * US);
-	assert_int_equal(round_trip(16 * MTU, RTT_NS + 20 * US, RTT_NS + 20 * US), RTT_NS);
+	long_ns = RTT_NS + powercc_send_time_ns(15 * MTU, pacer->law.rate_bps);
+	assert_int_equal(round_trip(16 * MTU, long_ns, long_ns), RTT_NS);
 	assert_int_equal(round_trip(MTU, 0, RTT_NS - US), RTT_NS - US);
 }
 
@@ -138,7 +141,8 @@ TEST(segmenter_counts_what_is_overtaken_until_it_is_stuck)
 		send(MTU);
 	send(pacer->window_bytes);
 	assert_false(powercc_segmenter_is_overdue(&segmenter, &stuck));
-	send(4 * MTU);
+	/* The next packet is to be timed. */
+	pacer->timed_bytes = 0;
 	for (; !powercc_pacer_window_open(pacer) && samples < 100; samples++)
 		round_trip(MTU, RTT_NS, RTT_NS);
 	assert_between(samples, 8, 10);
@@ -155,9 +159,13 @@ TEST(segmenter_shares_bytes_and_not_messages)
 		powercc_segmenter_update(&segmenter, &streams[i], true, now_ns);
 	while (sums[0] < 60e6) {
 		struct powercc_stream *stream = powercc_segmenter_turn(&segmenter);
+		struct powercc_segment segment;
 
-		powercc_segmenter_sent(&segmenter, stream, message_bytes[stream - streams], now_ns);
-		sums[stream - streams] += (double)message_bytes[stream - streams];
+		now_ns = powercc_max(now_ns, powercc_pacer_due_ns(pacer));
+		segment = powercc_segmenter_sent(&segmenter, stream,
+						 message_bytes[stream - streams], now_ns);
+		powercc_segmenter_completed(&segmenter, stream, &segment, now_ns);
+		sums[stream - streams] += segment.bytes;
 	}
 	assert_between(sums[1] / sums[0], 0.98, 1.02);
 	assert_between(sums[2] / sums[0], 0.98, 1.02);

@@ -192,14 +192,14 @@ TEST(a_nak_starts_go_back_n_and_is_an_ack_event)
 	assert_int_equal(pacer->law.last_ack_ns, 13 * US);
 }
 
-TEST(a_packet_that_a_nak_asked_for_gives_a_sample_unless_it_is_too_short)
+TEST(a_packet_that_a_nak_asked_for_gives_a_sample_of_at_least_the_base_rtt)
 {
 	measure_path();
 	for (int i = 0; i < 3; i++)
 		send_next(MS, true);
 	nak(sender, 101, 1100 * US);
 	send_next(1100 * US, true);
-	assert_int_equal(ack(102, 1110 * US), 0);
+	assert_int_equal(ack(102, 1110 * US), 100 * US);
 	send_next(1110 * US, true);
 	assert_int_equal(ack(103, 1240 * US), 130 * US);
 }
@@ -235,10 +235,13 @@ TEST(after_a_needless_timeout_an_ack_frees_only_what_it_covers)
 
 TEST(a_timeout_after_two_silent_rtts_is_a_loss)
 {
+	u64 silent_ns;
+
 	measure_path();
+	silent_ns = 2 * powercc_law_usual_rtt_ns(&pacer->law);
 	send_next(MS, true);
-	assert_false(time_out(MS + 199 * US));
-	assert_true(time_out(MS + 200 * US));
+	assert_false(time_out(MS + silent_ns - 1));
+	assert_true(time_out(MS + silent_ns));
 	assert_int_equal(pacer->law.state, POWERCC_STATE_RECOVERY);
 }
 
@@ -541,7 +544,7 @@ int main(int argc, char **argv)
 		CASE(sparse_acks_time_the_right_packet),
 		CASE(a_short_packet_among_long_ones_is_not_timed),
 		CASE(a_nak_starts_go_back_n_and_is_an_ack_event),
-		CASE(a_packet_that_a_nak_asked_for_gives_a_sample_unless_it_is_too_short),
+		CASE(a_packet_that_a_nak_asked_for_gives_a_sample_of_at_least_the_base_rtt),
 		CASE(a_timeout_under_the_rtt_is_no_loss_and_the_first_copy_is_timed),
 		CASE(after_a_needless_timeout_an_ack_frees_only_what_it_covers),
 		CASE(a_timeout_after_two_silent_rtts_is_a_loss),
