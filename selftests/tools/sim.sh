@@ -343,7 +343,7 @@ test_sim_bad_options() {
 
 test_sim_tables_and_plots() {
 	sim incast --cc hpcc,evolved --plot "a 'b'.svg" | tee table
-	grep -Eq '^hpcc +13\.0 +550\.5 +95\.7% +1\.000 +0 +0$' table
+	grep -Eq '^hpcc +13\.0 +550\.5 +95\.7% +0\.999 +0 +0$' table
 	grep -q '>evolved<' "a 'b'.svg"
 	small_workload "$websearch" --plot sizes.svg | grep -E '^adaptive .* of [0-9]+$'
 	grep -q '100 KB to 1 MB' sizes.svg

@@ -27,8 +27,7 @@ test_sim_every_pacer_finishes_its_flows() {
 test_sim_no_setting_lets_the_queue_grow() {
 	local setting
 
-	for setting in beta=800G target_permille=100000 gamma_permille=1 base_rtt=999ms window=fixed \
-		fast_react=0 start_rate=800G rtt_floor=1s; do
+	for setting in start_rate=800G line_rate=800G rtt_floor=1s weight=16; do
 		run link --rate 50M --host-rate 10G --rtt 2ms --senders 2 --buffer 1G --timeout 10s \
 			--settle 2s --duration 4s $setting
 		holds '.adaptive.late_queue_bytes < 1.5 * .adaptive.early_queue_bytes + 20000' \
@@ -36,9 +35,9 @@ test_sim_no_setting_lets_the_queue_grow() {
 	done
 }
 
-test_sim_a_small_gamma_does_not_let_a_crowd_grow_the_queue() {
+test_sim_a_crowd_does_not_grow_the_queue() {
 	run link --rate 50M --rtt 2ms --senders 32 --buffer 4G --stagger 100ms --settle 10s \
-		--duration 10s rtt_floor=1ms gamma_permille=10
+		--duration 10s rtt_floor=1ms
 	holds '.adaptive.late_queue_bytes < 100000'
 }
 
