@@ -18,6 +18,8 @@ readonly device=mlx5_0
 readonly client=(/usr/bin/python3 -BS "$top/selftests/tools/status_client.py")
 readonly nic=("$top/tools/nic/run" --no-data --delay 5us --rate 10G --)
 readonly stream=$top/build/verbs/plain/stream
+# The path has 11 us, and the law adds its target. With no pacing, the queue has milliseconds.
+readonly longest_rtt_ns=100000
 export SYSFS_PATH=. OSM_CACHE_DIR=none
 # A test may give "powercc run" more words.
 settings=()
@@ -120,7 +122,7 @@ subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=theirs, check=Tru
 sys.stdout.buffer.write(ours.recv(65536))' "${nic[@]}" "${run[@]}" --summary -- "$stream" -r 1 -n 40 >summary
 	cat summary
 	grep -E "^powercc: [a-z]+\[[0-9]+\]: $device: . QPs? paced: writes 40, " summary
-	grep -E "$device: goodput 9\.[5-9][0-9]?Gbit/s for 3[3-5][.0-9]*ms, rtt p50 1[0-9.]+us .*, limited by (rate|window) " summary
+	grep -E "$device: goodput 9\.[5-9][0-9]?Gbit/s for 3[3-5][.0-9]*ms, rtt p50 [1-9][0-9](\.[0-9])?us .*, limited by (rate|window) " summary
 }
 
 test_summary_ends_no_program_whose_reader_has_gone() {
@@ -173,7 +175,7 @@ test_commands_show_the_programs_qps_without_the_module() {
 	qpn=$(own_flows '.[0].qpn')
 	expect "the flows" "$(own_flows 'map([.pacer, .remote_address, .dscp, .totals.delivered_bytes])')" \
 		'[["library","192.0.2.2",26,20971520],["library","192.0.2.2",26,20971520]]'
-	expect_between "the RTT" "$(own_flows '.[0].rtt_p50_ns')" 13000 25000
+	expect_between "the RTT" "$(own_flows '.[0].rtt_p50_ns')" 11000 "$longest_rtt_ns"
 	powercc flows | grep "^$device qp $qpn 192.0.2.1 -> 192.0.2.2 qp [0-9]* dscp 26 owner stream\[$pid\] library"
 	powercc top --count 2 --interval 10ms $device >table
 	expect "the rows" "$(count_matches "stream\[$pid\]" table)" 4

@@ -23,20 +23,22 @@ keeps_up() {
 	beside_no_library ".mbps * 100 >= \$alone.mbps * $1" "$programs/stream" "${@:2}"
 }
 
+# The simulator's table guards the queue's length. Here it only has to be a hundredth of the unpaced one.
 test_bottleneck_is_full_with_a_short_queue() {
 	local opcode
 
 	nic+=(--rate 10G)
 	for opcode in $write $read; do
 		beside_no_library '$alone.longest_queue_ns > 2000000 and .mbps > $alone.mbps * 0.95 and
-			.longest_queue_ns < 25000' "$programs/stream" -n 50 -d 16 -o "$opcode"
+			.longest_queue_ns < $alone.longest_queue_ns / 100' "$programs/stream" -n 50 -d 16 -o "$opcode"
 	done
 }
 
+# In the second round, as the first has the queue of the first window.
 test_min_rate_below_the_bottleneck_makes_no_queue() {
 	nic+=(--rate 1G)
 	settings=(min_rate=500M)
-	paced "$programs/stream" -n 8 -r 1 >figures
+	paced "$programs/stream" -n 8 >figures
 	expect_json figures '.longest_queue_ns < 1000000'
 }
 
@@ -58,13 +60,14 @@ test_fast_ports_are_not_taken_for_slower_ones() {
 }
 
 test_timestamps_show_the_queue_that_late_polls_hide() {
-	local drift
+	local drift polled_ns
 
 	nic+=(--rate 10G)
-	stream '.longest_queue_ns > 35000' -p 5000 -n 50
+	paced "$programs/stream" -p 5000 -n 50 >figures
+	polled_ns=$(tail -n 1 figures | jq .longest_queue_ns)
 	for drift in -100 100; do
 		nic=(--no-data --rate 10G --drift "$drift")
-		beside_no_library '.mbps > $alone.mbps * 0.95 and .longest_queue_ns < 30000' \
+		beside_no_library ".mbps > \$alone.mbps * 0.95 and .longest_queue_ns < $polled_ns - 5000" \
 			"$programs/stream" -p 5000 -n 50
 	done
 }

@@ -28,7 +28,10 @@ same_cases() {
 	on_each_provider run_cases "${@:2}"
 }
 
+# A low start rate makes the first segments short, so that a case's few requests are cut.
 run_cases() {
+	local settings=(start_rate=5G "${settings[@]}")
+
 	same "$programs/cases" "${names[@]}"
 	expect_no_match "not paced" summary
 	expect_cut
@@ -75,6 +78,8 @@ test_requests_complete_alike_when_nothing_is_held() {
 # bnxt_re and irdma take more short requests than the depth that they report.
 test_full_queue_and_bad_requests_are_refused_alike() {
 	same_cases bad_requests
+	# Its requests are so short that only a cap cuts them.
+	settings=(cap=1G)
 	same_cases full_queue mlx5 ionic
 }
 
