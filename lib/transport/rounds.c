@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include "rounds.h"
 
-/* The least time that is assumed from a QP's first packet until its first new rate acts. */
-#define FIRST_CHANGE_NS (25 * NSEC_PER_USEC)
-
 void powercc_rounds_restart(struct powercc_rounds *rounds, const struct powercc_params *params,
 			    u64 change_ns)
 {
@@ -12,8 +9,7 @@ void powercc_rounds_restart(struct powercc_rounds *rounds, const struct powercc_
 
 	/* The hardware has no window, so the rate has to keep to the first one. */
 	powercc_law_init(&rounds->law, params);
-	window_bps = powercc_rate_bps(powercc_law_window_bytes(&rounds->law, params),
-				      powercc_max(change_ns, FIRST_CHANGE_NS));
+	window_bps = powercc_rate_bps(powercc_law_window_bytes(&rounds->law, params), change_ns);
 	if (powercc_is_adaptive(params))
 		first.start_rate_bps = powercc_min(first.start_rate_bps, window_bps);
 
