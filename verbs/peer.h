@@ -41,6 +41,7 @@ struct lane {
 struct peer {
 	struct peer_key key;
 	u32 qp_count;
+	u32 whole_reads; /* its QPs' segments in flight with SEGMENT_DELAYS_ACKS */
 	struct lane lanes[POWERCC_DIRECTIONS];
 };
 

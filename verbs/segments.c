@@ -17,10 +17,12 @@ static struct clocked_segment *clocked_at(const struct send_queue *sq, u32 numbe
 
 static void end_pacing(struct qp *qp, u32 number)
 {
-	struct lane *lane = qp_lane(qp, segment_at(&qp->sq, number)->opcode);
+	struct segment *segment = segment_at(&qp->sq, number);
 
-	powercc_segmenter_completed(&lane->segmenter, &qp->sq.stream,
+	powercc_segmenter_completed(&qp_lane(qp, segment->opcode)->segmenter, &qp->sq.stream,
 				    &clocked_at(&qp->sq, number)->paced, qp->pacer->now_ns);
+	qp->peer->whole_reads -= !!(segment->flags & SEGMENT_DELAYS_ACKS);
+	segment->flags &= ~SEGMENT_DELAYS_ACKS;
 }
 
 /* The rate may be new, or the window open for other QPs. The QP's own lane is seen to with the QP. */

@@ -23,6 +23,7 @@ enum segment_flags {
 	SEGMENT_LEADS = 1 << 3, /* it is not its request's last */
 	SEGMENT_HIDDEN = 1 << 4, /* signalled, but not for the program */
 	SEGMENT_STAMPED = 1 << 5, /* timed by the NIC's clock */
+	SEGMENT_DELAYS_ACKS = 1 << 6, /* a long READ that cannot be cut; it is signalled */
 };
 
 /* Small, as most small requests need no more. */

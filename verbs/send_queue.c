@@ -57,16 +57,27 @@ static u32 read_slots(const struct send_queue *sq)
 	return powercc_clamp(sq->read_requests_peak, 1, sq->max_rd_atomic);
 }
 
+static bool is_whole_read(const struct qp *qp, const struct ibv_send_wr *wr)
+{
+	return wr->opcode == IBV_WR_RDMA_READ && qp->context->device->provider->whole_reads;
+}
+
 static bool can_be_cut(const struct qp *qp, const struct ibv_send_wr *wr, u64 bytes)
 {
 	const struct device *device = qp->context->device;
 
 	return bytes <= MESSAGE_BYTES_MAX && request_can_be_cut(wr, device->cuts_immediate) &&
-	       !(wr->opcode == IBV_WR_RDMA_READ && device->provider->whole_reads);
+	       !is_whole_read(qp, wr);
 }
 
+/*
+ * A long READ's unpaced data fills a queue in which the ACKs of all that we send wait. The law would
+ * take that for congestion in the other direction, and so keeps out of both.
+ */
 static bool is_uncut(const struct qp *qp, const struct ibv_send_wr *wr, u64 bytes)
 {
+	if (qp->peer->whole_reads && !request_takes_read_slot(wr->opcode))
+		return true;
 	return bytes > POWERCC_WHOLE_BYTES_MAX && !can_be_cut(qp, wr, bytes);
 }
 
@@ -266,6 +277,11 @@ static void enter_clocked(struct qp *qp, struct ibv_send_wr *wr, u64 bytes,
 	if (!paced && bytes > POWERCC_WHOLE_BYTES_MAX) {
 		qp->traffic.uncut_requests++;
 		qp->traffic.uncut_bytes += bytes;
+		/* Without a completion, nothing would tell when it has ended. */
+		if (is_whole_read(qp, wr) && (is_signalled(sq, wr) || has_spare(cq))) {
+			flags |= SEGMENT_DELAYS_ACKS;
+			qp->peer->whole_reads++;
+		}
 	}
 	/* Extended polls would slow a stream of short requests by half. */
 	if (clocked->paced.timed && cq->extended && cq->extended->stamps &&
@@ -276,7 +292,8 @@ static void enter_clocked(struct qp *qp, struct ibv_send_wr *wr, u64 bytes,
 
 	if (!leads && is_signalled(sq, wr)) {
 		flags |= SEGMENT_SIGNALLED;
-	} else if (paced || (clocked->request_bytes != bytes && has_spare(cq)) ||
+	} else if (paced || flags & SEGMENT_DELAYS_ACKS ||
+		   (clocked->request_bytes != bytes && has_spare(cq)) ||
 		   !may_stay_unsignalled(sq)) {
 		flags |= SEGMENT_SIGNALLED | SEGMENT_HIDDEN;
 		wr->send_flags |= IBV_SEND_SIGNALED;

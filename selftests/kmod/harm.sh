@@ -58,6 +58,12 @@ test_incast_of_large_reads_on_64_new_qps_does_not_collapse() {
 	incast -r -q 64 -s 1048576 -a 16 -m 1000
 }
 
+# With no module, the WRITEs get 19 Mbit/s. Their ACKs wait behind the data of the READs.
+test_writes_beside_reads_do_not_collapse() {
+	run_load module "$slow" alone -e 65536 -q 2 -s 16384 -d 8 -w 300 -m 1000
+	expect_figures 'mbps > 6'
+}
+
 # Open MPI's UCX fetches them by READ, and the job checks their data.
 test_first_large_mpi_messages_arrive() {
 	run_load module "$reference" mpi UCX send 524288 1

@@ -4,10 +4,10 @@
 
 int main(int argc, char **argv)
 {
-	static const struct test_case *const groups[] = { queue_cases,	 memory_cases,
-							  event_cases,	 process_cases,
-							  traffic_cases, failure_cases,
-							  class_cases,	 NULL };
+	static const struct test_case *const groups[] = {
+		queue_cases,   memory_cases, event_cases, process_cases, traffic_cases,
+		failure_cases, class_cases,  read_cases,  NULL
+	};
 
 	return run_cases(groups, argc, argv);
 }

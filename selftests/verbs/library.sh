@@ -56,6 +56,31 @@ test_long_reads_stay_whole_on_soft_roce() {
 	expect "the READs, and those cut" "$(summed summary reads) $(summed summary cut)" "4 0"
 }
 
+# With no library, the WRITEs get 19 Mbit/s. Their ACKs wait behind the data of the READs.
+test_writes_beside_long_reads_do_not_collapse() {
+	run_load library "10mbit 2ms 256kb" alone -e 65536 -q 2 -s 16384 -d 8 -w 300 -m 1000
+	expect_figures 'mbps > 6'
+}
+
+# usage: writes_and_cuts CASE
+writes_and_cuts() {
+	local run
+
+	read -ra run < <(launcher asan)
+	timeout 300 "$top/build/verbs/plain/cases" "$1" >expected
+	timeout 300 "${run[@]}" -- "$top/build/verbs/asan/cases" "$1" >actual 2>summary ||
+		fail "it failed under the library: $(cat actual summary)"
+	diff expected actual >&2 || fail "the completions differ"
+	echo "$(summed summary writes) $(summed summary cut)"
+}
+
+test_writes_stay_whole_only_while_a_long_read_is_in_flight() {
+	net link 50mbit 2ms 8mb
+	expect "the WRITEs beside a READ, and those cut" "$(writes_and_cuts write_beside_read)" "1 0"
+	expect "those after READs" "$(writes_and_cuts writes_after_reads)" "6 6"
+	forgive "non-flush error status"
+}
+
 test_misused_memory_regions_fail_alike() {
 	local command=("$top/build/verbs/plain/mistakes")
 

@@ -20,7 +20,7 @@ struct test_case {
 
 /* The last of each is empty. */
 extern const struct test_case queue_cases[], memory_cases[], event_cases[], process_cases[],
-	traffic_cases[], failure_cases[], class_cases[];
+	traffic_cases[], failure_cases[], class_cases[], read_cases[];
 
 /* Runs those that the arguments name, each on hosts of its own. @groups ends with NULL. */
 int run_cases(const struct test_case *const *groups, int argc, char **argv);
