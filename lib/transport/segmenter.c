@@ -330,6 +330,18 @@ static bool is_vague_start(const struct powercc_segmenter *segmenter,
 		       powercc_max(earliest_ns - segment->sent_ns, POWERCC_SOFT_RTT_FLOOR_NS);
 }
 
+/* A free path's segments outlast an RTT. To wait for one at a lower rate would leave the link idle. */
+static void tell_law(struct powercc_pacer *pacer, struct powercc_ack *ack)
+{
+	u64 due_ns = powercc_pacer_rate_due_ns(pacer);
+	bool was_free = has_path_to_itself(pacer);
+
+	powercc_pacer_sample(pacer, ack);
+	if (was_free)
+		pacer->paced_ns = powercc_excess(
+			pacer->paced_ns, powercc_excess(powercc_pacer_rate_due_ns(pacer), due_ns));
+}
+
 u64 powercc_segmenter_sample(struct powercc_segmenter *segmenter,
 			     const struct powercc_segment *segment, u64 payload_bytes,
 			     u64 earliest_ns, u64 latest_ns)
@@ -364,7 +376,7 @@ u64 powercc_segmenter_sample(struct powercc_segmenter *segmenter,
 			segmenter->base_bytes = bytes;
 		/* The rate is not to rise while the NIC retransmits. */
 		ack.app_limited = pacer->acked_bytes > pacer->gone_bytes;
-		powercc_pacer_sample(pacer, &ack);
+		tell_law(pacer, &ack);
 	}
 	size_segments(segmenter);
 	return ack.rtt_ns;

@@ -105,6 +105,22 @@ TEST(segmenter_takes_no_queue_of_an_incast_for_a_loss)
 	assert_int_equal(pacer->rtt_ns, 1500 * US);
 }
 
+TEST(segmenter_waits_no_longer_for_what_left_on_a_free_path)
+{
+	struct powercc_segment timed;
+	u64 due_ns;
+
+	start_unmeasured();
+	round_trip(MTU, 2 * US, 2 * US);
+	assert_true(pacer->law.rate_bps > 75 * GBIT);
+	timed = send(MTU);
+	send(1024 * MTU);
+	due_ns = powercc_pacer_rate_due_ns(pacer);
+	complete(timed, MTU, RTT_NS, RTT_NS);
+	assert_true(pacer->law.rate_bps < 75 * GBIT);
+	assert_int_equal(powercc_pacer_rate_due_ns(pacer), due_ns);
+}
+
 TEST(segmenter_takes_a_timeout_for_a_loss_until_it_lasts)
 {
 	start();
@@ -178,6 +194,7 @@ int main(int argc, char **argv)
 		CASE(segmenter_takes_neither_a_late_poll_nor_a_long_message_for_a_queue),
 		CASE(segmenter_sends_the_first_window_at_line_rate_and_times_it_four_times),
 		CASE(segmenter_takes_no_queue_of_an_incast_for_a_loss),
+		CASE(segmenter_waits_no_longer_for_what_left_on_a_free_path),
 		CASE(segmenter_takes_a_timeout_for_a_loss_until_it_lasts),
 		CASE(segmenter_keeps_a_capped_qp_out_of_the_others_way),
 		CASE(segmenter_counts_what_is_overtaken_until_it_is_stuck),
