@@ -38,18 +38,17 @@ static u64 bound_rate(const struct powercc_law *law, const struct powercc_params
 
 /*
  * A drain aims as far below the base RTT as the target is above it, in case the base RTT holds a
- * queue. It goes deeper with each round.
+ * queue. Each further round halves what the flow sends.
  */
 static u64 drain_permille(const struct powercc_law *law)
 {
 	u64 least = powercc_constants.drain_least_permille;
-	u64 share = powercc_mul_div(
-		powercc_excess(law->base_rtt_ns + law->lag_ns + law->jitter_ns,
-			       powercc_permille(law->target_ns, powercc_constants.margin_permille)),
-		POWERCC_PERMILLE, rest_ns(law));
+	u64 aim_ns =
+		powercc_excess(law->base_rtt_ns + law->lag_ns + law->jitter_ns, law->target_ns);
+	u64 share = powercc_mul_div(aim_ns, POWERCC_PERMILLE, rest_ns(law));
 
 	for (int i = 0; i < law->drain_rounds && share > least; i++)
-		share = powercc_permille(share, powercc_constants.drain_permille);
+		share /= 2;
 	return powercc_clamp(share, least, POWERCC_PERMILLE);
 }
 
@@ -61,7 +60,6 @@ static void send_at(struct powercc_law *law, const struct powercc_params *params
 
 	law->sampled_bps = rate_bps;
 	law->target_ns = powercc_path_target_ns(law, params, rate_bps);
-	rate_bps += powercc_permille(rate_bps, powercc_constants.slack_permille);
 	if (law->state == POWERCC_STATE_DRAIN)
 		rate_bps = powercc_permille(rate_bps, drain_permille(law));
 	law->window_bytes = powercc_bytes_in(rest_ns(law), rate_bps);
@@ -103,11 +101,9 @@ static u64 acked_bytes(const struct powercc_law *law, const struct powercc_ack *
 /* The RTT's level, times its growth in this round. Both are 1 at rest. */
 static u64 measure_power(const struct powercc_law *law, const struct powercc_ack *ack)
 {
-	u64 weight = powercc_constants.growth_permille;
 	u64 level = powercc_mul_div(ack->rtt_ns + law->lag_ns, POWERCC_ONE, rest_ns(law));
 	u64 round_ns = powercc_max(law->round_rtt_ns + law->lag_ns, rest_ns(law));
-	u64 grown_ns = powercc_excess(round_ns + powercc_permille(ack->rtt_ns, weight),
-				      powercc_permille(law->round_rtt_ns, weight));
+	u64 grown_ns = powercc_excess(round_ns + ack->rtt_ns, law->round_rtt_ns);
 
 	return powercc_clamp(powercc_mul_div(level, grown_ns, round_ns), POWERCC_ONE / 2,
 			     powercc_constants.power_max * POWERCC_ONE);
@@ -120,15 +116,12 @@ static u64 delivered_bps(const struct powercc_law *law, const struct powercc_ack
 	return powercc_rate_bps(law->round_bytes, round_ns);
 }
 
-static u64 lower_rate_bps(const struct powercc_law *law, const struct powercc_ack *ack)
+static u64 lower_rate_bps(const struct powercc_law *law)
 {
-	u64 kept_bps = powercc_permille(delivered_bps(law, ack),
-					ack->ecn ? 0 : powercc_constants.keep_permille);
 	u64 divisor = POWERCC_ONE +
-		      powercc_permille(law->power - POWERCC_ONE, powercc_constants.fall_permille);
+		      powercc_permille(law->power - POWERCC_ONE, powercc_constants.gain_permille);
 
-	return powercc_clamp(kept_bps, powercc_mul_div(law->committed_bps, POWERCC_ONE, divisor),
-			     law->committed_bps);
+	return powercc_mul_div(law->committed_bps, POWERCC_ONE, divisor);
 }
 
 static u64 higher_rate_bps(const struct powercc_law *law, const struct powercc_ack *ack)
@@ -140,7 +133,7 @@ static u64 higher_rate_bps(const struct powercc_law *law, const struct powercc_a
 	if (ack->app_limited || law->state == POWERCC_STATE_RECOVERY)
 		return rate_bps;
 	if (law->state == POWERCC_STATE_START)
-		wanted_bps = powercc_permille(rate_bps, powercc_constants.start_permille);
+		wanted_bps = 2 * rate_bps;
 	return powercc_clamp(
 		powercc_permille(delivered_bps(law, ack), powercc_constants.unused_permille),
 		rate_bps, wanted_bps);
@@ -148,18 +141,9 @@ static u64 higher_rate_bps(const struct powercc_law *law, const struct powercc_a
 
 static u64 next_rate_bps(const struct powercc_law *law, const struct powercc_ack *ack)
 {
-	u64 rate_bps;
-
 	if (law->state == POWERCC_STATE_DRAIN && !ack->ecn)
 		return law->committed_bps;
-
-	rate_bps = law->power > POWERCC_ONE ? lower_rate_bps(law, ack) : higher_rate_bps(law, ack);
-	if (law->sampled_bps >= law->committed_bps)
-		return rate_bps;
-	/* The first packet of a burst finds no queue, and must not undo what the last burst showed. */
-	return powercc_min(rate_bps,
-			   law->sampled_bps + powercc_permille(law->sampled_bps,
-							       powercc_constants.regain_permille));
+	return law->power > POWERCC_ONE ? lower_rate_bps(law) : higher_rate_bps(law, ack);
 }
 
 static u8 count_round(u8 rounds, bool counts)
@@ -176,11 +160,8 @@ static u64 end_round(struct powercc_law *law, u64 step_ns, const struct powercc_
 
 	if (law->power <= POWERCC_ONE && !drained)
 		law->earlier_bps = powercc_min(law->committed_bps, delivered_bps(law, ack));
-	law->calm_rounds = count_round(
-		law->calm_rounds,
-		ack->rtt_ns <= base_rtt_ns + powercc_permille(step_ns,
-							      powercc_constants.empty_permille) &&
-			!ack->ecn);
+	law->calm_rounds =
+		count_round(law->calm_rounds, ack->rtt_ns <= base_rtt_ns + step_ns && !ack->ecn);
 	law->drain_rounds = count_round(law->drain_rounds, drained);
 	law->shrink_permille = law->shrink_permille * (powercc_constants.shrink_rounds - 1) /
 			       powercc_constants.shrink_rounds;
@@ -288,7 +269,6 @@ void powercc_adaptive_loss(struct powercc_law *law, const struct powercc_params 
 	rate_bps = powercc_permille(law->committed_bps, loss_keeps_permille(law));
 	law->shrink_permille += powercc_permille(POWERCC_PERMILLE - law->shrink_permille,
 						 powercc_constants.shrink_permille);
-	law->jitter_ns -= powercc_permille(law->jitter_ns, powercc_constants.loss_jitter_permille);
 	law->calm_rounds = 0;
 	law->state = POWERCC_STATE_RECOVERY;
 	commit(law, params, rate_bps, qps);

@@ -37,18 +37,16 @@ u64 powercc_path_target_ns(const struct powercc_law *law, const struct powercc_p
 	u64 halvings = powercc_excess(powercc_log2(params->line_rate_bps * params->weight),
 				      powercc_log2(rate_bps));
 	u64 share_ns = powercc_mul_div(step_ns, halvings, POWERCC_ONE);
-	u64 target_ns = powercc_permille(step_ns, powercc_constants.least_target_permille) +
-			powercc_permille(share_ns, POWERCC_PERMILLE - law->shrink_permille);
+	u64 target_ns = step_ns +
+			powercc_permille(share_ns, POWERCC_PERMILLE - law->shrink_permille) +
+			powercc_permille(law->jitter_ns, powercc_constants.jitter_permille);
 
-	target_ns +=
-		powercc_excess(powercc_permille(law->jitter_ns, powercc_constants.jitter_permille),
-			       powercc_permille(target_ns, powercc_constants.covered_permille));
 	return powercc_min(target_ns, POWERCC_RTT_MAX_NS);
 }
 
 static u64 noise_ns(const struct powercc_law *law, u64 step_ns)
 {
-	return powercc_permille(step_ns, powercc_constants.empty_permille) + law->jitter_ns;
+	return step_ns + law->jitter_ns;
 }
 
 bool powercc_path_is_empty(const struct powercc_law *law, u64 step_ns, u64 rtt_ns)
@@ -119,7 +117,6 @@ bool powercc_path_check_base(struct powercc_law *law, u64 step_ns, u64 now_ns)
 	if (now_ns < law->base_seen_ns + patience_ns)
 		return false;
 
-	patience_ns = powercc_permille(patience_ns, powercc_constants.patience_permille);
 	if (!law->drain_rounds || now_ns < law->rtt_fell_ns + patience_ns)
 		return true;
 
