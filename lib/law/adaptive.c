@@ -37,14 +37,14 @@ static u64 bound_rate(const struct powercc_law *law, const struct powercc_params
 }
 
 /*
- * A drain aims as far below the base RTT as the target is above it, in case the base RTT holds a
- * queue. Each further round halves what the flow sends.
+ * A drain aims below the base RTT, in case that holds a queue: the further, the more flows share the
+ * link. Each further round halves what the flow sends.
  */
-static u64 drain_permille(const struct powercc_law *law)
+static u64 drain_permille(const struct powercc_law *law, u64 step_ns)
 {
 	u64 least = powercc_constants.drain_least_permille;
-	u64 aim_ns =
-		powercc_excess(law->base_rtt_ns + law->lag_ns + law->jitter_ns, law->target_ns);
+	u64 aim_ns = powercc_excess(law->base_rtt_ns + law->lag_ns + law->jitter_ns,
+				    law->target_ns - step_ns);
 	u64 share = powercc_mul_div(aim_ns, POWERCC_PERMILLE, rest_ns(law));
 
 	for (int i = 0; i < law->drain_rounds && share > least; i++)
@@ -61,7 +61,8 @@ static void send_at(struct powercc_law *law, const struct powercc_params *params
 	law->sampled_bps = rate_bps;
 	law->target_ns = powercc_path_target_ns(law, params, rate_bps);
 	if (law->state == POWERCC_STATE_DRAIN)
-		rate_bps = powercc_permille(rate_bps, drain_permille(law));
+		rate_bps = powercc_permille(rate_bps,
+					    drain_permille(law, powercc_path_step_ns(params)));
 	law->window_bytes = powercc_bytes_in(rest_ns(law), rate_bps);
 
 	range_ns = powercc_permille(rest_ns(law), powercc_constants.pace_range_permille);
@@ -141,9 +142,18 @@ static u64 higher_rate_bps(const struct powercc_law *law, const struct powercc_a
 
 static u64 next_rate_bps(const struct powercc_law *law, const struct powercc_ack *ack)
 {
+	u64 rate_bps;
+
 	if (law->state == POWERCC_STATE_DRAIN && !ack->ecn)
 		return law->committed_bps;
-	return law->power > POWERCC_ONE ? lower_rate_bps(law) : higher_rate_bps(law, ack);
+
+	rate_bps = law->power > POWERCC_ONE ? lower_rate_bps(law) : higher_rate_bps(law, ack);
+	if (law->sampled_bps >= law->committed_bps)
+		return rate_bps;
+	/* The first packet of a burst finds no queue, and must not undo what the last burst showed. */
+	return powercc_min(rate_bps,
+			   law->sampled_bps + powercc_permille(law->sampled_bps,
+							       powercc_constants.regain_permille));
 }
 
 static u8 count_round(u8 rounds, bool counts)
@@ -156,10 +166,11 @@ static u64 end_round(struct powercc_law *law, u64 step_ns, const struct powercc_
 		     u64 rate_bps)
 {
 	bool drained = law->state == POWERCC_STATE_DRAIN;
+	u64 used_bps = powercc_min(law->committed_bps, delivered_bps(law, ack));
 	u64 base_rtt_ns = law->base_rtt_ns;
 
 	if (law->power <= POWERCC_ONE && !drained)
-		law->earlier_bps = powercc_min(law->committed_bps, delivered_bps(law, ack));
+		law->earlier_bps = used_bps;
 	law->calm_rounds =
 		count_round(law->calm_rounds, ack->rtt_ns <= base_rtt_ns + step_ns && !ack->ecn);
 	law->drain_rounds = count_round(law->drain_rounds, drained);
@@ -177,7 +188,7 @@ static u64 end_round(struct powercc_law *law, u64 step_ns, const struct powercc_
 	begin_round(law, ack);
 
 	/* What the flow has yielded to a delay that was not its own, it takes back. */
-	return law->base_rtt_ns > base_rtt_ns ? powercc_max(rate_bps, law->earlier_bps) : rate_bps;
+	return law->base_rtt_ns > base_rtt_ns ? powercc_max(used_bps, law->earlier_bps) : rate_bps;
 }
 
 /* The flow goes on with the window that it has. */
@@ -288,6 +299,7 @@ bool powercc_adaptive_resume(struct powercc_law *law, const struct powercc_param
 	law->last_ack_ns += idle_ns;
 	law->round_start_ns += idle_ns;
 	law->last_rtt_ns = law->base_rtt_ns;
+	law->earlier_bps = 0;
 	law->calm_rounds = POWERCC_DRAIN_ROUNDS;
 	if (law->state != POWERCC_STATE_START)
 		law->state = POWERCC_STATE_STEADY;

@@ -24,6 +24,8 @@
 	X(sparse_rtts, 8, 1, 1000)                                                                          \
 	/* The rate does not rise above this multiple of what the path delivers. */                         \
 	X(unused_permille, 4000, 2000, 16000)                                                               \
+	/* After a cut within a round, one sample raises the rate by this at most. */                       \
+	X(regain_permille, 400, 0, 4000)                                                                    \
 	/* The pacing follows the RTT this far, so that a flow can use its window on an empty path. */      \
 	X(pace_range_permille, 250, 0, 750)                                                                 \
 	/* So many rounds with no queue mean that the others have left, and the rate doubles. */            \
@@ -37,7 +39,7 @@
 	/* A rise is jitter up to this multiple of the fall after it. A queue's rise has no fall. */        \
 	X(jump_falls, 16, 1, 64)                                                                            \
 	/* The base RTT is in doubt after so many steps. Less finds a new route sooner, and drains more. */ \
-	X(base_life_steps, 140, 40, 2000)                                                                   \
+	X(base_life_steps, 100, 40, 2000)                                                                   \
 	/* And after so many base RTTs more, or a long path would do nothing but drain. */                  \
 	X(base_life_rtts, 3, 0, 16)                                                                         \
 	/* A drain works if the RTT falls by this part. Otherwise the delay is not the flow's own. */       \
