@@ -246,6 +246,10 @@ void powercc_sender_sent(struct powercc_sender *sender, const struct powercc_req
 	if (end_seq <= sender->snd_una)
 		return;
 
+	/* After a timeout that seemed needless, the first copies have had their time too. */
+	if (powercc_pacer_has_rtt(pacer) &&
+	    now_ns >= sender->went_back_ns + powercc_pacer_loss_ns(pacer))
+		sender->refused = true;
 	/* Up to here, an ACK could only answer a first copy, and gave a sample. */
 	if (sender->refused && request->seq == sender->snd_una && request->seq < sender->snd_max)
 		sender->timed_head = sender->timed_tail;
@@ -419,6 +423,7 @@ bool powercc_sender_timeout(struct powercc_sender *sender, enum powercc_directio
 	bool has_rtt = powercc_pacer_has_rtt(pacer), was_silent = sender->silent;
 	bool gone = silent_ns >= (has_rtt ? powercc_pacer_loss_ns(pacer) : PACKET_LIFETIME_NS);
 
+	sender->went_back_ns = ack->now_ns;
 	if (!awaits_answer(sender)) {
 		go_back(sender, seq, sender->refused && sender->snd_nxt == sender->snd_una);
 		return false;

@@ -55,6 +55,7 @@ struct powercc_lane {
  * @asked_seq: The end of the last request that has left and is to be answered.
  * @asked_ns: When it last asked for an ACK, or last had no need of one.
  * @progress_ns: Since when it has waited for that answer with none coming.
+ * @went_back_ns: When its timer last fired.
  * @wake_ns: When its packet is to be offered again at the latest, or U64_MAX if it has none.
  * @read_bytes: The size of its last READ.
  * @timed: A ring, oldest first. It covers a queue of one base RTT, and the samples thin out beyond.
@@ -64,7 +65,7 @@ struct powercc_lane {
  * @direction: That of its oldest packet, or of the last that it had.
  * @silent: Its timer has fired, and that was taken for a loss. Until an ACK comes it sends one packet
  *	at a time, and is not busy.
- * @refused: The receiver has discarded the first copy of all that is sent again.
+ * @refused: The first copy of all that is sent again is gone, or the receiver has discarded it.
  *
  * Its owner serialises all calls on it, on both pacers and on their other senders.
  */
@@ -80,6 +81,7 @@ struct powercc_sender {
 
 	u64 asked_ns;
 	u64 progress_ns;
+	u64 went_back_ns;
 	u64 wake_ns;
 	u32 read_bytes;
 
