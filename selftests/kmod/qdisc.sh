@@ -58,12 +58,13 @@ test_qdisc_does_not_use_up_a_qps_retries() {
 test_qdisc_loses_no_piece_of_a_read() {
 	small_qdisc
 	tc qdisc replace dev host1 parent "$(tc -json qdisc show dev host1 root | jq -r '.[0].handle')1" pfifo limit 1
-	load line_rate_bps=100M min_rate_bps=100M
+	load line_rate_bps=20M min_rate_bps=20M
 	bulk_start -r 0 -t 18 32768
 	xfer -s 1000 -o read -r 1 -t 18 -n 4 262144
 	touch stop
 	wait "$bulk_pid"
-	expect_counter reads_cut 4 4
+	# Refusals lengthen the RTT, so at a fixed rate the window may come to hold a later READ whole.
+	expect_counter reads_cut 1 4
 	expect_counter rewinds 0 0
 }
 
