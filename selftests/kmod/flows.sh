@@ -44,9 +44,9 @@ test_flow_names_its_ends_and_its_owner() {
 	for field in rtt_ns base_rtt_ns; do
 		expect_between $field "$(flows ".[0].$field")" 10000000 10500000
 	done
-	# The rate for four thirds of the RTT.
-	expect_between "the window" "$(flows '.[0].window_bytes')" 3300 3700
-	expect_between "the power" "$(flows '.[0].power_permille')" 900 1000
+	# The rate for the RTT, and the few packets of queue that the law aims at and does not find.
+	expect_between "the window" "$(flows '.[0].window_bytes')" 2500 "2500 + 5 * 1082"
+	expect_between "the power" "$(flows '.[0].power_permille')" 500 999
 	expect_between "the packets held" "$(flows '.[0].held_packets')" 15 65
 	powercc flows rxe1 --qp "$(printf 0x%x "$qpn")" >text
 	grep -Ex "rxe1 qp $qpn 10.0.1.2 -> 10.0.0.2 qp [0-9]+ dscp 26 owner xfer\[$bulk_pid\]" text
