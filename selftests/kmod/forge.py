@@ -9,8 +9,8 @@ import socket
 import sys
 import time
 
-from roce import (ACK, ACK_SYNDROME, ETH_P_ALL, ETH_P_IP, IP_BYTES, NAK_SYNDROME, RNR_SYNDROME,
-                  UDP_BYTES, Packet, bth, datagram, sealed)
+from roce import (ACK, ACK_SYNDROME, ETH_P_ALL, ETH_P_IP, FORGED_TOS, IP_BYTES, NAK_SYNDROME,
+                  RNR_SYNDROME, UDP_BYTES, Packet, bth, datagram, sealed)
 
 HOST, PEER, STRANGER = "10.0.1.2", "10.0.0.2", "10.0.2.2"
 CNP = 0x81
@@ -45,7 +45,8 @@ def next_unacknowledged(qpn):
         tap.settimeout(5)
         while True:
             data, (_, protocol, *_) = tap.recvfrom(2048)
-            if protocol == ETH_P_IP and data[9] == socket.IPPROTO_UDP:
+            # The last round's forgeries may still be in the router's queue.
+            if protocol == ETH_P_IP and data[9] == socket.IPPROTO_UDP and data[1] != FORGED_TOS:
                 packet = Packet.parse(data)
                 if (packet.opcode, packet.qpn) == (ACK, qpn):
                     return packet.psn + 1

@@ -11,6 +11,8 @@ ROCE_PORT = 4791
 IP_BYTES = 20
 UDP_BYTES = 8
 ICRC_BYTES = 4
+# As a NIC marks a CNP: DSCP 48 and ECT.
+FORGED_TOS = 48 << 2 | 2
 PSN_MASK = QPN_MASK = 0xFFFFFF
 # Opcode, flags, partition key, congestion bits and QPN, AckReq and PSN.
 BTH = struct.Struct("!BBHII")
@@ -38,9 +40,9 @@ def bth(opcode, qpn, psn, flags=0):
 
 
 def datagram(payload, source, destination):
-    """As a NIC marks a CNP: DSCP 48 and ECT. The kernel would replace an ID of 0."""
+    """The kernel would replace an ID of 0."""
     length = UDP_BYTES + len(payload)
-    return struct.pack("!BBHHHBBH4s4sHHHH", 0x45, 48 << 2 | 2, IP_BYTES + length, 1, 0x4000, 64,
+    return struct.pack("!BBHHHBBH4s4sHHHH", 0x45, FORGED_TOS, IP_BYTES + length, 1, 0x4000, 64,
                        socket.IPPROTO_UDP, 0, socket.inet_aton(source),
                        socket.inet_aton(destination), 0, ROCE_PORT, length, 0) + payload
 
