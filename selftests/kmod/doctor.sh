@@ -94,9 +94,10 @@ test_doctor_finds_a_lossy_path() {
 	grep 'bad link' findings
 }
 
+# A published profile yields to the queue for good. adaptive soon takes it for part of the path.
 test_doctor_finds_a_standing_queue_and_the_minimum_rate() {
 	net link 5mbit 2ms 256kb
-	load min_rate_bps=1M
+	load profile=original line_rate_bps=5M min_rate_bps=1M beta_bps=50k
 	bulk_start -t 18 65536
 	sleep 0.5
 	powercc set rxe2 enable=0
