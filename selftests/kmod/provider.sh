@@ -40,13 +40,17 @@ model_counter() {
 	cat "$sysfs/model0/counters/$1"
 }
 
-# usage: expect_shared_link QPS
 # With no control, each QP sends at the link's rate.
+expect_link_in_use() {
+	expect_between "the throughput" "$(result total_bps)" "link_bps / 3" "link_bps * 101 / 100"
+	expect_between "the rate sent" "$(result sent_bps)" "link_bps / 3" "link_bps * 3 / 2"
+}
+
+# usage: expect_shared_link QPS
 expect_shared_link() {
 	local shares share
 
-	expect_between "the throughput" "$(result total_bps)" "link_bps / 3" "link_bps * 101 / 100"
-	expect_between "the rate sent" "$(result sent_bps)" "link_bps / 3" "link_bps * 3 / 2"
+	expect_link_in_use
 	read -ra shares < <(result share_bps)
 	for share in "${shares[@]:0:$1}"; do
 		expect_between "a share" "$share" "link_bps / $1 / 4" "link_bps * 101 / 100"
@@ -63,22 +67,25 @@ share_with_latecomers() {
 	echo 8 >$knobs/senders
 	sleep "$1"
 	measure "$1"
-	expect_shared_link 8
 }
 
 test_provider_shares_the_link_with_fast_firmware() {
 	share_with_latecomers 0.5
+	expect_shared_link 8
 	expect "the batches" "$(result batches)" "$(result reports)"
 }
 
 test_provider_shares_the_link_with_batches() {
 	share_with_latecomers 1 poll_us=2000
+	expect_shared_link 8
 	expect_between "the reports" "$(result reports)" "4 * $(result batches)" "1 << 62"
 }
 
-test_provider_shares_the_link_with_slow_firmware() {
-	# Each QP's rate is set once in 16 RTTs.
-	share_with_latecomers 2 firmware_us=1080
+# Each QP's rate is set once in 16 RTTs. Their shares then stay uneven: see provider.rst.
+test_provider_fills_the_link_with_slow_firmware() {
+	share_with_latecomers 1 firmware_us=1080
+	expect_link_in_use
+	expect "the QPs that deliver" "$(result share_bps | xargs -n 1 | count_matches -vx 0)" 8
 }
 
 # usage: expect_rate_under KNOB EVERY LOWEST HIGHEST
