@@ -83,6 +83,28 @@ expect_figures() {
 	jq -e "def mbps: .bytes * 8e3 / .time_ns; $1" figures >/dev/null || fail "not $1: $(<figures)"
 }
 
+# usage: writer_start HOST [LAUNCHER...]
+# Starts a QP that writes until the file "stop" exists, and logs its messages in "writtenHOST".
+# They have immediate data, which the library cannot cut, so each is one packet.
+writer_start() {
+	"${@:2}" xfer -F "10.0.$1.2" -o write -s 1000 -D 64 -t 18 -g "written$1" -u stop 1024 >/dev/null &
+	wait_until 60 test -s "written$1"
+}
+
+# usage: expect_host_1_to_outweigh_host_2
+# Their writers have the weights 8 and 1. With equal weights, they get about the same.
+expect_host_1_to_outweigh_host_2() {
+	local heavy light
+
+	steady_clock
+	sleep 1
+	heavy=$(wc -l <written1) light=$(wc -l <written2)
+	sleep 2
+	heavy=$(($(wc -l <written1) - heavy)) light=$(($(wc -l <written2) - light))
+	touch stop
+	expect_between "host 2's messages, beside $heavy of host 1," $light 1 "heavy / 2"
+}
+
 trace_start() {
 	: >$tracing/trace
 	echo 1 >$tracing/events/powercc/powercc_rate/enable

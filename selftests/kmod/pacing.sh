@@ -56,6 +56,15 @@ test_incast_on_a_busy_host_does_not_collapse() {
 	expect_most_to_pass
 }
 
+test_weights_divide_the_bottleneck() {
+	net link 10mbit 2ms 256kb
+	load
+	powercc set rxe1 weight=8
+	writer_start 1
+	writer_start 2
+	expect_host_1_to_outweigh_host_2
+}
+
 test_flow_follows_a_longer_route() {
 	load line_rate_bps=40M
 	trace_start

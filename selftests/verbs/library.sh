@@ -21,6 +21,13 @@ test_incast_of_short_reads_does_not_collapse() {
 	incast -q 10 -r -s 4096
 }
 
+test_weights_of_jobs_divide_the_bottleneck() {
+	net link 10mbit 2ms 256kb
+	writer_start 1 powercc run weight=8 --
+	writer_start 2 powercc run --
+	expect_host_1_to_outweigh_host_2
+}
+
 # With no library, each retransmission overflows the buffer, and the job does not end.
 test_job_behind_a_deep_queue_ends_after_an_outage() {
 	local timeout_ns=$((4096 << 18))
