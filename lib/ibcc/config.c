@@ -49,6 +49,15 @@ static bool may_hold_key(const char *text)
 
 static const char *hint_for(const char *text)
 {
+	static const char *const mellanox[] = {
+		"'enable'",	"'num_hosts'",	  "'ca_control_map'",	   "'cct'",
+		"'max_errors'", "'error_window'", "'cc_statistics_cycle'",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(mellanox); i++) {
+		if (strcasestr(text, mellanox[i]))
+			return "; it is an option of Mellanox's manager, see osmpowercc.conf(5)";
+	}
 	if (strstr(text, "','"))
 		return "; a list needs { }";
 	if (strstr(text, "'{'"))

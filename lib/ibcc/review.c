@@ -164,6 +164,32 @@ static void warn_of_plan(const struct warner *warner, const struct config *confi
 			"ccti_min keeps flows below half of their link even without congestion");
 }
 
+/* From 64 on it may be meant in bytes, and as credits it exempts all but the largest packets. */
+static void warn_of_packet_size(const struct warner *warner, const struct settings *layer)
+{
+	struct message text;
+
+	if (layer->packet_size < CREDIT_BYTES)
+		return;
+	complain(&text, "packet_size counts 64 bytes, %s; for %llu bytes, write %lluB",
+		 layer->packet_size > PACKET_CREDITS_MAX ?
+			 "and no packet is that large, so a switch never marks" :
+			 "so a switch marks only packets of about 4096 bytes",
+		 layer->packet_size, layer->packet_size);
+	warn_at(warner, layer->lines[SETTING_packet_size], text.text);
+}
+
+static void warn_of_timer(const struct warner *warner, const struct settings *layer)
+{
+	for (int sl = 0; sl < SL_COUNT; sl++) {
+		if (layer->ccti_timer.given >> sl & 1 && !layer->ccti_timer.values[sl]) {
+			warn_at(warner, layer->lines[SETTING_ccti_timer],
+				"ccti_timer = SL:0 sets no timer, so a flow that was slowed may stay slow; a plain 0 derives one");
+			return;
+		}
+	}
+}
+
 static void warn_of_layer(const struct warner *warner, const struct config *config,
 			  const struct settings *layer)
 {
@@ -172,9 +198,8 @@ static void warn_of_layer(const struct warner *warner, const struct config *conf
 	if (GIVEN(layer, threshold) && !layer->threshold)
 		warn_at(warner, layer->lines[SETTING_threshold],
 			"with threshold = 0, a switch never marks");
-	if (layer->packet_size > PACKET_CREDITS_MAX)
-		warn_at(warner, layer->lines[SETTING_packet_size],
-			"packet_size counts 64 bytes, and no packet is that large, so a switch never marks");
+	warn_of_packet_size(warner, layer);
+	warn_of_timer(warner, layer);
 	if (GIVEN(layer, ccti_increase) && layer->ccti_increase.given == ALL_SLS &&
 	    !setting_highest(layer, SETTING_ccti_increase))
 		warn_at(warner, layer->lines[SETTING_ccti_increase],

@@ -25,6 +25,10 @@
 	.parse = parse_sls, .items_max = SIZE_MAX, \
 	.expected = "a service level from 0 to 15, or a range such as 0-7; a mask will not do"
 #define PER_SL(high) .parse = parse_per_sl, .items_max = SIZE_MAX, .max = (high)
+#define TIMERS PER_SL(UINT16_MAX), .zero_derives = true
+#define PACKET_SIZE                 \
+	.parse = parse_packet_size, \
+	.expected = "0 to 255 units of 64 bytes, or a size such as 512B of up to 16320 bytes"
 #define MASK .parse = parse_mask, .expected = "0x and up to 64 hex digits"
 #define PATTERN .parse = parse_pattern, .expected = "a pattern of 1 to 127 characters"
 
@@ -246,7 +250,7 @@ static void overlay_per_sl(struct per_sl *per_sl, const struct per_sl *layer)
 		if (layer->given >> sl & 1)
 			per_sl->values[sl] = layer->values[sl];
 	}
-	per_sl->given |= layer->given;
+	per_sl->given = (per_sl->given & ~layer->derived) | layer->given;
 }
 
 void settings_overlay(struct settings *settings, const struct settings *layer)

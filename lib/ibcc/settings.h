@@ -31,6 +31,7 @@
 #define SL_COUNT IB_CA_CONG_ENTRY_DATA_SIZE
 #define ALL_SLS ((1U << SL_COUNT) - 1)
 #define THRESHOLD_MAX 15
+#define CREDIT_BYTES 64
 
 struct list {
 	u64 *items;
@@ -39,6 +40,7 @@ struct list {
 
 struct per_sl {
 	u16 given;
+	u16 derived; /* those for which it undoes the layers below */
 	u16 values[SL_COUNT];
 };
 
@@ -82,13 +84,13 @@ enum setting_scope {
 	X(min_rate, PORT, u64, NUMBER(RATE, POWERCC_RATE_MIN_BPS, POWERCC_RATE_MAX_BPS)) \
 	X(table_entries, PORT, u64, NUMBER(NONE, 1, POWERCC_TABLE_ENTRIES_MAX))          \
 	X(table, PORT, struct list, DELAYS)                                              \
-	X(ccti_timer, PORT, struct per_sl, PER_SL(UINT16_MAX))                           \
+	X(ccti_timer, PORT, struct per_sl, TIMERS)                                       \
 	X(ccti_increase, PORT, struct per_sl, PER_SL(UINT8_MAX))                         \
 	X(trigger_threshold, PORT, struct per_sl, PER_SL(UINT8_MAX))                     \
 	X(ccti_min, PORT, struct per_sl, PER_SL(UINT8_MAX))                              \
 	X(switch_buffer_bytes, PORT, u64, NUMBER(NONE, 4096, UINT32_MAX))                \
 	X(threshold, PORT, u64, NUMBER(NONE, 0, THRESHOLD_MAX))                          \
-	X(packet_size, PORT, u64, NUMBER(NONE, 0, UINT8_MAX))                            \
+	X(packet_size, PORT, u64, PACKET_SIZE)                                           \
 	X(marking_rate, PORT, u64, NUMBER(NONE, 0, UINT16_MAX))                          \
 	X(victim_mask, PORT, struct port_mask, MASK)                                     \
 	X(credit_mask, PORT, struct port_mask, MASK)                                     \

@@ -129,7 +129,7 @@ int parse_per_sl(const struct value_kind *kind, char *text, void *field)
 {
 	const char *first = strsep(&text, ":");
 	struct per_sl *per_sl = field;
-	unsigned int sls = ALL_SLS & ~per_sl->given;
+	unsigned int sls = ALL_SLS & ~(per_sl->given | per_sl->derived);
 	u64 sl, value;
 
 	if (text) {
@@ -139,6 +139,10 @@ int parse_per_sl(const struct value_kind *kind, char *text, void *field)
 	}
 	if (!sls || read_whole(text ?: first, kind->max, &value))
 		return -EINVAL;
+	if (kind->zero_derives && !text && !value) {
+		per_sl->derived = sls;
+		return 0;
+	}
 
 	for (sl = 0; sl < SL_COUNT; sl++) {
 		if (sls >> sl & 1)
@@ -146,6 +150,32 @@ int parse_per_sl(const struct value_kind *kind, char *text, void *field)
 	}
 	per_sl->given |= sls;
 	return 0;
+}
+
+/* Removes "B", "byte" or "bytes" from the end of a decimal number. */
+static bool cut_bytes_unit(char *text)
+{
+	char *end = text + strspn(text, "0123456789");
+	const char *unit = end + strspn(end, " ");
+
+	if (strcasecmp(unit, "B") != 0 && strcasecmp(unit, "byte") != 0 &&
+	    strcasecmp(unit, "bytes") != 0)
+		return false;
+	*end = '\0';
+	return true;
+}
+
+/* OpenSM counts credits, and Mellanox's manager bytes. Too many for credits are bytes. */
+int parse_packet_size(const struct value_kind *kind __attribute__((unused)), char *text,
+		      void *field)
+{
+	bool in_bytes = cut_bytes_unit(text);
+	u64 *size = field;
+	int err = read_whole(text, (u64)UINT8_MAX * CREDIT_BYTES, size);
+
+	if (!err && (in_bytes || *size > UINT8_MAX))
+		*size = (*size + CREDIT_BYTES - 1) / CREDIT_BYTES;
+	return err;
 }
 
 int parse_mask(const struct value_kind *kind __attribute__((unused)), char *text, void *field)

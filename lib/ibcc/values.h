@@ -17,6 +17,7 @@ struct value_kind {
 	size_t items_max; /* 0 unless it takes a list */
 	bool owns_list; /* its field is a struct list */
 	bool zero_allowed;
+	bool zero_derives; /* a plain 0 does, as in Mellanox's manager; SL:0 does not */
 	bool secret;
 };
 
@@ -29,6 +30,7 @@ int parse_speed(const struct value_kind *kind, char *text, void *field);
 int parse_delay(const struct value_kind *kind, char *text, void *field);
 int parse_sls(const struct value_kind *kind, char *text, void *field);
 int parse_per_sl(const struct value_kind *kind, char *text, void *field);
+int parse_packet_size(const struct value_kind *kind, char *text, void *field);
 int parse_mask(const struct value_kind *kind, char *text, void *field);
 int parse_pattern(const struct value_kind *kind, char *text, void *field);
 

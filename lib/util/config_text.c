@@ -9,6 +9,7 @@
  * quotes. So words have a limit, a run of blanks becomes one, and all quotes become double.
  *
  * It would take the unit in "25 Gbit/s" for the next setting's name, so that blank is removed.
+ * It would take the next setting's name for a value that is missing, so that is refused.
  */
 #include <fcntl.h>
 #include <fnmatch.h>
@@ -22,13 +23,14 @@
 /* Bytes in a config file. The GUIDs of the largest subnet take half of it. */
 #define POWERCC_CONFIG_BYTES_MAX (2 << 20)
 
-/* Bytes in one word, inside quotes too. The longest value that any setting takes has 127. */
+/* Bytes in one word, inside quotes too. The longest value that any setting takes has 1,023. */
 #define POWERCC_CONFIG_WORD_MAX 4096
 #define LONG_WORD "a word is over 4096 bytes long"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define BLANKS " \t"
-#define WORD_ENDS BLANKS "\r\n,={}"
+#define SPACES BLANKS "\r\n"
+#define WORD_ENDS SPACES ",={}"
 #define DIGITS "0123456789"
 
 /* It matches no setting's name. It does match units that no setting takes, for a clear error. */
@@ -102,6 +104,39 @@ static bool is_number_with_comma(const char *value)
 	return end > start && *end == ',' && isdigit((u8)end[1]);
 }
 
+static bool is_comment(const char *at)
+{
+	return *at == '#' || !strncmp(at, "//", 2);
+}
+
+static const char *next_token(const char *at)
+{
+	for (at += strspn(at, SPACES); is_comment(at); at += strspn(at, SPACES))
+		at += strcspn(at, "\r\n");
+	return at;
+}
+
+static const char *after_word(const char *at)
+{
+	at += strcspn(at, WORD_ENDS "#");
+	return at + strspn(at, BLANKS);
+}
+
+/* A value may stand in the next line, so only what follows it tells it from a name. */
+static bool lacks_value(const char *after_equal_sign)
+{
+	const char *value = next_token(after_equal_sign), *next;
+
+	if (!isalpha((u8)*value))
+		return !*value || *value == '}';
+	next = after_word(value);
+	if (*next == '=' || !strncmp(next, "+=", 2) || *next_token(next) == '{')
+		return true;
+	/* A later line that opens a section with a title. */
+	return value > after_equal_sign + strspn(after_equal_sign, BLANKS) &&
+	       *after_word(next) == '{';
+}
+
 /* Returns NULL, or what is wrong with the text at @at, which is outside quotes. */
 static const char *check_unquoted(const char *at, bool after_quote)
 {
@@ -111,6 +146,8 @@ static const char *check_unquoted(const char *at, bool after_quote)
 		return "a setting's name has no quotes, and a | needs them";
 	if (*at == '=' && is_number_with_comma(at + 1))
 		return "a comma in a number; write 2.5 or 2500, and put a list in { }";
+	if (*at == '=' && lacks_value(at + 1))
+		return "a setting has no value; give it one, or remove the setting";
 	if (*at == '*')
 		return "a pattern with * needs quotes, and a comment starts with #";
 	if (*at == ';')
@@ -132,7 +169,7 @@ static const char *prepare(struct copy *copy)
 	while (*copy->in) {
 		const char *at = copy->in, *problem = check_unquoted(at, after_quote);
 
-		if (*at == '#' || !strncmp(at, "//", 2)) {
+		if (is_comment(at)) {
 			copy->in += strcspn(at, "\r\n");
 			continue;
 		}
@@ -214,10 +251,12 @@ char *config_text_read(const char *path, struct message *error)
 	if (fd >= 0)
 		close(fd);
 
-	if (problem || !text)
+	if (problem || !text) {
 		complain(error, "%s: %s", path, problem);
-	else
+	} else {
+		make_spaces_plain(text);
 		result = prepared_copy(text, path, error);
+	}
 	free(text);
 	return result;
 }

@@ -35,6 +35,24 @@ void make_printable(char *text)
 	}
 }
 
+void make_spaces_plain(char *text)
+{
+	static const char *const spaces[] = { "\u00a0", "\u2007", "\u2009", "\u202f" };
+	char *out = text;
+
+	while (*text) {
+		size_t length = 0;
+
+		for (size_t i = 0; i < ARRAY_SIZE(spaces) && !isascii(*text); i++) {
+			if (!strncmp(text, spaces[i], strlen(spaces[i])))
+				length = strlen(spaces[i]);
+		}
+		*out++ = (char)(length ? ' ' : *text);
+		text += length ?: 1;
+	}
+	*out = '\0';
+}
+
 struct message escape_name(const char *name, const char *also)
 {
 	struct message result = {};

@@ -21,6 +21,9 @@ __attribute__((format(printf, 4, 5))) void add_item(struct message *message, con
 /* Puts a question mark for each byte that is not printable ASCII. */
 void make_printable(char *text);
 
+/* Turns the no-break and thin spaces of web pages and word processors, in UTF-8, into plain ones. */
+void make_spaces_plain(char *text);
+
 /* For a terminal: \xNN for each byte that is not printable ASCII, and for those in @also. */
 struct message escape_name(const char *name, const char *also);
 

@@ -104,6 +104,22 @@ test_the_file_wins_over_cc_options() {
 	expect "the last entry" "$(table_of host2 | sed 's/.*,//')" 3:792
 }
 
+test_values_as_mellanoxs_manager_takes_them() {
+	small_fabric
+	configure "ccti_timer = 0" "packet_size = 0x400" \
+		"override { description = 'host[23]' ccti_timer = 7 }" \
+		"override { description = host3 ccti_timer = {0, 1:9, 2:0} }" \
+		"override { description = spine2 packet_size = 130 bytes }" \
+		"override { description = leaf1 packet_size = 0xb }"
+	start_plugin "cc_ca_cong_setting_ccti_timer 0 150"
+	await_sync
+	expect "derived timers" "$(query host1 CS CCTI_Timer)" "$(repeat 16 207)"
+	expect "those among others" "$(query host3 CS CCTI_Timer)" "995 9 0 $(repeat 13 995)"
+	expect "the packet sizes" "$(for node in spine1 spine2 leaf1; do query $node SS Packet_Size; done |
+		xargs)" "16 3 11"
+	expect "the diff" "$(powercc fabric diff)" "0 of 10 ports would change."
+}
+
 test_table_sizes() {
 	local sizes=(- 1 64 65 128 129 1984) host overrides=()
 

@@ -61,6 +61,14 @@ test_config_errors_name_line_and_key() {
 	done <<-'EOF'
 		treshold = 3|3: no such option 'treshold'
 		threshold 3|3: missing equal sign after option 'threshold'
+		threshold =\nmarking_rate = 5|3: a setting has no value
+		threshold = # later\n\noverride\n{ node_type = ca }|3: a setting has no value
+		override { description =\nignore = true }|3: a setting has no value
+		override { node_type = ca ccti_min = }|3: a setting has no value
+		key =|3: a setting has no value
+		packet_size = 0x3fc1|3: packet_size: '0x3fc1' is not 0 to 255 units of 64 bytes, or a size
+		ccti_timer = {0, 2}|3: ccti_timer: '2' is not N or SL:N
+		num_hosts = 0|3: no such option 'num_hosts'; it is an option of Mellanox's manager
 		threshold = -1|3: threshold: '-1' is not a whole number from 0 to 15
 		threshold = 3\nthreshold = 4|4: threshold: already set in line 3
 		period = 60|3: period: '60' is not a time from 100ms to 65535s, with ns, us, ms or s
@@ -145,6 +153,8 @@ test_check_warns_of_unlikely_values() {
 		switch_buffer_bytes = 4096|2: switch_buffer_bytes = 4096 is far
 		threshold = 0|2: with threshold = 0, a switch never marks
 		packet_size = 128|2: packet_size counts 64 bytes, and no packet is that large
+		packet_size = 64|2: packet_size counts 64 bytes, so a switch marks only packets of about 4096 bytes; for 64 bytes, write 64B
+		ccti_timer = {0, 3:0}|2: ccti_timer = SL:0 sets no timer
 		ccti_increase = 0|2: with ccti_increase = 0, a CA never slows down
 		ccti_min = 120|2: ccti_min keeps flows below half of their link
 		ccti_min = 200\noverride { guid = 0x1 ccti_min = 0 }|2: ccti_min is 200, and the table ends at 127, unless
@@ -199,6 +209,8 @@ test_configs_as_people_save_them() {
 		s/.*/\U&/
 		s/ = /=/g
 		s/ /\t/g
+		s/ /\xc2\xa0/g
+		s/ = / = # see below\n/g
 		s/\n/ # it's "a {note\n\n/g
 		s/\n$//
 	EOF

@@ -107,6 +107,7 @@ test_bad_configs_are_named_by_line() {
 		min_rate = 10%|3: min_rate: '10%' is not a rate
 		rule { dscp = 46 exempt 1 }|3: missing equal sign after option 'exempt'
 		profile evolved|3: missing equal sign
+		enable =\ndevice rxe0 { }|3: a setting has no value
 		speed = 1G|3: no such option 'speed'
 		cap = 1G|3: no such option 'cap'
 		beta = 1M\nbeta_bps = 2M|4: beta_bps: it is given twice
