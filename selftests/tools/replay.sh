@@ -71,6 +71,7 @@ test_files_as_people_save_them() {
 		2,$s/,/.0,/
 		s/,/;/g;2,$s/;/,00;/
 		2,$s/^[0-9]+/"&,0"/
+		s/,/,\xc2\xa0/g
 		1i QP 17, Monday
 		1i # ecn;ECN;rtt_ns\n\n"A title, on\ntwo lines",2024,,
 		s/,/;/g;1i QP 17, Monday
@@ -80,6 +81,13 @@ test_files_as_people_save_them() {
 	EOF
 	tr '\n' '\r' <"$sample" | replay - | cmp - clean
 	head -c -1 "$sample" | replay - | cmp - clean
+}
+
+test_numbers_with_exponents() {
+	printf '%s\n' "$header" 3005509,5509,100000,200000,0 1700000000123456789,8980,200000,200000,1 |
+		replay - >clean
+	printf '%s\n' "$header" 3.005509E+06,5.509000000000000000e+03,1e+05,2E5,0.00E+00 \
+		'1.700000000123456789e18,"8,980E+03",2000000e-1,200000,1e0' | replay - | cmp - clean
 }
 
 test_bad_rows_are_named_by_line() {
@@ -96,6 +104,12 @@ test_bad_rows_are_named_by_line() {
 		9,"5,000",1,2,0|rtt_ns is '5,000', not a whole number
 		9,"5,5",1,2,0|rtt_ns is '5,5', not a whole number
 		9,5 us,1,2,0|rtt_ns is '5 us', not a whole number in plain digits
+		1.23457E+11,1,1,2,0|time_ns is '1.23457E+11', which may be rounded
+		9,5.5095e3,1,2,0|rtt_ns is '5.5095e3', not a whole number
+		9,5e-1,1,2,0|rtt_ns is '5e-1', not a whole number
+		9,5e,1,2,0|rtt_ns is '5e', not a whole number
+		9,e5,1,2,0|rtt_ns is 'e5', not a whole number
+		9,2e19,1,2,0|rtt_ns is '2e19', which is over 64 bits
 		9,1,1,2,100%|ecn is '100%', not 0 or 1
 		9,1,18446744073709551616,2,0|ack_seq is '18446744073709551616', which is over 64 bits
 		9,1,1,2,2|ecn is '2', not 0 or 1

@@ -3,6 +3,7 @@
 #include <err.h>
 #include <stdlib.h>
 
+#include "trace_number.h"
 #include "trace_state.h"
 
 /* Bytes in one line of a trace. A real one has under 1,000. */
@@ -123,30 +124,18 @@ static void take_header(struct reader *reader)
 	reader->header_fields = reader->fields;
 }
 
-/* A spreadsheet may add decimals that are all 0, after a point or a comma. */
-static int parse_cell(char *text, u64 *value)
-{
-	char *mark = text + strcspn(text, ".,"), typed = *mark;
-	int error;
-
-	/* 5.000 is five to some, and five thousand to others. */
-	if (strlen(mark) == strlen(".000"))
-		return -EINVAL;
-	if (typed)
-		*mark = '.';
-	error = powercc_parse_number(text, POWERCC_UNIT_NONE, value);
-	*mark = typed;
-	return error;
-}
-
 static u64 cell_value(const struct reader *reader, enum column column)
 {
 	char *text = reader->cells[column];
 	u64 value;
-	int error = parse_cell(text, &value);
+	int error = trace_number_parse(text, &value);
 
 	if ((column == COLUMN_ECN || column == COLUMN_APP_LIMITED) && (error || value > 1))
 		fail(reader, "%s is '%.40s', not 0 or 1", column_names[column], text);
+	if (error == -EDOM)
+		fail(reader,
+		     "%s is '%.40s', which may be rounded; save the column with all its digits",
+		     column_names[column], text);
 	if (error == -EINVAL)
 		fail(reader, "%s is '%.40s', not a whole number in plain digits",
 		     column_names[column], text);
@@ -295,6 +284,7 @@ void trace_read(FILE *in, const char *name, trace_row_fn *on_row, void *data)
 	while (read_line(&reader, in, line)) {
 		bool marked = !strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK));
 
+		make_spaces_plain(line);
 		parse_line(&reader, &parser, line + (marked ? strlen(BYTE_ORDER_MARK) : 0));
 	}
 	if (ferror(in))
