@@ -224,7 +224,7 @@ test_sim_sizes_as_people_save_them() {
 		'1s/.*/Bytes,Share/' 's/^\([0-9]*\) \(.*\)/"\1","\2"/' 's/^[0-9]* .*/&e2/' \
 		's/ /, /' 's/ / ,/;s/$/,,/' 's/ /;/;s/\./,/' 's/\./,/' 's/^\([0-9]*\) \(.*\)/\1,"\2"/;s/\./,/' \
 		's/ /,00\t/;s/\./,/' 's/^[0-9]* .*/&e2%/' 's/ /,/;s/^[0-9].*/&e2 %/' \
-		'1i Figure 4, from 2010\nW5\nsize;p(size)' 's/ /;/;1i sep=;'; do
+		'1i Figure 4, from 2010\nW5\nsize;p(size)' 's/ /;/;1i sep=;' 's/ /\xc2\xa0/'; do
 		sed "$edit" "$websearch" | head -c -1 >sizes
 		cmp clean <(small_workload sizes)
 	done
@@ -280,6 +280,11 @@ test_sim_bad_sizes() {
 	done <<-'END'
 		|no line has a size
 		10 0.5\n|the shares end at 0.5, not at 1
+		6000\t1\n20000\t1\n70000\t1\n|every size has the share 1; a share has to be cumulative
+		10 0.2\n20 0.3\n30 0.5\n|the shares end at 0.5, not at 1 or 100; a share has to be cumulative
+		cdf,size\n0,0\n0.15,1000\n1,200000\n|the first column ends at 1, so the columns seem swapped
+		15 1000\n100 200000\n|the first column ends at 100, so the columns seem swapped
+		0 1\n0.5 10\n1 100\n|the first column ends at 1, so the columns seem swapped
 		10 0.5\n20\n|line 2: it needs two numbers
 		10,\n20,1\n|line 1: it needs two numbers
 		10,0,5\n20,1\n|line 1: it has three numbers

@@ -15,6 +15,7 @@
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 #define NEEDS_TWO "it needs two numbers, a size and a share, as in '10000 0.15'"
+#define CUMULATIVE "a share has to be cumulative: that of all flows up to the size"
 #define ASK_FOR_UNIT \
 	"give --cdf-unit 1 for bytes, or the bytes in one unit, such as 1460 for packets"
 
@@ -48,6 +49,7 @@ static char *read_text(const char *path)
 		errx(EXIT_FAILURE, "%s: over %d bytes", path, POWERCC_SIM_CDF_BYTES_MAX);
 	if (strlen(text) != length)
 		errx(EXIT_FAILURE, "%s: not text in UTF-8", path);
+	make_spaces_plain(text);
 	if (!strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
 		return text + strlen(BYTE_ORDER_MARK);
 	return text;
@@ -151,7 +153,7 @@ static void add_point(struct reader *reader, const struct cdf_line *line)
 	if (point.bytes < last.bytes)
 		fail(reader, "the size is under the one before");
 	if (point.share < last.share)
-		fail(reader, "the share is under the one before; it has to be cumulative");
+		fail(reader, "the share is under the one before; " CUMULATIVE);
 
 	cdf->points = array_grow(cdf->points, cdf->count, sizeof(point));
 	if (!cdf->points)
@@ -188,6 +190,38 @@ static void take_line(struct reader *reader, char *text)
 	}
 }
 
+/* For a file that is no CDF as it stands: its first column may end as the shares should. */
+static void check_column_order(const struct reader *reader)
+{
+	const struct cdf *cdf = &reader->cdf;
+	double last = cdf->points[cdf->count - 1].bytes / (double)(reader->unit_bytes ?: 1);
+
+	if (cdf->count > 1 && (last == 1 || last == 100))
+		errx(EXIT_FAILURE,
+		     "%s: the first column ends at %g, so the columns seem swapped; put the size first, and the share last",
+		     reader->path, last);
+}
+
+/* Returns the last share, which stands for all flows. */
+static double check_shares(const struct reader *reader)
+{
+	const struct cdf_point *first = reader->cdf.points, *last = first + reader->cdf.count - 1;
+	const char *path = reader->path;
+
+	if (first->share == last->share && first->bytes < last->bytes)
+		errx(EXIT_FAILURE, "%s: every size has the share %.10g; " CUMULATIVE, path,
+		     last->share);
+	if (reader->has_percent && last->share != 100)
+		errx(EXIT_FAILURE, "%s: the shares end at %.10g%%, not at 100%%; " CUMULATIVE, path,
+		     last->share);
+	if (last->share > 1 && last->share != 100)
+		check_column_order(reader);
+	if (last->share != 1 && last->share != 100)
+		errx(EXIT_FAILURE, "%s: the shares end at %.10g, not at 1 or 100; " CUMULATIVE,
+		     path, last->share);
+	return last->share;
+}
+
 struct cdf cdf_read(const char *path, u64 unit_bytes)
 {
 	struct reader reader = { .path = path, .unit_bytes = unit_bytes };
@@ -200,15 +234,13 @@ struct cdf cdf_read(const char *path, u64 unit_bytes)
 
 	if (!cdf->count)
 		errx(EXIT_FAILURE, "%s: no line has a size and a share", path);
-	total = cdf->points[cdf->count - 1].share;
-	if (reader.has_percent && total != 100)
-		errx(EXIT_FAILURE, "%s: the shares end at %.10g%%, not at 100%%", path, total);
-	if (total != 1 && total != 100)
-		errx(EXIT_FAILURE, "%s: the shares end at %.10g, not at 1 or 100", path, total);
+	total = check_shares(&reader);
 	for (size_t i = 0; i < cdf->count; i++)
 		cdf->points[i].share /= total;
-	if (cdf_mean_bytes(cdf) < 1)
+	if (cdf_mean_bytes(cdf) < 1) {
+		check_column_order(&reader);
 		errx(EXIT_FAILURE, "%s: the mean size is under a byte", path);
+	}
 	if (reader.marks == MARK_UNCLEAR_POINT)
 		warnx("%s: the points in the sizes are read as decimal points: 10.000 is 10", path);
 	return *cdf;

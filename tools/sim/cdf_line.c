@@ -53,8 +53,9 @@ static int take_number(struct cdf_line *line, char *field, struct message *probl
 			"%s is not a number of 0 or more; a line has a size and a share, without units",
 			typed.text);
 	if (line->has_percent)
-		return complain(problem,
-				"only the share, in the last column, takes a percent sign");
+		return complain(
+			problem,
+			"only the share takes a percent sign; put the size first, and the share last");
 	if (line->count == CDF_COLUMNS_MAX)
 		return complain(problem, "it has over %d numbers", CDF_COLUMNS_MAX);
 
