@@ -183,7 +183,7 @@ static int on_override_end(cfg_t *cfg, cfg_opt_t *option)
 		return -1;
 	if (!has_selector(override))
 		return fail_at(cfg->line, OVERRIDE,
-			       "it needs node_type, link_speed, guid or description");
+			       "it needs node_type, link_speed, guid, description or leaf");
 	if (config->override_count == POWERCC_OVERRIDES_MAX) {
 		complain(&problem, "more than %d; one can list many GUIDs", POWERCC_OVERRIDES_MAX);
 		return fail_at(cfg->line, OVERRIDE, problem.text);

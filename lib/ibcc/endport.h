@@ -18,12 +18,15 @@ struct endport {
 	u64 node_guid;
 	u64 rate_bps; /* of a switch, its fastest link's */
 	struct link *links; /* of a switch, by port number, from 0 to last_port */
+	const struct endport *leaf; /* the switch that a CA is cabled to, or NULL */
 	u32 vendor;
 	u16 lid;
 	u8 lmc;
 	u8 node_type;
 	u8 number;
 	u8 last_port;
+	bool is_sharp; /* an aggregation node: a CA inside its switch */
+	bool rate_assumed; /* both ends of one of its links hide their speed */
 	char name[IB_NODE_DESCRIPTION_SIZE + 1]; /* printable */
 };
 

@@ -20,9 +20,9 @@
  * Documentation/opensm.rst gives the reasons. The constants come from powercc-sim fabric: see
  * Documentation/fabric-simulator.rst.
  */
-#include <fnmatch.h>
 #include <math.h>
 
+#include "pattern.h"
 #include "plan.h"
 #include "wire.h"
 
@@ -66,8 +66,9 @@ static bool selects(const struct settings *override, const struct endport *port,
 	if (GIVEN(override, guid) && !selector_has(&override->guid, port->guid) &&
 	    !selector_has(&override->guid, port->node_guid))
 		return false;
-	return !GIVEN(override, description) ||
-	       !fnmatch(override->description.text, port->name, FNM_CASEFOLD);
+	if (GIVEN(override, leaf) && !pattern_matches_leaf(override->leaf.text, port))
+		return false;
+	return !GIVEN(override, description) || pattern_matches(override->description.text, port);
 }
 
 bool plan_override_applies(const struct settings *override, const struct endport *port)

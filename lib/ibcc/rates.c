@@ -13,6 +13,10 @@
 #define SPEED_EXT_2_XDR 1
 #define SPEED_EXT_2_OFFSET 56
 #define CAP2_HAS_EXT_SPEEDS_2 CL_HTON16(0x0800)
+#define CAP2_HAS_NDR CL_HTON16(0x0400)
+#define CAP2_HAS_XDR CL_HTON16(0x1000)
+#define FDR_LANE_BPS (14000 * BPS_PER_MBPS)
+#define HDR_LANE_BPS (50000 * BPS_PER_MBPS)
 #define NDR_LANE_BPS (100000 * BPS_PER_MBPS)
 #define XDR_LANE_BPS (200000 * BPS_PER_MBPS)
 
@@ -69,17 +73,68 @@ static unsigned int lanes_of(const ib_port_info_t *port)
 	}
 }
 
-u64 rate_of_link(const ib_port_info_t *port, const ib_port_info_t *capable)
+static bool has_extended_speeds(struct link_end end)
 {
-	bool extended = capable->capability_mask & IB_PORT_CAP_HAS_EXT_SPEEDS;
-	bool extended_2 = extended && capable->capability_mask & IB_PORT_CAP_HAS_CAP_MASK2 &&
-			  capable->capability_mask2 & CAP2_HAS_EXT_SPEEDS_2;
+	return end.capable->capability_mask & IB_PORT_CAP_HAS_EXT_SPEEDS;
+}
 
-	if (extended_2 && (((const u8 *)port)[SPEED_EXT_2_OFFSET] >> 5 & 3) == SPEED_EXT_2_XDR)
-		return lanes_of(port) * XDR_LANE_BPS;
-	if (extended && ib_port_info_get_link_speed_ext_active(port) == SPEED_EXT_NDR)
-		return lanes_of(port) * NDR_LANE_BPS;
-	return rate_from_code(ib_port_info_compute_rate(port, extended));
+static ib_net16_t capabilities_2(struct link_end end)
+{
+	if (!(end.capable->capability_mask & IB_PORT_CAP_HAS_CAP_MASK2))
+		return 0;
+	return end.capable->capability_mask2;
+}
+
+/* The rate if @end reports FDR or a later speed, or 0. */
+static u64 extended_rate(struct link_end end)
+{
+	u8 active = ib_port_info_get_link_speed_ext_active(end.port);
+
+	if (!has_extended_speeds(end))
+		return 0;
+	if (capabilities_2(end) & CAP2_HAS_EXT_SPEEDS_2 &&
+	    (((const u8 *)end.port)[SPEED_EXT_2_OFFSET] >> 5 & 3) == SPEED_EXT_2_XDR)
+		return lanes_of(end.port) * XDR_LANE_BPS;
+	if (active == SPEED_EXT_NDR)
+		return lanes_of(end.port) * NDR_LANE_BPS;
+	return active ? rate_from_code(ib_port_info_compute_rate(end.port, true)) : 0;
+}
+
+/*
+ * OpenSM 3.3.24 and older ask for PortInfo without saying that they know extended speeds, and a
+ * port may then answer with no speed, or with QDR. Only with NDR hardware is that far more likely
+ * than a link that does run at QDR.
+ */
+static bool hide_speed(struct link_end near, struct link_end far)
+{
+	u8 active = ib_port_info_get_link_speed_active(near.port);
+	bool has_ndr = (capabilities_2(near) | capabilities_2(far)) & CAP2_HAS_NDR;
+
+	return has_extended_speeds(near) && has_extended_speeds(far) &&
+	       (!active || (active == IB_LINK_SPEED_ACTIVE_10 && has_ndr));
+}
+
+/* No capability bit tells EDR from FDR. */
+static u64 best_lane_rate(ib_net16_t capabilities)
+{
+	if (capabilities & CAP2_HAS_XDR)
+		return XDR_LANE_BPS;
+	if (capabilities & CAP2_HAS_NDR)
+		return NDR_LANE_BPS;
+	return capabilities & IB_PORT_CAP2_IS_LINK_SPEED_HDR_SUPPORTED ? HDR_LANE_BPS :
+									 FDR_LANE_BPS;
+}
+
+u64 rate_of_link(struct link_end near, struct link_end far, bool *assumed)
+{
+	u64 reported = extended_rate(near) ?: extended_rate(far);
+
+	if (reported)
+		return reported;
+	if (!hide_speed(near, far))
+		return rate_from_code(ib_port_info_compute_rate(near.port, false));
+	*assumed = true;
+	return lanes_of(near.port) * best_lane_rate(capabilities_2(near) & capabilities_2(far));
 }
 
 u64 rate_from_text(const char *text)

@@ -30,7 +30,7 @@
 	.parse = parse_packet_size, \
 	.expected = "0 to 255 units of 64 bytes, or a size such as 512B of up to 16320 bytes"
 #define MASK .parse = parse_mask, .expected = "0x and up to 64 hex digits"
-#define PATTERN .parse = parse_pattern, .expected = "a pattern of 1 to 127 characters"
+#define PATTERN .parse = parse_pattern, .expected = "a pattern of 1 to 1023 characters"
 
 #define SETTING_ENTRY(key, where, type, values) \
 	{ #key, SCOPE_##where, offsetof(struct settings, key), sizeof(type), { values } },

@@ -49,8 +49,9 @@ struct port_mask {
 	u8 bytes[IB_CC_PORT_MASK_DATA_SIZE];
 };
 
+/* Room for the host list of a job that is scattered over a hundred racks. */
 struct pattern {
-	char text[2 * IB_NODE_DESCRIPTION_SIZE];
+	char text[1024];
 };
 
 enum setting_scope {
@@ -73,6 +74,7 @@ enum setting_scope {
 	X(link_speed, SELECTOR, struct list, SPEEDS)                                     \
 	X(guid, SELECTOR, struct list, GUIDS)                                            \
 	X(description, SELECTOR, struct pattern, PATTERN)                                \
+	X(leaf, SELECTOR, struct pattern, PATTERN)                                       \
 	X(dry_run, PORT, u64, BOOLEAN)                                                   \
 	X(rollback, PORT, u64, BOOLEAN)                                                  \
 	X(restore, PORT, u64, BOOLEAN)                                                   \

@@ -2,12 +2,35 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include <ibcc/description.h>
 #include <ibcc/rates.h>
 #include <util/fixed.h>
 
 #include "../opensm.h"
 #include "fabric.h"
 #include "inherit.h"
+
+static struct link_end end_at(const osm_physp_t *port)
+{
+	bool on_switch = osm_node_get_type(port->p_node) == IB_NODE_TYPE_SWITCH;
+	const osm_physp_t *capable = on_switch ? osm_node_get_physp_ptr(port->p_node, 0) : NULL;
+
+	return (struct link_end){ &port->port_info, &(capable ?: port)->port_info };
+}
+
+static u64 rate_at(const osm_physp_t *near, bool *assumed)
+{
+	return rate_of_link(end_at(near), end_at(osm_physp_get_remote(near) ?: near), assumed);
+}
+
+/* By the node's own description, because the node name map may replace that. */
+static bool is_sharp(const osm_node_t *node)
+{
+	struct description own = {};
+
+	memcpy(own.text, node->node_desc.description, sizeof(node->node_desc.description));
+	return osm_node_get_type(node) == IB_NODE_TYPE_CA && description_is_sharp(own.text);
+}
 
 static int copy_links(struct endport *copy, const osm_port_t *port)
 {
@@ -23,7 +46,7 @@ static int copy_links(struct endport *copy, const osm_port_t *port)
 
 		if (!far)
 			continue;
-		link->rate_bps = rate_of_link(&near->port_info, &port->p_physp->port_info);
+		link->rate_bps = rate_at(near, &copy->rate_assumed);
 		link->to_switch = osm_node_get_type(far->p_node) == IB_NODE_TYPE_SWITCH;
 		link->peer_lid = cl_ntoh16(
 			osm_node_get_base_lid(far->p_node, link->to_switch ? 0 : far->port_num));
@@ -43,13 +66,14 @@ static int copy_port(struct endport *copy, const osm_port_t *port)
 		.lmc = osm_port_get_lmc(port),
 		.node_type = osm_node_get_type(port->p_node),
 		.number = osm_physp_get_port_num(port->p_physp),
+		.is_sharp = is_sharp(port->p_node),
 	};
 	snprintf(copy->name, sizeof(copy->name), "%s", port->p_node->print_desc ?: "");
 	make_printable(copy->name);
 
 	if (is_switch(copy))
 		return copy_links(copy, port);
-	copy->rate_bps = rate_of_link(&port->p_physp->port_info, &port->p_physp->port_info);
+	copy->rate_bps = rate_at(port->p_physp, &copy->rate_assumed);
 	return 0;
 }
 
@@ -80,6 +104,21 @@ static int compare_lids(const void *left, const void *right)
 	return ((const struct endport *)left)->lid - ((const struct endport *)right)->lid;
 }
 
+static void find_leaves(struct fabric *fabric)
+{
+	for (size_t i = 0; i < fabric->port_count; i++) {
+		const struct endport *leaf = &fabric->ports[i];
+
+		for (unsigned int number = 1; number <= leaf->last_port; number++) {
+			const struct endport *peer =
+				fabric_find(fabric, leaf->links[number].peer_lid);
+
+			if (peer && !is_switch(peer))
+				fabric->ports[peer - fabric->ports].leaf = leaf;
+		}
+	}
+}
+
 struct fabric *fabric_copy(struct osm_opensm *osm)
 {
 	struct fabric *fabric = calloc(1, sizeof(*fabric));
@@ -96,6 +135,7 @@ struct fabric *fabric_copy(struct osm_opensm *osm)
 		return NULL;
 	}
 	qsort(fabric->ports, fabric->port_count, sizeof(*fabric->ports), compare_lids);
+	find_leaves(fabric);
 	return fabric;
 }
 

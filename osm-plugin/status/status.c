@@ -161,7 +161,7 @@ static json_t *port_json(struct port *port, const struct archive *archive, u64 n
 	bool violated = port->violations.count || port->violations.notices;
 
 	/* clang-format off */
-	return json_pack("{so, so, ss, ss, si, si, si, sI, ss, so, sb, sb, sI, so, so*, so*, so*, so*, so*, so*, so*, so*}",
+	return json_pack("{so, so, ss, ss, si, si, si, sI, ss, so, sb, sb, sI, so, so*, so*, so*, so*, so*, so*, so*, so*, so*, so*}",
 			 "guid", guid_json(facts->guid),
 			 "node_guid", guid_json(facts->node_guid),
 			 "description", facts->name,
@@ -182,6 +182,8 @@ static json_t *port_json(struct port *port, const struct archive *archive, u64 n
 			 "held", number_json(port->held),
 			 "saved", number_json(archive_find(archive, facts->guid)),
 			 "abilities", abilities_json(port),
+			 "link_speed_assumed", facts->rate_assumed ? json_true() : NULL,
+			 "sharp", facts->is_sharp ? json_true() : NULL,
 			 "last_port", is_switch(facts) ? json_integer(facts->last_port) : NULL,
 			 "links", topology_json(facts));
 	/* clang-format on */

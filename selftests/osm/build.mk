@@ -21,5 +21,9 @@ build/obj/plain/selftests/osm/nobind.o: override CFLAGS += -fvisibility=default
 build/libnobind.so: $(call objects,plain,selftests/osm/nobind.c)
 	$(call link,plain,-shared)
 
+build/obj/plain/selftests/osm/hide_speeds.o: override CFLAGS += -fvisibility=default
+build/libhidespeeds.so: $(call objects,plain,selftests/osm/hide_speeds.c)
+	$(call link,plain,-shared)
+
 build/selftests/libosmpowercc.so: $(call plugin_inputs,asan)
 	$(call link,asan,$(PLUGIN_FLAGS))

@@ -55,6 +55,17 @@ test_a_redirect_is_followed() {
 	expect "those at the LID that it named" "$(query host6 CS CCTI_Timer)" "$(repeat 16 7)"
 }
 
+test_a_hidden_speed_is_not_planned_as_qdr() {
+	small_fabric
+	sm_preload+=" $top/build/libhidespeeds.so"
+	start_plugin
+	await_sync
+	expect "the speeds" "$(status '[port("host1", "host2", "host3") |
+		[.link_speed_bps / 1e9, .link_speed_assumed]]')" "[[200,true],[100,null],[40,null]]"
+	expect "the timers" "$(query host1 CS CCTI_Timer)" "$(repeat 16 207)"
+	powercc fabric status --node host1 | grep "speed assumed"
+}
+
 # NVIDIA's headers are not in Debian, so this makes the same changes to the options.
 test_it_compiles_without_the_options_that_nvidia_lacks() {
 	local source

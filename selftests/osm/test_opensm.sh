@@ -63,7 +63,7 @@ test_notes_on_a_valid_config() {
 	small_fabric
 	configure "dry_run = true" "other_keys = 0x5" "override { guid = 0xdead ignore = true }" \
 		"override { node_type = switch link_speed = QDR threshold = 1 }" \
-		"override {" "description = 'host5,host6' ignore = true }"
+		"override {" "description = 'host5 host6' ignore = true }"
 	chmod 644 host1/osmpowercc.conf
 	start_plugin "cc_ca_cong_setting_ccti_timer 2 150" "cc_sw_cong_setting_threshold 9"
 	await '.passes > 0'

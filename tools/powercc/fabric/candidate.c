@@ -5,7 +5,7 @@
 
 #include "../commands.h"
 #include "candidate.h"
-#include "port_list.h"
+#include "port_name.h"
 
 void add_pattern(json_t *patterns, const char *pattern)
 {

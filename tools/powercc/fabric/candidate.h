@@ -9,10 +9,10 @@
 	{                                            \
 		"only", required_argument, NULL, 'o' \
 	}
-#define ONLY_HELP                                                                               \
-	"  --only PATTERN\n"                                                                    \
-	"                change only the ports with this GUID, or whose description matches,\n" \
-	"                and keep the others in a dry run; it may be repeated\n"
+#define ONLY_HELP                                                                                  \
+	"  --only PATTERN\n"                                                                       \
+	"                change only these ports: a GUID, 'gpu[05-08]', 'rack1-*', or leaf=NAME\n" \
+	"                for a switch with its hosts; it may be repeated\n"
 
 /* Adds the value of an --only to the array @patterns. */
 void add_pattern(json_t *patterns, const char *pattern);

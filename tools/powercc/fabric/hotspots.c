@@ -45,7 +45,7 @@ static void index_descriptions(const json_t *ports)
 		size_t end = lid + (1U << (integer_at(port, "lmc") & IB_PORT_LMC_MASK));
 
 		for (; lid < end && lid <= IB_LID_UCAST_END_HO; lid++)
-			descriptions[lid] = json_object_get(port, "description");
+			descriptions[lid] = json_object_get(port, "name");
 	}
 }
 
@@ -61,13 +61,12 @@ static void add_link(json_t *rows, const json_t *port, const json_t *link)
 	struct message key;
 
 	complain(&key, "%lld %lld", integer_at(port, "lid"), integer_at(link, "port"));
-	json_object_set_new(rows, key.text,
-			    json_pack("{sf, sO?, sO?, sI, sO?, sI}", "recent_events",
-				      number_at(link, "recent_events"), "switch",
-				      json_object_get(port, "description"), "guid",
-				      json_object_get(port, "guid"), "port",
-				      integer_at(link, "port"), "peer", description_of(peer),
-				      "peer_lid", peer));
+	json_object_set_new(
+		rows, key.text,
+		json_pack("{sf, sO?, sO?, sI, sO?, sI}", "recent_events",
+			  number_at(link, "recent_events"), "switch", json_object_get(port, "name"),
+			  "guid", json_object_get(port, "guid"), "port", integer_at(link, "port"),
+			  "peer", description_of(peer), "peer_lid", peer));
 }
 
 static void add_to(json_t *row, const char *key, double amount)

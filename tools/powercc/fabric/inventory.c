@@ -5,6 +5,7 @@
 
 #include "inventory.h"
 #include "port_list.h"
+#include "port_name.h"
 #include "status_file.h"
 
 /* The lowest byte keeps the number, so that two such keys still compare. */
@@ -100,15 +101,9 @@ static void load_facts(struct endport *facts, const json_t *json)
 	json_t *link;
 	size_t i;
 
-	*facts = (struct endport){
-		.guid = strtoull(text_at(json, "guid").text, NULL, 16),
-		.node_guid = strtoull(text_at(json, "node_guid").text, NULL, 16),
-		.rate_bps = integer_at(json, "link_speed_bps") ?: 1,
-		.node_type = port_is_switch(json) ? IB_NODE_TYPE_SWITCH : IB_NODE_TYPE_CA,
-		.last_port = integer_at(json, "last_port"),
-	};
-	snprintf(facts->name, sizeof(facts->name), "%.*s", (int)sizeof(facts->name) - 1,
-		 text_at(json, "description").text);
+	*facts = port_identity(json);
+	facts->rate_bps = integer_at(json, "link_speed_bps") ?: 1;
+	facts->last_port = integer_at(json, "last_port");
 
 	facts->links = allocate(facts->last_port, sizeof(*facts->links));
 	json_array_foreach(json_object_get(json, "links"), i, link) {
@@ -141,6 +136,10 @@ static void load_port(const struct inventory *inventory, struct known_port *port
 			port->state = state;
 	}
 	load_facts(&port->facts, json);
+	if (json_object_get(json, "leaf")) {
+		port->leaf = port_identity(json_object_get(json, "leaf"));
+		port->facts.leaf = &port->leaf;
+	}
 }
 
 void inventory_load(struct inventory *inventory, const char *status_path)

@@ -10,6 +10,7 @@
 struct known_port {
 	json_t *json; /* borrowed from the status */
 	struct endport facts;
+	struct endport leaf; /* for facts.leaf to point to */
 	enum port_state state;
 	struct abilities abilities;
 	const struct snapshot *held; /* in the inventory, or NULL, as is the next */

@@ -65,6 +65,8 @@ static void write_node(FILE *out, const json_t *node)
 	write_text(out, text_at(node, "label").text);
 	if (state != PORT_IN_SYNC)
 		fprintf(out, "\\n%s", port_state_names[state]);
+	if (!strcmp(text_at(node, "sharp_state").text, port_state_names[PORT_FAILING]))
+		fputs("\\nSHARP node failing", out);
 	fprintf(out, "\", fillcolor=\"%s\"%s];\n", state_colors[state],
 		port_is_switch(node) ? "" : ", style=\"filled,rounded\"");
 }

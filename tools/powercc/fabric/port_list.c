@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-#include <fnmatch.h>
-
-#include <ibcc/values.h>
+#include <settings/quantity.h>
 
 #include "port_list.h"
 
@@ -22,29 +20,16 @@ bool port_is_switch(const json_t *port)
 	return !strcmp(text_at(port, "node_type").text, "switch");
 }
 
-bool port_matches(const json_t *port, const char *pattern)
-{
-	struct message text;
-	u64 guid;
-
-	complain(&text, "%s", pattern);
-	if (!parse_guid(NULL, text.text, &guid) &&
-	    (guid == strtoull(text_at(port, "guid").text, NULL, 16) ||
-	     guid == strtoull(text_at(port, "node_guid").text, NULL, 16)))
-		return true;
-	return !fnmatch(pattern, text_at(port, "description").text, FNM_CASEFOLD);
-}
-
 struct message port_names(const json_t *ports)
 {
-	size_t count = json_array_size(ports);
+	size_t count = json_array_size(ports), named = 0;
 	struct message names = {};
 
-	for (size_t i = 0; i < count && i < NAMES_SHOWN; i++)
+	while (named < count && named < NAMES_SHOWN && strlen(names.text) <= NAMES_WIDTH_MAX)
 		add_item(&names, "", ", ", "%s",
-			 text_at(json_array_get(ports, i), "description").text);
-	if (count > NAMES_SHOWN)
-		add_item(&names, "", " ", "and %zu more", count - NAMES_SHOWN);
+			 text_at(json_array_get(ports, named++), "name").text);
+	if (count > named)
+		add_item(&names, "", " ", "and %zu more", count - named);
 	return names;
 }
 
@@ -76,6 +61,8 @@ static struct message detail_of(const json_t *port)
 		append_plan(&detail, json_object_get(port, "plan"));
 	if (json_is_true(json_object_get(port, "keyed")))
 		append(&detail, "keyed");
+	if (json_is_true(json_object_get(port, "link_speed_assumed")))
+		append(&detail, "speed assumed: a link hides it");
 	if (violations)
 		append(&detail, "key violations: %lld", violations);
 	return detail;
@@ -93,7 +80,7 @@ void print_each_port(const json_t *ports)
 	size_t i;
 
 	json_array_foreach(ports, i, port) {
-		int length = (int)strlen(text_at(port, "description").text);
+		int length = (int)strlen(text_at(port, "name").text);
 
 		width = length > width ? length : width;
 	}
@@ -103,7 +90,7 @@ void print_each_port(const json_t *ports)
 		printf(PORT_ROW, text_at(port, "guid").text,
 		       format_quantity(integer_at(port, "lid"), POWERCC_UNIT_NONE).text,
 		       text_at(port, "node_type").text, speed_of(port).text,
-		       text_at(port, "state").text, width, text_at(port, "description").text,
+		       text_at(port, "state").text, width, text_at(port, "name").text,
 		       detail_of(port).text);
 	}
 	putchar('\n');

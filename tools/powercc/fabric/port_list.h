@@ -9,9 +9,6 @@
 bool port_is(const json_t *port, enum port_state state);
 bool port_is_switch(const json_t *port);
 
-/* @pattern is a port's or a node's GUID, or a shell pattern for the description. */
-bool port_matches(const json_t *port, const char *pattern);
-
 /* Such as "host1, host4, host7 and 977 more". */
 struct message port_names(const json_t *ports);
 

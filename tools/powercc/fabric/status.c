@@ -3,6 +3,7 @@
 #include <err.h>
 
 #include "port_list.h"
+#include "port_name.h"
 #include "status_file.h"
 
 static const struct usage usage = {
@@ -19,7 +20,8 @@ static const struct usage usage = {
 		"  --type ca|switch\n"
 		"                only those of this type\n"
 		"  --node PATTERN\n"
-		"                only those with this GUID, or whose description matches\n"
+		"                only these: a GUID, 'gpu[05-08]', 'rack1-*', or leaf=NAME for a\n"
+		"                switch with its hosts\n"
 		"  --dry-run     only those in a dry run\n" STATUS_FILE_HELP
 		"  --json        the whole status as JSON, with the chosen ports\n"
 		"\n"

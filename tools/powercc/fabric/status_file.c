@@ -8,6 +8,7 @@
 
 #include <ibcc/status_format.h>
 
+#include "port_name.h"
 #include "status_file.h"
 
 /* Bytes in a status file. The largest subnet, congested everywhere, needs half of it. */
@@ -119,6 +120,7 @@ json_t *status_file_load(const char *path)
 
 	if (!status)
 		exit(EXIT_FAILURE);
+	name_ports(status);
 	return status;
 }
 

@@ -32,6 +32,11 @@ static struct place *place_at(const struct builder *builder, const json_t *objec
 	return &builder->places[(u16)integer_at(object, key)];
 }
 
+static bool is_sharp(const json_t *port)
+{
+	return json_is_true(json_object_get(port, "sharp"));
+}
+
 static json_t *logged_links(const json_t *port)
 {
 	return json_object_get(json_object_get(port, "congestion"), "links");
@@ -92,7 +97,8 @@ static bool climb(struct builder *builder, unsigned int level)
 				peer->switch_lid = integer_at(port, "lid");
 				peer->hot = events_on(port, link) >= builder->hot_events;
 			}
-			if (level ? peer->level == level : is_host) {
+			/* Spines have SHARP nodes too. */
+			if (level ? peer->level == level : is_host && !is_sharp(peer->port)) {
 				place->level = level + 1;
 				found = true;
 			}
@@ -111,7 +117,7 @@ static void add_node(struct builder *builder, const json_t *ports)
 	node = json_pack("{sI, so, ss, ss, si, so}", "id",
 			 (json_int_t)json_array_size(builder->nodes), "label",
 			 count > 1 ? json_sprintf("%zu hosts", count) :
-				     json_string(text_at(first, "description").text),
+				     json_string(text_at(first, "name").text),
 			 "node_type", text_at(first, "node_type").text, "state",
 			 text_at(first, "state").text, "level",
 			 place->level ?: port_is_switch(first), "ports", guids);
@@ -135,6 +141,20 @@ static void add_single_nodes(struct builder *builder, const json_t *ports)
 	}
 }
 
+static bool is_drawn_in_switch(const struct place *place, bool unfolded)
+{
+	return is_sharp(place->port) && place->switch_lid && !place->hot && !unfolded;
+}
+
+/* It gets no node of its own, and so no link. */
+static void add_to_switch(struct builder *builder, const struct place *place)
+{
+	json_t *node = builder->places[place->switch_lid].node;
+
+	json_array_append(json_object_get(node, "ports"), json_object_get(place->port, "guid"));
+	json_object_set(node, "sharp_state", json_object_get(place->port, "state"));
+}
+
 static void add_nodes(struct builder *builder, bool unfolded)
 {
 	json_t *groups = json_object(), *group, *port;
@@ -145,9 +165,9 @@ static void add_nodes(struct builder *builder, bool unfolded)
 	json_array_foreach(builder->ports, i, port) {
 		const struct place *place = place_at(builder, port, "lid");
 
-		if (place->port != port)
+		if (place->port != port || is_drawn_in_switch(place, unfolded))
 			continue;
-		if (port_is_switch(port) || unfolded)
+		if (port_is_switch(port) || is_sharp(port) || unfolded)
 			complain(&key, "%lld", integer_at(port, "lid"));
 		else
 			complain(&key, "%u %d %s", place->switch_lid, place->hot,
@@ -168,6 +188,13 @@ static void add_nodes(struct builder *builder, bool unfolded)
 			add_node(builder, group);
 	}
 	json_decref(groups);
+
+	json_array_foreach(builder->ports, i, port) {
+		const struct place *place = place_at(builder, port, "lid");
+
+		if (place->port == port && is_drawn_in_switch(place, unfolded))
+			add_to_switch(builder, place);
+	}
 }
 
 static void add_to(json_t *edge, const char *key, json_int_t amount)
