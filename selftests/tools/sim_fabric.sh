@@ -112,7 +112,7 @@ test_fabric_becns_balance_the_timer() {
 		near ".plan.becns * $increase / 4" 1953+32 30
 	done
 
-	configure "ccti_timer = 0" "ccti_increase = 255" 'table = "0:0, 0:99"'
+	configure "ccti_timer = 0:0" "ccti_increase = 255" 'table = "0:0, 0:99"'
 	fabric incast --size 1G
 	near .plan.utilization 4/100 0.001
 }
@@ -122,6 +122,7 @@ test_fabric_config_can_leave_the_fabric_uncontrolled() {
 
 	for line in "threshold = 0" "rollback = true" "dry_run = true" "service_levels = 1" \
 		"override { node_type = switch ignore = true }" \
+		"override { leaf = 'switch*' node_type = ca ignore = true }" \
 		"override { description = 'host*' ignore = true }"; do
 		configure "$line"
 		fabric victim

@@ -11,7 +11,6 @@
 
 /* LRH, BTH and both CRCs. */
 #define HEADER_BYTES 26
-#define CREDIT_BYTES 64
 
 /* A data packet, or the credits or the BECN that it sends back. */
 struct packet {

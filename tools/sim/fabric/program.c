@@ -38,6 +38,7 @@ static void program_host(struct network *network, struct node *host, const struc
 {
 	const struct options *options = network->options;
 	struct endport facts = { .node_type = IB_NODE_TYPE_CA, .rate_bps = options->rate_bps };
+	struct endport leaf = { .node_type = IB_NODE_TYPE_SWITCH };
 	struct reaction *reaction = &host->reaction;
 	const ib_ca_cong_entry_t *entry;
 	struct settings settings;
@@ -46,6 +47,8 @@ static void program_host(struct network *network, struct node *host, const struc
 	unsigned int timer;
 
 	snprintf(facts.name, sizeof(facts.name), "host%u", host->number);
+	snprintf(leaf.name, sizeof(leaf.name), "switch%u", host->ports->peer->node->number);
+	facts.leaf = &leaf;
 	settings = plan_port_settings(config, &inherited, &facts);
 	if (left_alone(config, &facts))
 		return;
