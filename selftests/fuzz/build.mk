@@ -21,6 +21,7 @@ $(call fuzzers,*): build/%: build/obj/fuzz/selftests/%.o $(call libraries,fuzz,$
 
 # A target #includes the files whose static functions it calls, so those are not listed.
 build/fuzz/trace: \
-	$(call objects,fuzz,$(addprefix tools/powercc/,commands host/ignored trace/plot trace/trace_state))
+	$(call objects,fuzz,$(addprefix tools/powercc/,commands host/ignored trace/plot \
+	trace/trace_number trace/trace_state))
 build/fuzz/mad: $(call objects,fuzz,$(wildcard osm-plugin/reconcile/visit*.c) \
 	$(addprefix osm-plugin/mad/,attributes keyring logs))
