@@ -8,6 +8,7 @@
 #include <util/config_text.h>
 
 #include "config.h"
+#include "stage.h"
 
 /* Overrides in the plugin's config file. Each is tried on every port, and one can list any number of GUIDs. */
 #define POWERCC_OVERRIDES_MAX 1024
@@ -237,35 +238,62 @@ static int parse(const char *text)
 	return failed ? -1 : 0;
 }
 
-static bool exposes_key(const struct settings *top, const char *path)
+bool config_names_key(const struct config *config, u64 key)
 {
-	struct stat status;
-
-	return (top->key || top->other_keys.count) && !stat(path, &status) && status.st_mode & 0004;
+	for (unsigned int i = 0; i < config->key_count; i++) {
+		if (config->keys[i] == key)
+			return true;
+	}
+	return false;
 }
 
-struct config *config_load(const char *path, struct message *error)
+static int add_keys(struct config *config, const u64 *keys, size_t count)
 {
-	struct config *config = calloc(1, sizeof(*config));
-	struct reader state = { .path = path, .error = error, .config = config };
-	char *text;
+	for (size_t i = 0; i < count; i++) {
+		if (!keys[i] || config_names_key(config, keys[i]))
+			continue;
+		if (config->key_count == CONFIG_KEYS_MAX)
+			return -E2BIG;
+		config->keys[config->key_count++] = keys[i];
+	}
+	return 0;
+}
+
+static int collect_keys(struct config *config, const char *name, struct message *error)
+{
+	for (const struct config *from = config; from; from = from->base) {
+		if (add_keys(config, &from->top.key, 1) ||
+		    add_keys(config, from->top.other_keys.items, from->top.other_keys.count))
+			return complain(error, "%s: its stages name more than %d keys together",
+					name, CONFIG_KEYS_MAX);
+	}
+	return 0;
+}
+
+/* Takes over @text, which is NULL if memory was short. It leaves the base out. */
+static struct config *parse_one(char *text, const char *name, struct message *error)
+{
+	struct config *config = text ? calloc(1, sizeof(*config)) : NULL;
+	struct reader state = { .path = name, .error = error, .config = config };
+	char *prepared;
 	int err;
 
 	/* For the failures that bring no message of their own. */
-	complain(error, "%s: cannot be read", path ?: "the config");
-	if (!config || !path)
-		return config;
+	complain(error, "%s: cannot be read", name);
+	if (!config) {
+		free(text);
+		return NULL;
+	}
 
-	config->stamp = file_stamp(path);
-	text = config_text_read(path, error);
+	config->text = text;
+	prepared = config_text_prepare(text, name, error);
 	reader = &state;
-	err = text ? parse(text) : -1;
+	err = prepared ? parse(prepared) : -1;
 	reader = NULL;
-	free(text);
+	free(prepared);
 
 	config->top = state.top;
 	selector_sort(&config->top.stage);
-	config->key_exposed = exposes_key(&config->top, path);
 	settings_free(&state.override);
 	if (!err)
 		return config;
@@ -273,13 +301,66 @@ struct config *config_load(const char *path, struct message *error)
 	return NULL;
 }
 
+static int parse_bases(struct config *config, const char *name, struct message *error)
+{
+	struct message base_name;
+	char *text;
+
+	complain(&base_name, "%s (the config for the ports outside its stage)", name);
+	for (int stages = 1; config->top.stage.count; stages++, config = config->base) {
+		if (stages > POWERCC_STAGES_MAX)
+			return complain(error, "%s: more than %d stages with different configs",
+					name, POWERCC_STAGES_MAX);
+		if (stage_unquote_base(config->text, &text))
+			return complain(error, "%s: out of memory", name);
+		if (!text)
+			break;
+		config->base = parse_one(text, base_name.text, error);
+		if (!config->base)
+			return -1;
+	}
+	return 0;
+}
+
+struct config *config_parse(const char *text, const char *name, struct message *error)
+{
+	struct config *config = parse_one(strdup(text), name, error);
+
+	if (config && !parse_bases(config, name, error) && !collect_keys(config, name, error))
+		return config;
+	config_free(config);
+	return NULL;
+}
+
+struct config *config_load(const char *path, struct message *error)
+{
+	struct file_stamp stamp = file_stamp(path);
+	struct config *config;
+	struct stat status;
+	char *text;
+
+	if (!path)
+		return config_parse("", "the config", error);
+	text = config_text_load(path, error);
+	config = text ? config_parse(text, path, error) : NULL;
+	free(text);
+	if (!config)
+		return NULL;
+
+	config->stamp = stamp;
+	config->key_exposed = config->key_count && !stat(path, &status) && status.st_mode & 0004;
+	return config;
+}
+
 void config_free(struct config *config)
 {
-	if (!config)
-		return;
-	for (size_t i = 0; i < config->override_count; i++)
-		settings_free(&config->overrides[i]);
-	settings_free(&config->top);
-	free(config->overrides);
-	free(config);
+	for (struct config *base; config; config = base) {
+		base = config->base;
+		for (size_t i = 0; i < config->override_count; i++)
+			settings_free(&config->overrides[i]);
+		settings_free(&config->top);
+		free(config->overrides);
+		free(config->text);
+		free(config);
+	}
 }

@@ -20,9 +20,6 @@
 
 #include "config_text.h"
 
-/* Bytes in a config file. The GUIDs of the largest subnet take half of it. */
-#define POWERCC_CONFIG_BYTES_MAX (2 << 20)
-
 /* Bytes in one word, inside quotes too. The longest value that any setting takes has 1,023. */
 #define POWERCC_CONFIG_WORD_MAX 4096
 #define LONG_WORD "a word is over 4096 bytes long"
@@ -239,24 +236,43 @@ static const char *read_all(int fd, char **text, struct message *scratch)
 	return (size_t)size == strlen(*text) ? NULL : "not ASCII or UTF-8 text";
 }
 
-char *config_text_read(const char *path, struct message *error)
+char *config_text_load(const char *path, struct message *error)
 {
 	/* Opening a FIFO would block. */
 	int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 	struct message scratch;
 	const char *problem;
-	char *text = NULL, *result = NULL;
+	char *text = NULL;
 
 	problem = read_all(fd, &text, &scratch);
 	if (fd >= 0)
 		close(fd);
+	if (!problem && text)
+		return text;
+	complain(error, "%s: %s", path, problem);
+	free(text);
+	return NULL;
+}
 
-	if (problem || !text) {
-		complain(error, "%s: %s", path, problem);
+char *config_text_prepare(const char *text, const char *path, struct message *error)
+{
+	char *copy = strdup(text), *result = NULL;
+
+	if (copy) {
+		make_spaces_plain(copy);
+		result = prepared_copy(copy, path, error);
 	} else {
-		make_spaces_plain(text);
-		result = prepared_copy(text, path, error);
+		complain(error, "%s: %m", path);
 	}
+	free(copy);
+	return result;
+}
+
+char *config_text_read(const char *path, struct message *error)
+{
+	char *text = config_text_load(path, error);
+	char *result = text ? config_text_prepare(text, path, error) : NULL;
+
 	free(text);
 	return result;
 }
