@@ -14,7 +14,8 @@ QUICK_PROGRAMS := build/prometheus/promtool build/powercc-sim $(UNIT_TESTS) buil
 	build/selftests/powercc build/selftests/nic-formats build/selftests/nic-model $(MODEL_PROGRAMS)
 GUEST_PROGRAMS := build/powercc build/selftests/powercc build/prometheus/promtool build/xfer \
 	build/collectives $(LOAD_PROGRAMS)
-FABRIC_PROGRAMS := $(IBSIM_PROGRAMS) build/libhidespeeds.so build/libnobind.so build/selftests/libosmpowercc.so
+FABRIC_PROGRAMS := $(IBSIM_PROGRAMS) build/libhidespeeds.so build/libnobind.so build/libnosync.so \
+	build/selftests/libosmpowercc.so
 GUEST_DEBS := $(patsubst %,build/guest-debs/%/.fetched,dkms systemd udev) $(NFS_DEBS)
 TEST_DRIVERS := $(KERNELS:%=build/kmod/%/selftests/provider/model_nic.ko) $(RELEASED_NIC) \
 	$(addprefix build/kmod/$(lastword $(KERNELS))/,siw/siw.ko selftests/pauses/paused_nic.ko)

@@ -125,14 +125,17 @@ static u64 sl_value(const union cc_block *block, int sl, size_t field)
 
 static void compare_ca(struct search *search, const union cc_block *old, const union cc_block *new)
 {
-	if (search->target->goal != GOAL_ROLLBACK && !search->target->abilities.fixed_control)
-		compare(search, "port_control", NO_INDEX, cl_ntoh16(old->ca.port_control) & 1,
-			cl_ntoh16(new->ca.port_control) & 1);
+	bool rollback = search->target->goal == GOAL_ROLLBACK;
+
 	for (size_t field = 0; field < ARRAY_SIZE(sl_fields); field++) {
 		for (int sl = 0; sl < SL_COUNT; sl++)
 			compare(search, sl_fields[field], sl, sl_value(old, sl, field),
 				sl_value(new, sl, field));
 	}
+	/* A rollback sends no Set for it alone, but one for the entries changes it too. */
+	if ((!rollback || search->parts & PART_BIT(CA)) && !search->target->abilities.fixed_control)
+		compare(search, "port_control", NO_INDEX, cl_ntoh16(old->ca.port_control) & 1,
+			cl_ntoh16(new->ca.port_control) & 1);
 }
 
 static void compare_table(struct search *search, const union cc_block *old,
@@ -168,4 +171,37 @@ unsigned int find_changes(const struct snapshot *held, const struct target *targ
 			comparers[search.part](&search, old, new);
 	}
 	return search.parts;
+}
+
+static bool is_policy_change(const struct change *change, const struct endport *port)
+{
+	if (change->part == PART_TRAP)
+		return false;
+	if (!(1U << change->part & MARKING_PARTS) || change->index <= 0)
+		return true;
+	/* A host joins the victim mask when its link comes up. */
+	if (!strcmp(change->field, "victim_mask") && change->new)
+		return false;
+	return port->links[change->index].rate_bps;
+}
+
+struct policy_search {
+	const struct endport *port;
+	bool found;
+};
+
+static void note_policy_change(void *context, const struct change *change)
+{
+	struct policy_search *search = context;
+
+	search->found |= is_policy_change(change, search->port);
+}
+
+bool differs_in_policy(const struct snapshot *held, const struct target *target,
+		       const struct endport *port)
+{
+	struct policy_search search = { port, false };
+
+	find_changes(held, target, note_policy_change, &search);
+	return search.found;
 }

@@ -24,4 +24,11 @@ typedef void change_handler(void *context, const struct change *change);
 unsigned int find_changes(const struct snapshot *held, const struct target *target,
 			  change_handler *handler, void *context);
 
+/*
+ * Whether there is a change that any manager with this config would make. Others do not count: each
+ * manager sends the traps to itself, and one may know of links that another does not.
+ */
+bool differs_in_policy(const struct snapshot *held, const struct target *target,
+		       const struct endport *port);
+
 #endif

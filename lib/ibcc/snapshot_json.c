@@ -5,24 +5,6 @@
 
 #define HEX_DIGITS "0123456789abcdef"
 
-u64 key_of_number(const struct config *config, u64 number)
-{
-	const struct list *others = &config->top.other_keys;
-
-	if (number == 1)
-		return config->top.key;
-	return number >= 2 && number - 2 < others->count ? others->items[number - 2] : 0;
-}
-
-static u64 number_of_key(const struct config *config, u64 key)
-{
-	for (u64 number = 0; number < 2 + POWERCC_OTHER_KEYS_MAX; number++) {
-		if (key_of_number(config, number) == key)
-			return number;
-	}
-	return KEY_NUMBER_UNKNOWN;
-}
-
 static json_t *block_to_json(const union cc_block *block)
 {
 	size_t size = sizeof(block->bytes);
@@ -37,7 +19,7 @@ static json_t *block_to_json(const union cc_block *block)
 	return json_stringn(size ? text : "", 2 * size);
 }
 
-json_t *snapshot_to_json(const struct snapshot *snapshot, const struct config *config)
+json_t *snapshot_to_json(const struct snapshot *snapshot, u64 key)
 {
 	json_t *json = json_object();
 	int err = 0;
@@ -48,9 +30,8 @@ json_t *snapshot_to_json(const struct snapshot *snapshot, const struct config *c
 		for (unsigned int number = 0; number < snapshot->counts[part]; number++) {
 			union cc_block block = snapshot->blocks[part][number];
 
-			if (part == PART_KEY && config)
-				block.key.cc_key =
-					cl_hton64(number_of_key(config, snapshot_key(snapshot)));
+			if (part == PART_KEY)
+				block.key.cc_key = cl_hton64(key);
 			err |= json_array_append_new(blocks, block_to_json(&block));
 		}
 		if (snapshot->counts[part])

@@ -7,19 +7,10 @@
 
 #include "snapshot.h"
 
-/* Stands for a key that the config does not name. */
-#define KEY_NUMBER_UNKNOWN 0xff
-
-/*
- * With a @config, a key is replaced by its number in that: 1 for key, and 2 on for other_keys.
- * Without one, the result holds the key itself. Returns NULL if memory is short.
- */
-json_t *snapshot_to_json(const struct snapshot *snapshot, const struct config *config);
+/* @key stands in place of the snapshot's key. Returns NULL if memory is short. */
+json_t *snapshot_to_json(const struct snapshot *snapshot, u64 key);
 
 /* Fills an empty @snapshot. Returns 0, or an error and leaves it empty. */
 int snapshot_from_json(struct snapshot *snapshot, const json_t *json);
-
-/* The key that has this number in @config, or 0. */
-u64 key_of_number(const struct config *config, u64 number);
 
 #endif

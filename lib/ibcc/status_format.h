@@ -17,7 +17,15 @@
 /* The file's name has the GUID of OpenSM's port in between: a host may run one OpenSM per port. */
 #define STATUS_PREFIX "powercc-"
 #define STATUS_SUFFIX ".json"
-#define ARCHIVE_SUFFIX ".saved"
+
+/* The status has a number in place of each CC_Key. Equal numbers are equal keys, but for the last. */
+enum {
+	KEY_NUMBER_KEY = 1,
+	KEY_NUMBER_OTHER_KEYS, /* the first of them, as are the next two */
+	KEY_NUMBER_KEPT = 10, /* in the file STATE_KEYS */
+	KEY_NUMBER_FOREIGN = 32,
+	KEY_NUMBER_UNKNOWN = 0xff,
+};
 
 enum port_state {
 	PORT_IN_SYNC,
@@ -34,6 +42,7 @@ static const char *const port_state_names[PORT_STATE_COUNT] = {
 
 #define REASON_ROLLED_BACK "rolled back"
 #define REASON_RESTORED "restored"
+#define REASON_NOTHING_SAVED "nothing is saved for it"
 #define REASON_AWAITS_CAS "it does not begin to mark until the CAs react"
 
 /* The plugin's thread in OpenSM. */

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <util/fixed.h>
+
 #include "keyring.h"
 
 bool keyring_has(const struct keyring *keyring, u64 key)
@@ -21,18 +23,15 @@ struct keyring keyring_of(const struct config *config)
 {
 	struct keyring keyring = {};
 
-	keyring_add(&keyring, config->top.key);
-	for (size_t i = 0; i < config->top.other_keys.count; i++)
-		keyring_add(&keyring, config->top.other_keys.items[i]);
+	for (unsigned int i = 0; i < config->key_count; i++)
+		keyring_add(&keyring, config->keys[i]);
 	return keyring;
 }
 
-void keyring_renew(struct keyring *keyring, const struct config *config)
+void keyring_extend(struct keyring *keyring, const struct keyring *more, unsigned int most)
 {
-	struct keyring renewed = keyring_of(config);
-	unsigned int limit = renewed.count + POWERCC_RETIRED_KEYS_MAX;
+	unsigned int limit = powercc_min(keyring->count + most, KEYRING_REMEMBERS);
 
-	for (unsigned int i = 0; i < keyring->count && renewed.count < limit; i++)
-		keyring_add(&renewed, keyring->keys[i]);
-	*keyring = renewed;
+	for (unsigned int i = 0; i < more->count && keyring->count < limit; i++)
+		keyring_add(keyring, more->keys[i]);
 }

@@ -9,7 +9,7 @@
 #define POWERCC_RETIRED_KEYS_MAX 4
 
 /* The config's keys and those of earlier configs. */
-#define KEYRING_REMEMBERS (1 + POWERCC_OTHER_KEYS_MAX + POWERCC_RETIRED_KEYS_MAX)
+#define KEYRING_REMEMBERS (CONFIG_KEYS_MAX + POWERCC_RETIRED_KEYS_MAX)
 
 /* A visit adds the port's last key, its saved key and OpenSM's cc_key. */
 struct keyring {
@@ -23,7 +23,7 @@ void keyring_add(struct keyring *keyring, u64 key);
 /* The keys that @config names. */
 struct keyring keyring_of(const struct config *config);
 
-/* Puts @config's keys first. Older keys stay, for a port that was down during the rotation. */
-void keyring_renew(struct keyring *keyring, const struct config *config);
+/* Adds at @most so many of @more's keys, up to KEYRING_REMEMBERS in all. */
+void keyring_extend(struct keyring *keyring, const struct keyring *more, unsigned int most);
 
 #endif

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <ibcc/snapshot_json.h>
+#include <util/durable.h>
 
 #include "archive.h"
 
@@ -120,14 +121,12 @@ static int open_file(const struct archive *archive, int flags)
 	return open(archive->path, flags | O_NONBLOCK | O_CLOEXEC, 0600);
 }
 
-void archive_refresh(struct archive *archive)
+static void reload(struct archive *archive)
 {
 	struct file_stamp stamp = file_stamp(archive->path);
 	FILE *file;
 	int fd;
 
-	if (same_stamp(stamp, archive->stamp) && !archive->error.text[0])
-		return;
 	archive_free(archive);
 	archive_init(archive, archive->path, archive->pool);
 	archive->stamp = stamp;
@@ -135,6 +134,9 @@ void archive_refresh(struct archive *archive)
 	fd = open_file(archive, O_RDONLY);
 	file = fd < 0 ? NULL : fdopen(fd, "r");
 	if (file) {
+		/* It may be a copy from another OpenSM, with any mode and not yet on the disk. */
+		fchmod(fd, 0600);
+		archive->unsynced = true;
 		read_file(archive, file);
 		fclose(file);
 		return;
@@ -143,6 +145,21 @@ void archive_refresh(struct archive *archive)
 		complain(&archive->error, "%s: %m", archive->path);
 	if (fd >= 0)
 		close(fd);
+}
+
+bool archive_follow(struct archive *archive)
+{
+	bool changed = !same_stamp(file_stamp(archive->path), archive->stamp);
+
+	if (changed)
+		reload(archive);
+	return changed;
+}
+
+void archive_refresh(struct archive *archive)
+{
+	if (!archive_follow(archive) && archive->error.text[0])
+		reload(archive);
 }
 
 /* Returns -1 with errno set. */
@@ -168,7 +185,7 @@ static int append_line(struct archive *archive, const char *line)
 static int append(struct archive *archive, u64 guid, const struct snapshot *saved)
 {
 	json_t *json = json_pack("{so, so}", "guid", json_sprintf("0x%016llx", guid), "held",
-				 snapshot_to_json(saved, NULL));
+				 snapshot_to_json(saved, snapshot_key(saved)));
 	char *line = json_dumps(json, JSON_COMPACT);
 	int err = line ? append_line(archive, line) : -1;
 
@@ -196,12 +213,10 @@ int archive_add(struct archive *archive, u64 guid, const struct snapshot *held, 
 	return result ? complain(error, "%s: %s", archive->path, strerror(-result)) : 0;
 }
 
-void archive_sync(struct archive *archive)
+int archive_sync(struct archive *archive, struct message *error)
 {
-	int fd = archive->unsynced ? open_file(archive, O_WRONLY) : -1;
-
-	if (fd < 0)
-		return;
-	archive->unsynced = fsync(fd);
-	close(fd);
+	if (archive->unsynced && durable_sync(archive->path))
+		return complain(error, "%s: %m", archive->path);
+	archive->unsynced = false;
+	return 0;
 }

@@ -26,7 +26,10 @@ struct archive {
 void archive_init(struct archive *archive, const char *path, struct pool *pool);
 void archive_free(struct archive *archive);
 
-/* Reads the file again if someone has replaced or removed it. */
+/* Reads the file again if someone has replaced or removed it, and returns whether it did. */
+bool archive_follow(struct archive *archive);
+
+/* The same, and also if it could not be read. */
 void archive_refresh(struct archive *archive);
 
 /* NULL if nothing is saved. It is valid until the next refresh, or addition for this port. */
@@ -36,7 +39,7 @@ const struct pooled *archive_find(const struct archive *archive, u64 guid);
 int archive_add(struct archive *archive, u64 guid, const struct snapshot *held, unsigned int parts,
 		struct message *error);
 
-/* Makes the additions outlive a power failure too. */
-void archive_sync(struct archive *archive);
+/* Makes the file outlive a power failure too. */
+int archive_sync(struct archive *archive, struct message *error);
 
 #endif

@@ -37,6 +37,14 @@ struct port {
 	bool awaits_cas; /* a switch that is to begin marking */
 	struct pooled *held; /* a reference; NULL unless the last check read all of it */
 
+	/* See visit_hold.c. */
+	bool agreed; /* the last check left it in sync with this config */
+	bool had_settings; /* at one of a standby's checks */
+	bool undone; /* and it had none at the standby's last */
+	bool inherited; /* from another master, and not known to be as this config asks */
+	bool kept; /* as that master left it */
+	u64 overwrites; /* by another manager */
+
 	struct mad_route route;
 	bool has_agent; /* it has answered at some time */
 	u64 key; /* what the port holds, as far as is known */

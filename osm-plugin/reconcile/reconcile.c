@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include <ibcc/readiness.h>
+#include <ibcc/stage.h>
 #include <util/clock.h>
 #include <util/fixed.h>
 
@@ -36,7 +37,9 @@ static void free_fabric(struct reconciler *reconciler)
 
 static bool poll_is_due(const struct reconciler *reconciler, u64 now)
 {
-	return reconciler->settings.log_period && now >= reconciler->poll_at;
+	/* Reading a log clears it, so a standby leaves that to the master. */
+	return !reconciler->standby && reconciler->settings.log_period &&
+	       now >= reconciler->poll_at;
 }
 
 static bool cas_are_ready(const struct reconciler *reconciler)
@@ -101,7 +104,7 @@ int reconcile_adopt(struct reconciler *reconciler, struct fabric *fabric,
 	struct port *ports = calloc(fabric->port_count + 1, sizeof(*ports));
 	bool same_config =
 		reconciler->config && same_stamp(reconciler->config->stamp, config->stamp);
-	const struct policy policy = policy_of(config, fabric);
+	bool same_role = reconciler->standby == fabric->of_standby;
 
 	if (!visits || !ports) {
 		free(visits);
@@ -110,9 +113,11 @@ int reconcile_adopt(struct reconciler *reconciler, struct fabric *fabric,
 	}
 	for (size_t i = 0; i < fabric->port_count; i++) {
 		const struct endport *facts = &fabric->ports[i];
+		const struct policy policy = policy_of(config_for_port(config, facts), fabric);
 
 		carry_over(&ports[i], port_at_lid(reconciler, facts->lid), facts);
-		ports[i].checked &= same_config;
+		ports[i].checked &= same_config && same_role;
+		ports[i].agreed &= same_config;
 		ports[i].dry_run =
 			is_dry_run(&policy, facts) && goal_of(&policy, facts) != GOAL_IGNORE;
 	}
@@ -123,12 +128,31 @@ int reconcile_adopt(struct reconciler *reconciler, struct fabric *fabric,
 	reconciler->ports = ports;
 	reconciler->visits = visits;
 	reconciler->settings = settings;
+	reconciler->standby = fabric->of_standby;
+	reconciler->passes = same_role ? reconciler->passes : 0;
 	reconciler->pass_at = 0;
 	reconciler->poll_at = 0;
 	reconciler->may_mark = cas_are_ready(reconciler);
-	archive_sync(reconciler->archive);
 	start_round(reconciler, true, clock_ns());
 	return 0;
+}
+
+void reconcile_inherit(struct reconciler *reconciler)
+{
+	for (size_t i = 0; i < port_count(reconciler); i++)
+		reconciler->ports[i].inherited = true;
+}
+
+void reconcile_release(struct reconciler *reconciler)
+{
+	for (size_t i = 0; i < port_count(reconciler); i++) {
+		struct port *port = &reconciler->ports[i];
+
+		if (stage_has(reconciler->config, port->facts)) {
+			port->inherited = false;
+			port->kept = false;
+		}
+	}
 }
 
 void reconcile_stop(struct reconciler *reconciler)
@@ -136,7 +160,6 @@ void reconcile_stop(struct reconciler *reconciler)
 	if (!reconciler->fabric)
 		return;
 	mad_drain(reconciler->channel);
-	archive_sync(reconciler->archive);
 	free_fabric(reconciler);
 	*reconciler = (struct reconciler){ .channel = reconciler->channel,
 					   .archive = reconciler->archive,
@@ -157,6 +180,7 @@ static const struct snapshot *saved_for(const struct reconciler *reconciler,
 	return saved ? &saved->snapshot : NULL;
 }
 
+/* Unless this fails, the visit waits for resume_saved(). */
 static void save(struct reconciler *reconciler, struct visit *visit)
 {
 	struct message error;
@@ -164,7 +188,8 @@ static void save(struct reconciler *reconciler, struct visit *visit)
 			      visit->to_save, &error);
 
 	visit->saved = saved_for(reconciler, visit->port);
-	visit_saved(visit, err ? error.text : NULL, clock_ns());
+	if (err)
+		visit_saved(visit, error.text, clock_ns());
 }
 
 static void end_visit(struct reconciler *reconciler, struct visit *visit)
@@ -176,6 +201,7 @@ static void end_visit(struct reconciler *reconciler, struct visit *visit)
 	if (visit->check) {
 		port->held = visit->held_is_whole ? pool_take(pool, &visit->held) : NULL;
 		pool_drop(pool, before);
+		port->agreed = port->state == PORT_IN_SYNC;
 	}
 	note_due(reconciler, port);
 	visit_free(visit);
@@ -191,6 +217,8 @@ static void send_or_end(struct reconciler *reconciler, unsigned int slot)
 
 	if (visit->stage == VISIT_SAVE)
 		save(reconciler, visit);
+	if (visit->stage == VISIT_SAVE)
+		return;
 	if (visit->stage == VISIT_OVER) {
 		end_visit(reconciler, visit);
 		return;
@@ -237,7 +265,7 @@ static void visit_next_port(struct reconciler *reconciler, unsigned int slot, u6
 	reconciler->visits[slot] = (struct visit){
 		.port = port,
 		.fabric = reconciler->fabric,
-		.config = reconciler->config,
+		.config = config_for_port(reconciler->config, port->facts),
 		.known_keys = reconciler->keyring,
 		.saved = saved_for(reconciler, port),
 		.saved_error = reconciler->archive->error.text,
@@ -286,6 +314,22 @@ static bool start_second_lap(struct reconciler *reconciler)
 	return round->second_lap;
 }
 
+/* The saved settings are on the disk before the first Set. One fsync serves all that wait. */
+static void resume_saved(struct reconciler *reconciler)
+{
+	struct message error;
+	int err = archive_sync(reconciler->archive, &error);
+
+	for (unsigned int slot = 0; slot < reconciler->settings.max_outstanding_mads; slot++) {
+		struct visit *visit = &reconciler->visits[slot];
+
+		if (visit->port && visit->stage == VISIT_SAVE) {
+			visit_saved(visit, err ? error.text : NULL, clock_ns());
+			send_or_end(reconciler, slot);
+		}
+	}
+}
+
 static void run_slots(struct reconciler *reconciler, bool may_start, u64 now)
 {
 	for (unsigned int slot = 0; slot < reconciler->settings.max_outstanding_mads; slot++) {
@@ -294,6 +338,7 @@ static void run_slots(struct reconciler *reconciler, bool may_start, u64 now)
 		while (may_start && reconciler->round.ports_left && !reconciler->visits[slot].port)
 			visit_next_port(reconciler, slot, now);
 	}
+	resume_saved(reconciler);
 }
 
 bool reconcile_run(struct reconciler *reconciler, bool may_start)
@@ -309,9 +354,10 @@ bool reconcile_run(struct reconciler *reconciler, bool may_start)
 		take_notice(reconciler, &notice);
 
 	if (!round->running) {
+		/* A preview of a restore goes by the status, which so has to follow the file. */
 		if (now < reconciler->pass_at && !poll_is_due(reconciler, now) &&
 		    now < reconciler->check_at)
-			return false;
+			return archive_follow(reconciler->archive);
 		start_round(reconciler, false, now);
 	}
 
@@ -321,7 +367,6 @@ bool reconcile_run(struct reconciler *reconciler, bool may_start)
 			return false;
 	} while (start_second_lap(reconciler));
 
-	archive_sync(reconciler->archive);
 	round->duration_ns = clock_ns() - round->started_at;
 	if (round->pass) {
 		reconciler->passes++;
@@ -336,4 +381,30 @@ void reconcile_tally(const struct reconciler *reconciler, size_t tally[PORT_STAT
 	memset(tally, 0, PORT_STATE_COUNT * sizeof(*tally));
 	for (size_t i = 0; i < port_count(reconciler); i++)
 		tally[reconciler->ports[i].state]++;
+}
+
+struct rollout reconcile_rollout(const struct reconciler *reconciler)
+{
+	size_t tally[PORT_STATE_COUNT];
+	struct rollout rollout = {};
+
+	for (size_t i = 0; i < port_count(reconciler); i++) {
+		const struct port *port = &reconciler->ports[i];
+		const struct config *config = config_for_port(reconciler->config, port->facts);
+		bool unread = !port->checked || port->state == PORT_FAILING;
+
+		rollout.staged += config->top.stage.count && stage_has(config, port->facts);
+		rollout.dry_run += port->dry_run;
+		rollout.differing += reconciler->standby && port->held && !port->agreed;
+		rollout.inherited += port->kept || (port->inherited && unread);
+		rollout.kept += port->kept;
+		rollout.overwritten += port->overwrites != 0;
+		rollout.overwrites += port->overwrites;
+	}
+	reconcile_tally(reconciler, tally);
+	rollout.managed = port_count(reconciler) - tally[PORT_IGNORED];
+	/* Some hosts may have gone since a standby's discovery. If all are silent, it lacks the key. */
+	if (reconciler->standby && !tally[PORT_IN_SYNC] && !tally[PORT_PENDING])
+		rollout.differing = tally[PORT_FAILING];
+	return rollout;
 }

@@ -39,6 +39,7 @@ struct reconciler {
 	struct port *ports; /* in the fabric's order */
 	struct visit *visits; /* by MAD slot; a free one has no port */
 	struct settings settings;
+	bool standby; /* the fabric is a standby's, so the ports are only read */
 	unsigned int visiting;
 	bool may_mark; /* the CAs are ready for switches to begin marking */
 
@@ -62,13 +63,33 @@ struct reconciler {
 int reconcile_adopt(struct reconciler *reconciler, struct fabric *fabric,
 		    const struct config *config);
 
+/* After a takeover: the ports that differ from the config are to stay as they are. */
+void reconcile_inherit(struct reconciler *reconciler);
+
+/* Ends that for the ports that the config is for. */
+void reconcile_release(struct reconciler *reconciler);
+
 /* Ends the visits where they are, and forgets the fabric. */
 void reconcile_stop(struct reconciler *reconciler);
 
-/* Moves the visits on, and starts more if @may_start. Returns whether a round has ended. */
+/* Moves the visits on, and starts more if @may_start. Returns whether there is news. */
 bool reconcile_run(struct reconciler *reconciler, bool may_start);
 
 /* Counts the ports in each state. */
 void reconcile_tally(const struct reconciler *reconciler, size_t tally[PORT_STATE_COUNT]);
+
+/* Counts of ports. */
+struct rollout {
+	size_t managed; /* not ignored */
+	size_t staged; /* outside the config that the stages began from */
+	size_t dry_run;
+	size_t differing; /* from the config of a standby, which may also fail to read them all */
+	size_t inherited; /* these are kept, or have not been read */
+	size_t kept;
+	size_t overwritten;
+	u64 overwrites; /* on them together */
+};
+
+struct rollout reconcile_rollout(const struct reconciler *reconciler);
 
 #endif

@@ -75,7 +75,7 @@ void visit_note_outcome(struct visit *visit, enum mad_outcome outcome, const ib_
 void visit_give_up(struct visit *visit, enum mad_outcome outcome, const ib_cc_mad_t *reply, u64 now)
 {
 	/* A port with a lost key is as silent as one without an agent, and has to raise an alert. */
-	if (!visit->port->has_agent && !visit->keyring.count) {
+	if (!visit->port->has_agent && !visit->config->key_count && !visit->fabric->cc_key) {
 		visit_conclude(visit, PORT_UNSUPPORTED,
 			       "it has never answered: it has no agent, or has another CC_Key",
 			       now);

@@ -37,4 +37,10 @@ void sync_take(struct visit *visit, enum mad_outcome outcome, const ib_cc_mad_t 
 void poll_start(struct visit *visit);
 void poll_take(struct visit *visit, enum mad_outcome outcome, const ib_cc_mad_t *reply, u64 now);
 
+/* Once the port has been read: makes the visit a dry run if the port is another master's. */
+void hold_decide(struct visit *visit);
+
+/* How the reason of such a port begins, or NULL for any other. */
+const char *hold_reason(const struct visit *visit);
+
 #endif

@@ -50,7 +50,7 @@ static void describe_sync(const struct visit *visit, struct message *reason)
 		return;
 	}
 	if (target->goal == GOAL_RESTORE) {
-		complain(reason, "%s", visit->saved ? REASON_RESTORED : "nothing is saved for it");
+		complain(reason, "%s", visit->saved ? REASON_RESTORED : REASON_NOTHING_SAVED);
 		return;
 	}
 
@@ -76,7 +76,8 @@ static void conclude_check(struct visit *visit, u64 now)
 	if (visit->failure.text[0]) {
 		visit_conclude(visit, PORT_FAILING, visit->failure.text, now);
 	} else if (visit->target.dry_run && visit->differing) {
-		list_attributes(&reason, dry_runs[visit->target.goal], ids_of(visit->differing));
+		list_attributes(&reason, hold_reason(visit) ?: dry_runs[visit->target.goal],
+				ids_of(visit->differing));
 		visit_conclude(visit, PORT_PENDING, reason.text, now);
 	} else if (visit->port->awaits_cas) {
 		visit_conclude(visit, PORT_PENDING, REASON_AWAITS_CAS, now);
@@ -217,6 +218,7 @@ static void survey(struct visit *visit, u64 now)
 		return;
 
 	visit->differing = find_changes(&visit->held, &visit->target, NULL, NULL);
+	hold_decide(visit);
 	visit->to_write = parts_to_write(visit);
 	if (!visit->to_write || visit->target.goal == GOAL_RESTORE) {
 		write_and_verify(visit, VISIT_WRITE, now);

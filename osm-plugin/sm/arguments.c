@@ -3,7 +3,10 @@
 #include <stdlib.h>
 
 #include "arguments.h"
+#include <ibcc/state_files.h>
 #include <ibcc/status_format.h>
+
+#define OLD_ARCHIVE_SUFFIX ".saved"
 
 #define BLANKS " \t\r\n"
 
@@ -47,8 +50,7 @@ static int take_options(struct arguments *arguments, const osm_subn_opt_t *optio
 	return err;
 }
 
-/* Without links and dots. The file need not exist. The caller frees the result. */
-static char *resolve(const char *path)
+char *resolve_path(const char *path)
 {
 	char *resolved = realpath(path, NULL), *directory;
 	const char *name = basename(path);
@@ -67,7 +69,7 @@ static char *resolve(const char *path)
 /* A config that is empty, or not there yet, would pass for a status file. */
 static int keep_files_apart(struct arguments *arguments, struct message *error)
 {
-	char *status = resolve(arguments->status_path);
+	char *status = resolve_path(arguments->status_path);
 	bool same = status && !strcmp(arguments->resolved_config_path, status);
 
 	free(status);
@@ -99,17 +101,21 @@ int arguments_parse(struct arguments *arguments, const osm_subn_t *subnet, struc
 						(int)(basename(beside) - beside), beside) < 0)
 		arguments->config_path = NULL;
 	if (arguments->config_path)
-		arguments->resolved_config_path = resolve(arguments->config_path);
+		arguments->resolved_config_path = resolve_path(arguments->config_path);
 	if (arguments->resolved_config_path && arguments->status_path)
 		err |= keep_files_apart(arguments, error);
 	arguments->status_path = arguments->status_path ?: cache_path(subnet, STATUS_SUFFIX);
-	arguments->archive_path = cache_path(subnet, ARCHIVE_SUFFIX);
+	arguments->old_archive_path = cache_path(subnet, OLD_ARCHIVE_SUFFIX);
+	if (asprintf(&arguments->state_directory, "%s/0x%016llx", state_root(),
+		     (u64)cl_ntoh64(subnet->sm_port_guid)) < 0)
+		arguments->state_directory = NULL;
 	return err;
 }
 
 void arguments_free(struct arguments *arguments)
 {
-	free(arguments->archive_path);
+	free(arguments->state_directory);
+	free(arguments->old_archive_path);
 	free(arguments->resolved_config_path);
 	free(arguments->config_path);
 	free(arguments->status_path);

@@ -11,11 +11,15 @@ struct arguments {
 	char *config_path;
 	char *status_path;
 	char *resolved_config_path; /* for the command, which has another directory */
-	char *archive_path;
+	char *state_directory;
+	char *old_archive_path; /* where earlier versions saved the ports' settings */
 	bool config_is_default;
 };
 
 int arguments_parse(struct arguments *arguments, const osm_subn_t *subnet, struct message *error);
 void arguments_free(struct arguments *arguments);
+
+/* Without links and dots. The file need not exist. The caller frees the result. */
+char *resolve_path(const char *path);
 
 #endif

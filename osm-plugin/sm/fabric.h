@@ -11,6 +11,7 @@ struct osm_opensm;
 struct fabric {
 	struct endport *ports; /* by LID */
 	size_t port_count;
+	bool of_standby; /* as OpenSM last discovered it; nothing may be set */
 	u16 sm_lid;
 	u64 cc_key;
 	struct settings inherited; /* OpenSM's cc_* options */

@@ -12,6 +12,9 @@ struct manager *manager_start(struct osm_opensm *osm);
 /* Copies the subnet for the thread. Called by OpenSM's sweeper, without OpenSM's lock. */
 void manager_subnet_up(struct manager *manager);
 
+/* OpenSM may have found another master. Called like the one above. */
+void manager_state_changed(struct manager *manager);
+
 /* Waits for the MADs in flight, and frees everything. */
 void manager_stop(struct manager *manager);
 

@@ -30,6 +30,8 @@ static void plugin_report(void *manager, osm_epi_event_id_t event,
 {
 	if (event == OSM_EVENT_ID_SUBNET_UP)
 		manager_subnet_up(manager);
+	else if (event == OSM_EVENT_ID_STATE_CHANGE)
+		manager_state_changed(manager);
 }
 
 __attribute__((visibility("default"))) osm_event_plugin_t osm_event_plugin = {

@@ -161,7 +161,7 @@ static json_t *port_json(struct port *port, const struct archive *archive, u64 n
 	bool violated = port->violations.count || port->violations.notices;
 
 	/* clang-format off */
-	return json_pack("{so, so, ss, ss, si, si, si, sI, ss, so, sb, sb, sI, so, so*, so*, so*, so*, so*, so*, so*, so*, so*, so*}",
+	return json_pack("{so, so, ss, ss, si, si, si, sI, ss, so, sb, sb, sb, sI, sI, so, so*, so*, so*, so*, so*, so*, so*, so*, so*, so*}",
 			 "guid", guid_json(facts->guid),
 			 "node_guid", guid_json(facts->node_guid),
 			 "description", facts->name,
@@ -173,8 +173,10 @@ static json_t *port_json(struct port *port, const struct archive *archive, u64 n
 			 "state", port_state_names[port->state],
 			 "reason", text_or_null(port->reason),
 			 "dry_run", port->dry_run,
+			 "kept", port->kept,
 			 "keyed", port->key != 0,
 			 "updates", (json_int_t)port->updates,
+			 "overwrites", (json_int_t)port->overwrites,
 			 "plan", plan_json(&port->plan),
 			 "time_stamp", port->log.clock_at ? json_integer(port->log.clock) : NULL,
 			 "key_violations", violated ? violations_json(&port->violations) : NULL,
@@ -242,9 +244,31 @@ static json_t *inherited_json(const struct fabric *fabric)
 /* A path that is not UTF-8 is left out. */
 static json_t *config_json(const struct status_head *head, const struct fabric *fabric)
 {
-	return json_pack("{so?, ss?, ss, so}", "path", json_string(head->config_path), "in_force",
-			 head->config ? head->config->stamp.text : NULL, "last_read",
-			 head->config_read, "inherited", inherited_json(fabric));
+	/* clang-format off */
+	return json_pack("{so?, so?, ss?, ss, sI, sb, so}",
+			 "path", json_string(head->config_path),
+			 "own_path", json_string(head->own_config_path),
+			 "in_force", head->config ? head->config->stamp.text : NULL,
+			 "last_read", head->config_read,
+			 "number", (json_int_t)head->config_number,
+			 "edited", head->config_edited,
+			 "inherited", inherited_json(fabric));
+	/* clang-format on */
+}
+
+static json_t *files_json(const struct status_head *head, const struct archive *archive)
+{
+	return json_pack("{so?, so?, ss, so, ss}", "directory", json_string(head->state_directory),
+			 "saved_path", json_string(archive->path), "saved", archive->stamp.text,
+			 "saved_error", text_or_null(archive->error.text), "refresh",
+			 head->refresh);
+}
+
+static json_t *rollout_json(const struct rollout *rollout)
+{
+	return json_pack("{sI, sI, sI, sI}", "staged", (json_int_t)rollout->staged, "dry_run",
+			 (json_int_t)rollout->dry_run, "differing", (json_int_t)rollout->differing,
+			 "kept", (json_int_t)rollout->kept);
 }
 
 static json_t *head_json(const struct status_head *head, const struct reconciler *reconciler)
@@ -258,10 +282,11 @@ static json_t *head_json(const struct status_head *head, const struct reconciler
 				    json_integer((json_int_t)tally[state]));
 
 	/* clang-format off */
-	return json_pack("{si, sI, so, si, si, si, ss, so, so, so, so, sb, sI, sb, sI, so, so}",
+	return json_pack("{si, sI, so, so, si, si, si, ss, so, so, so, so, so, sb, sI, so, sb, sI, sb, sI, so, so}",
 			 "version", STATUS_VERSION,
 			 "written", (json_int_t)time(NULL),
 			 "sm_port_guid", guid_json(head->sm_port_guid),
+			 "master_port_guid", head->master_port_guid ? guid_json(head->master_port_guid) : json_null(),
 			 "sm_lid", reconciler->fabric ? reconciler->fabric->sm_lid : 0,
 			 "pid", getpid(),
 			 "thread", gettid(),
@@ -269,6 +294,10 @@ static json_t *head_json(const struct status_head *head, const struct reconciler
 			 "message", text_or_null(head->message),
 			 "config_error", text_or_null(head->config_error),
 			 "config", config_json(head, reconciler->fabric),
+			 "files", files_json(head, reconciler->archive),
+			 "rollout", rollout_json(&head->rollout),
+			 "other_manager", head->other_manager,
+			 "overwrites", (json_int_t)head->rollout.overwrites,
 			 "notes", notes_json(head->notes),
 			 "reads_logs", reconciler->settings.log_period != 0,
 			 "sweeps", (json_int_t)head->sweeps,
@@ -292,28 +321,53 @@ static int dump(FILE *file, const char *before, json_t *json, size_t flags)
 struct snapshot_list {
 	FILE *file;
 	const struct config *config;
+	const struct keyring *kept;
+	u64 foreign[KEY_NUMBER_UNKNOWN - KEY_NUMBER_FOREIGN]; /* the other keys that have come up */
 	int err;
 };
+
+static u64 number_of_key(struct snapshot_list *list, u64 key)
+{
+	const struct settings *top = &list->config->top;
+
+	if (!key || key == top->key)
+		return key ? KEY_NUMBER_KEY : 0;
+	for (size_t i = 0; i < top->other_keys.count; i++) {
+		if (top->other_keys.items[i] == key)
+			return KEY_NUMBER_OTHER_KEYS + i;
+	}
+	for (size_t i = 0; i < list->kept->count; i++) {
+		if (list->kept->keys[i] == key)
+			return KEY_NUMBER_KEPT + i;
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(list->foreign); i++) {
+		list->foreign[i] = list->foreign[i] ?: key;
+		if (list->foreign[i] == key)
+			return KEY_NUMBER_FOREIGN + i;
+	}
+	return KEY_NUMBER_UNKNOWN;
+}
 
 static void dump_snapshot(void *context, const struct pooled *pooled)
 {
 	struct snapshot_list *list = context;
+	u64 number = number_of_key(list, snapshot_key(&pooled->snapshot));
 
 	list->err |= dump(list->file, pooled->number ? ",\n" : "\n",
-			  snapshot_to_json(&pooled->snapshot, list->config), 0);
+			  snapshot_to_json(&pooled->snapshot, number), 0);
 }
 
 /* A port at a time: the tree of a whole fabric would take ten times the plugin's memory. */
 static int dump_all(FILE *file, const struct status_head *head, struct reconciler *reconciler)
 {
 	size_t count = reconciler->fabric ? reconciler->fabric->port_count : 0;
-	struct snapshot_list snapshots = { file, reconciler->config, 0 };
+	struct snapshot_list snapshots = { file, .config = reconciler->config,
+					   .kept = head->kept_keys };
 	u64 now = clock_ns();
 
 	if (dump(file, "{", head_json(head, reconciler), JSON_EMBED))
 		return -1;
 	fputs(",\"snapshots\":[", file);
-	/* Without a config, the keys would be written out. */
 	if (snapshots.config)
 		pool_list(reconciler->archive->pool, dump_snapshot, &snapshots);
 	fputs("],\"ports\":[", file);

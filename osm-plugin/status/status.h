@@ -12,10 +12,19 @@ struct status_head {
 	const char *message;
 	const char *config_error;
 	const char *config_path; /* any bytes; NULL if the options are bad */
+	const char *own_config_path; /* any bytes, as in the next */
+	const char *state_directory;
 	const char *config_read; /* the stamp of the file that was last read */
 	const struct config *config; /* the one in force, or NULL */
+	u64 config_number; /* in the history, or 0 */
+	bool config_edited;
+	const struct keyring *kept_keys;
+	const char *refresh; /* the stamp of STATE_REFRESH that a standby has acted on */
 	const struct notes *notes;
+	struct rollout rollout;
+	bool other_manager; /* on OpenSM's own port */
 	u64 sm_port_guid;
+	u64 master_port_guid; /* 0 if it is not known */
 	u64 sweeps;
 	bool sweep_pending; /* the pass that follows the last one has not ended */
 };

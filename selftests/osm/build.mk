@@ -17,8 +17,8 @@ build/opensm/opensm:
 build/libibsimcc.so: $(call objects,plain,$(wildcard selftests/osm/agent/*.c))
 	$(call link,plain,-shared)
 
-build/obj/plain/selftests/osm/nobind.o: override CFLAGS += -fvisibility=default
-build/libnobind.so: $(call objects,plain,selftests/osm/nobind.c)
+$(call objects,plain,selftests/osm/nobind.c selftests/osm/nosync.c): override CFLAGS += -fvisibility=default
+build/libnobind.so build/libnosync.so: build/lib%.so: build/obj/plain/selftests/osm/%.o
 	$(call link,plain,-shared)
 
 build/obj/plain/selftests/osm/hide_speeds.o: override CFLAGS += -fvisibility=default

@@ -38,6 +38,12 @@ reload() {
 	sweep
 }
 
+# usage: apply_lines LINE...
+apply_lines() {
+	(umask 077 && printf '%s\n' "$@" >lines.conf)
+	powercc fabric apply --yes lines.conf
+}
+
 sweep() {
 	local sweeps
 
@@ -81,6 +87,45 @@ sets() {
 # Its data, in hex.
 last_set() {
 	grep "$(guid "$1") [0-9]* Set $2 $3 " journal | tail -n 1 | cut -d ' ' -f 8
+}
+
+# usage: read_attribute NODE OPERATION
+# Prints GUID, field, index and value as stock ibccquery reads them, in the terms of the diff.
+read_attribute() {
+	as_client ibccquery -c "${key:-0}" "$2" "$(lid "$1")" | awk -F ':[.]*' -v guid="$(guid "$1")" -v operation="$2" \
+		-v with_valid="${with_valid:-}" '
+		function number(text, value, i) {
+			if (text !~ /^0x/)
+				return text + 0
+			for (i = 3; i <= length(text); i++)
+				value = 16 * value + index("123456789abcdef", substr(text, i, 1))
+			return value
+		}
+		{ field = tolower($1); sub(/^cong_parm_/, "", field); sub(/^cs_/, "credit_starvation_", field) }
+		field == "port_control" { print guid, field, "-", number($2) ? "sl" : "qp" }
+		field == "valid" && with_valid { print guid, field, seen[field]++, number($2) }
+		field == "cct_shift" { table = table (table == "" ? "" : ",") $2 }
+		field == "cct_multiplier" { table = table ":" $2 }
+		field ~ /^(ccti_(timer|increase|min)|(.*_)?threshold|packet_size|marking_rate)$/ {
+			print guid, field, operation == "SS" ? "-" : seen[field]++, number($2)
+		}
+		field ~ /_mask$/ {
+			for (port = 0; port <= 5; port++)
+				print guid, field, port, int(number("0x" substr($2, 63)) / 2 ^ port) % 2
+		}
+		END { if (table != "") print guid, "table", "-", table }'
+}
+
+# Every byte of every port.
+dump_ports() {
+	agent all dump
+	awk '/^mark/ { last = block; block = "" } /^holds/ { block = block $0 "\n" } END { printf "%s", last }' journal
+}
+
+# usage: metric NAME
+# Its one value, in the metrics of the OpenSM on $sm.
+metric() {
+	powercc metrics | grep -P "^powercc_fabric_$1\{" | sed 's/.* //'
 }
 
 # usage: repeat COUNT WORD

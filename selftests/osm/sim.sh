@@ -15,6 +15,9 @@ sm_preload=
 patience_s=${PATIENCE_S:-60}
 declare -A sm_pids
 
+# OpenSM runs in the current directory, so no test touches /var/lib.
+export POWERCC_STATE_DIR=state
+
 powercc() {
 	OSM_CACHE_DIR=${sm:-host1} "$plugin_dir/powercc" "$@"
 }
@@ -107,6 +110,18 @@ signal_opensm() {
 	kill -s "$1" "${sm_pids[${sm:-host1}]}"
 }
 
+# ibsim keeps a killed client's slot until it is told to disconnect it.
+kill_opensm() {
+	local host=${sm:-host1} client
+
+	sim Attached
+	client=$(grep -oP "Client \K\d+(?=: pid ${sm_pids[$host]} )" ibsim.log | tail -n 1)
+	signal_opensm KILL
+	wait "${sm_pids[$host]}" 2>/dev/null || true
+	unset "sm_pids[$host]"
+	sim "X $client"
+}
+
 # Fails unless OpenSM exits with status 0.
 stop_opensm() {
 	local host=${sm:-host1}
@@ -136,7 +151,12 @@ await() {
 }
 
 await_sync() {
-	await '.passes > 0 and .summary."in sync" == (.ports | length)'
+	await '.state == "active" and .passes > 0 and .summary."in sync" == (.ports | length)'
+}
+
+# The state directory of the OpenSM on $sm.
+state_dir() {
+	echo "$PWD/state/$(guid "${sm:-host1}")"
 }
 
 logged() {

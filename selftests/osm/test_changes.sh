@@ -28,31 +28,6 @@ candidate() {
 	printf '%s\n' "${@:2}" >>new
 }
 
-# usage: read_attribute NODE OPERATION
-# Prints GUID, field, index and value as stock ibccquery reads them, in the terms of the diff.
-read_attribute() {
-	as_client ibccquery "$2" "$(lid "$1")" | awk -F ':[.]*' -v guid="$(guid "$1")" -v operation="$2" '
-		function number(text, value, i) {
-			if (text !~ /^0x/)
-				return text + 0
-			for (i = 3; i <= length(text); i++)
-				value = 16 * value + index("123456789abcdef", substr(text, i, 1))
-			return value
-		}
-		{ field = tolower($1); sub(/^cong_parm_/, "", field); sub(/^cs_/, "credit_starvation_", field) }
-		field == "port_control" { print guid, field, "-", number($2) ? "sl" : "qp" }
-		field == "cct_shift" { table = table (table == "" ? "" : ",") $2 }
-		field == "cct_multiplier" { table = table ":" $2 }
-		field ~ /^(ccti_(timer|increase|min)|(.*_)?threshold|packet_size|marking_rate)$/ {
-			print guid, field, operation == "SS" ? "-" : seen[field]++, number($2)
-		}
-		field ~ /_mask$/ {
-			for (port = 0; port <= 5; port++)
-				print guid, field, port, int(number("0x" substr($2, 63)) / 2 ^ port) % 2
-		}
-		END { if (table != "") print guid, "table", "-", table }'
-}
-
 read_fabric() {
 	local node
 
@@ -111,7 +86,7 @@ test_the_diff_of_a_dry_run_and_of_an_edited_file() {
 	grep -Fx "0 of 10 ports would change." text
 
 	configure "${before[@]}"
-	expect_failure 0 "is not the config in force; the next heavy sweep reads it" powercc fabric diff
+	expect_failure 0 "has changed since it came into force" powercc fabric diff
 	grep -Fx "10 of 10 ports would change." stdout
 }
 
@@ -126,14 +101,12 @@ test_a_staged_change_touches_no_other_port() {
 		"$(guid spine2) $(guid host1) $(guid host2)"
 	expect "the timers" "$(query host2 CS CCTI_Timer), $(query host3 CS CCTI_Timer)" \
 		"$(repeat 16 20), $(repeat 16 75)"
-	expect "the ports in a dry run" "$(powercc fabric status --dry-run --json |
-		jq -r '[.ports[].description] | join(" ")')" "spine1 leaf1 leaf2 host3 host4 host5 host6"
-	powercc fabric status | grep -Fx "Note: this is a dry run for 7 of 10 ports"
+	powercc fabric status | grep -Fx "Note: a stage is out on 3 of 10 ports"
 	expect_failure 1 "stage: --only needs a file without it" \
 		powercc fabric apply --only host3 host1/osmpowercc.conf
 
 	powercc fabric apply new
-	status_has '.summary."in sync" == 10 and all(.ports[]; .dry_run | not)'
+	status_has '.summary."in sync" == 10 and .rollout.staged == 0'
 	expect "the rest" "$(query host3 CS CCTI_Timer)" "$(repeat 16 20)"
 
 	powercc fabric apply host1/osmpowercc.conf.previous
@@ -161,18 +134,17 @@ test_apply_offers_only_an_undo_that_works() {
 	await '.passes > 0'
 	printf '%s\n' "${before[@]}" >new
 	powercc fabric apply new >result
-	grep "^Applying .*previous would not undo it: that file is a dry run" result
+	grep "^The config before was a dry run, so an undo would leave the ports as they are" result
 	candidate 's/= 75/= 20/'
 	powercc fabric apply new >result
-	grep "^To undo it, apply .*previous" result
-	candidate '' "key = 0x77"
+	grep "^To undo it, run 'powercc fabric undo'" result
 	powercc fabric apply new >result
-	grep "^Applying .*previous would not undo it: that file lacks the new key" result
+	expect_no_match undo result
 }
 
 test_a_restore_warns_of_a_key_that_the_file_lacks() {
 	fabric_with "key = 0x77"
-	rm host1/*.saved
+	rm state/*/saved
 	reload "key = 0x78" "other_keys = 0x77"
 	await_sync
 	candidate '' "restore = true"
@@ -214,15 +186,16 @@ test_apply_installs_nothing_that_is_known_to_be_bad() {
 
 test_apply_takes_back_what_the_plugin_refuses() {
 	fabric_with "key = 0x77"
-	# Only the plugin knows now which key the ports have.
-	echo "# edited" >>host1/osmpowercc.conf
+	# It cannot keep a new key, and so must not set it.
+	mkdir "$(state_dir)/keys.new"
 	cp host1/osmpowercc.conf first
 	(umask 077 && echo "key = 0x76" >host1/osmpowercc.conf.previous)
-	candidate 's/0x77/0x78/'
+	candidate 's/0x77/0x78 other_keys = 0x77/'
 	expect_failure 1 "the plugin refused the file, and the old one is back" powercc fabric apply new
-	grep "whether the key changes is unknown" stderr
+	grep "key: it cannot be kept in .* first" stderr
+	expect "the Sets" "$(sets)" ""
 	cmp first host1/osmpowercc.conf
-	status_has '.config_error == null'
+	await '.config_error == null and (.config.edited | not)'
 	expect "the way back" "$(cat host1/*.previous) $(stat -c %a host1/*.previous)" "key = 0x76 600"
 }
 
@@ -267,12 +240,6 @@ test_apply_mends_a_bad_config_and_serves_a_standby() {
 	cmp new host2/osmpowercc.conf
 }
 
-# Every byte of every port.
-dump_ports() {
-	agent all dump
-	awk '/^mark/ { last = block; block = "" } /^holds/ { block = block $0 "\n" } END { printf "%s", last }' journal
-}
-
 test_a_restore_after_a_restart_brings_back_every_byte() {
 	local port
 
@@ -301,7 +268,7 @@ test_a_restore_after_a_restart_brings_back_every_byte() {
 	await '.passes > 0'
 	dump_ports >original
 	expect "the lines of the dump" "$(wc -l <original)" 70
-	expect "the files of a dry run" "$(echo host1/*.saved)" "host1/*.saved"
+	expect "the files of a dry run" "$(echo state/*/saved)" "state/*/saved"
 
 	# Two changes, of which the second reaches blocks that the first did not.
 	reload "${before[@]}" "key = 0x77" "other_keys = 0x5555" "override { link_speed = QDR threshold = 1 }"
@@ -313,7 +280,7 @@ test_a_restore_after_a_restart_brings_back_every_byte() {
 	await_sync
 	dump_ports >changed
 	expect "the ports that changed" "$(comm -13 <(sort original) <(sort changed) | cut -d ' ' -f 2 | sort -u | wc -l)" 10
-	expect "the file's mode" "$(stat -c %a host1/*.saved)" 600
+	expect "the file's mode" "$(stat -c %a state/*/saved)" 600
 	stop_opensm
 
 	start_plugin
@@ -344,11 +311,12 @@ test_no_port_changes_before_it_is_saved() {
 	local saved
 
 	small_fabric
-	saved=host1/powercc-$(guid host1).saved
+	saved=$(state_dir)/saved
+	mkdir -p "${saved%/*}"
 	configure "${before[@]}" "${fast[@]}"
 	echo "not JSON" >"$saved"
 	start_plugin
-	await_port host2 failing "cannot be saved first: $PWD/$saved:1: not a port's saved settings"
+	await_port host2 failing "cannot be saved first: $saved:1: not a port's saved settings"
 	reload "restore = true" "${fast[@]}"
 	await_port host2 failing "it cannot be restored"
 	expect "the Sets to it" "$(sets host2)" ""
@@ -372,7 +340,7 @@ test_switches_do_not_mark_ahead_of_the_cas() {
 
 	printf '%s\n' "${before[@]}" >new
 	expect "a diff for the switches alone" "$(powercc fabric diff --json --only 'leaf*' new |
-		jq -c '.summary | [.now, .waiting]')" "[0,2]"
+		jq -c '.summary | [.now, .waiting]')" "[0,4]"
 
 	# One CA that fails holds nothing up.
 	agent host6 fault stuck

@@ -95,7 +95,7 @@ test_a_port_that_was_down_during_a_rotation() {
 	expect_key $new
 }
 
-test_a_standby_follows_its_file() {
+test_a_standby_learns_the_keys_in_its_file() {
 	keyed_fabric "key_lease = 0"
 	sm=host5
 	configure "${fast[@]}" "key = $old" "key_lease = 0"
@@ -104,15 +104,17 @@ test_a_standby_follows_its_file() {
 	configure "${fast[@]}" "key = $old" "other_key = $new"
 	eventually logged "conf:4: no such option 'other_key'"
 	await '.config_error'
-	configure "${fast[@]}" "key = $new" "other_keys = $old" "key_lease = 0"
-	await '.config_error == null'
+	configure "${fast[@]}" "key = $old" "other_keys = $new" "key_lease = 0"
+	await '.config_error == null and .config.edited'
 	configure "typo"
 	await '.config_error'
 
 	sm=host1 reload "${fast[@]}" "key = $new" "other_keys = $old" "key_lease = 0"
 	sm=host1 stop_opensm
-	await_sync
+	await '.state == "active" and .rollout.kept == 10'
 	expect_key $new
+	apply_lines "${fast[@]}" "key = $new" "key_lease = 0"
+	await_sync
 }
 
 # Leaves three hosts with the old key, and the rest with the new one.
@@ -125,9 +127,7 @@ rotate_half_way() {
 	configure "${fast[@]}" "key = $new" "other_keys = {$old}"
 	signal_opensm HUP
 	eventually grep -q "$(guid host5) [0-9]* Set 0x12 0 ok ${new#0x}" journal
-	signal_opensm KILL
-	wait "${sm_pids[host1]}" || true
-	unset 'sm_pids[host1]'
+	kill_opensm
 	agent all fault none
 	expect_key $old host2 host4 host6
 	expect_key $new host5
@@ -137,8 +137,6 @@ test_killed_half_way() {
 	keyed_fabric "key_lease = 0"
 	agent host4 hide_key 1
 	rotate_half_way
-	# ibsim keeps a killed client's slot until it is told to disconnect it.
-	sim 'X 0'
 	start_plugin
 	await_sync
 	expect_key $new
@@ -150,7 +148,9 @@ test_a_standby_finishes_the_rotation() {
 	sm=host5 start_plugin "sminfo_polling_timeout 200"
 	sm=host5 await '.state == "standby"'
 	rotate_half_way
-	sm=host5 await_sync
+	sm=host5
+	await '.state == "active" and .rollout.kept == 3 and .summary."in sync" == 7'
+	powercc fabric apply --yes host5/osmpowercc.conf
 	expect_key $new
 }
 
@@ -159,8 +159,11 @@ test_a_standby_without_the_key_waits_for_the_lease() {
 	sm=host5 configure "${fast[@]}" "key = $new"
 	sm=host5 start_plugin "sminfo_polling_timeout 200"
 	sm=host5 await '.state == "standby"'
+	sm=host5 await '.rollout.differing == 10'
 	stop_opensm
-	sm=host5 await_sync
+	sm=host5
+	await '.state == "active" and .rollout.kept == 10'
+	powercc fabric apply --yes host5/osmpowercc.conf
 	expect_key $new
 	expect_between "its tries with the wrong key" "$(grep -c " $(lid host5) Get 0x01 0 violation" journal)" 30 1000
 }
@@ -186,6 +189,38 @@ test_a_wrong_key_delays_no_other_port() {
 	reload "${fast[@]}" "other_keys = $old"
 	await_sync
 	expect_key $old host2 host4
+}
+
+test_an_undo_keeps_the_key() {
+	small_fabric
+	configure "${fast[@]}" "key_lease = 0"
+	start_plugin
+	await_sync
+	apply_lines "${fast[@]}" "key_lease = 0" "key = $old"
+	expect_failure 0 "a key stays that the file does not name" powercc fabric undo --yes
+	kill_opensm
+	start_plugin
+	await_sync
+	expect_key $old
+	powercc fabric status | grep "Note: ports have a key that the config does not name"
+	expect "the changes of a second undo" "$(powercc fabric undo --json | jq -c .changes)" "[]"
+
+	apply_lines "${fast[@]}" "key_lease = 0" "key = $new" "other_keys = $old"
+	powercc fabric undo --yes
+	expect_key $old
+	powercc fabric history --json | tee text | grep -F "key = 0x... other_keys = 0x..."
+	expect_no_match -iE "${old#0x}|${new#0x}" text
+	expect "the files that others can read" "$(find state -type f -perm /077)" ""
+}
+
+test_killed_half_way_and_the_old_file_is_put_back() {
+	keyed_fabric "key_lease = 0"
+	cp host1/osmpowercc.conf first
+	rotate_half_way
+	cp first host1/osmpowercc.conf
+	start_plugin
+	await_sync
+	expect_key $old
 }
 
 test_rollback() {

@@ -9,6 +9,11 @@ expect_no_mads() {
 	expect "the MADs" "$(recent | count_matches " $(lid "${sm:-host1}") [GS]et ")" 0
 }
 
+# A standby neither sets anything, nor reads a log and so clears it.
+expect_only_checks() {
+	expect "the other MADs" "$(recent | count_matches -E " $(lid "${sm:-host1}") (Set|Get 0x13) ")" 0
+}
+
 # usage: has_mads [OUTCOME]
 has_mads() {
 	recent | grep -F " ${1:-}" >/dev/null
@@ -216,8 +221,8 @@ test_standby_and_handover() {
 	configure "${fast[@]}" "key = 0x77"
 	start_plugin "sm_priority 1"
 	await '.state == "standby"'
-	sm=host1 await_pass
-	expect_no_mads
+	await_pass
+	expect_only_checks
 	stop_opensm
 
 	# This one takes over, while the old master has MADs in flight. It is a standby first: an
@@ -230,14 +235,14 @@ test_standby_and_handover() {
 	agent host6 fault swallowed
 	sed -i 's/sm_priority 5/sm_priority 2/' host1/opensm.conf
 	sm=host1 signal_opensm HUP
-	sm=host1 await '.state == "standby" and .ports == []'
+	sm=host1 await '.state == "standby"'
 	agent host6 fault none
 	# On a busy machine, its first sweep as master may end without bringing the subnet up.
 	await '.state != "standby"'
 	signal_opensm HUP
 	await_sync
 	await_pass
-	sm=host1 expect_no_mads
+	sm=host1 expect_only_checks
 	expect "the new master's Sets" "$(grep " $(lid host5) Set " journal | cut -d ' ' -f 5 | sort -u)" 0x01
 	expect "the trap's LID" "$(key=0x77 query leaf1 CP TrapLID)" "$(lid host5)"
 

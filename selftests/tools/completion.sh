@@ -41,7 +41,7 @@ test_completion_of_commands() {
 	expect_tab 'powercc rep' powercc replay
 	expect_tab 'powercc fabric hot' fabric hotspots
 	expect_tab 'sudo powercc fabric t' fabric table
-	expect "the commands" "$(offers 'powercc fabric ')" "apply check diff hotspots map status table"
+	expect "the commands" "$(offers 'powercc fabric ')" "apply check diff history hotspots map status table undo"
 	expect_tab 'powercc nonsense f' nonsense f
 }
 

@@ -2,6 +2,8 @@
 #include <err.h>
 
 #include <ibcc/review.h>
+#include <ibcc/stage.h>
+#include <util/config_text.h>
 
 #include "../commands.h"
 #include "candidate.h"
@@ -34,12 +36,52 @@ static void require_match(const struct inventory *inventory, const char *pattern
 	errx(EXIT_FAILURE, "--only: no port matches '%s'", shown(pattern).text);
 }
 
+static struct list ports_matching(const struct inventory *inventory, const json_t *patterns)
+{
+	struct list ports = {};
+
+	for (size_t i = 0; i < inventory->port_count; i++) {
+		if (!matches_any(&inventory->ports[i], patterns))
+			continue;
+		ports.items = grow_array(ports.items, ports.count, sizeof(*ports.items));
+		ports.items[ports.count++] = inventory->ports[i].facts.guid;
+	}
+	selector_sort(&ports);
+	return ports;
+}
+
+/* Takes over @config. With no @ports, it has a stage of its own. */
+static struct config *put_on_stage(struct config *config, const struct list *ports,
+				   const struct config *in_force, const char *path)
+{
+	char *text = stage_compose(config, ports->count ? ports : NULL, in_force);
+	struct config *staged;
+	struct message error;
+
+	if (!text)
+		err(EXIT_FAILURE, NULL);
+	if (strlen(text) > POWERCC_CONFIG_BYTES_MAX)
+		errx(EXIT_FAILURE, "%s cannot take a stage: it would be larger than %d bytes",
+		     shown(path).text, POWERCC_CONFIG_BYTES_MAX);
+	staged = config_parse(text, path, &error);
+	if (!staged)
+		errx(EXIT_FAILURE, "%s", error.text);
+	if (!staged->top.stage.count && strcmp(text, config->text) != 0)
+		errx(EXIT_FAILURE, "%s cannot take a stage: it ends inside a comment",
+		     shown(path).text);
+
+	staged->key_exposed = config->key_exposed;
+	config_free(config);
+	free(text);
+	return staged;
+}
+
 struct config *candidate_load(const struct inventory *inventory, const char *path,
 			      const json_t *patterns)
 {
 	struct config *config;
 	struct message error;
-	struct list *stage;
+	struct list ports;
 	json_t *pattern;
 	size_t i;
 
@@ -48,19 +90,14 @@ struct config *candidate_load(const struct inventory *inventory, const char *pat
 	config = config_load_reviewed(path, &error);
 	if (!config)
 		errx(EXIT_FAILURE, "%s", error.text);
-	if (!json_array_size(patterns))
-		return config;
-
-	stage = &config->top.stage;
-	if (stage->count)
+	if (json_array_size(patterns) && config->top.stage.count)
 		errx(EXIT_FAILURE, "%s:%d: stage: --only needs a file without it", shown(path).text,
 		     config->top.lines[SETTING_stage]);
-	for (i = 0; i < inventory->port_count; i++) {
-		if (!matches_any(&inventory->ports[i], patterns))
-			continue;
-		stage->items = grow_array(stage->items, stage->count, sizeof(*stage->items));
-		stage->items[stage->count++] = inventory->ports[i].facts.guid;
-	}
-	selector_sort(stage);
+
+	ports = ports_matching(inventory, patterns);
+	if (ports.count || (patterns && config->top.stage.count && !config->base))
+		config = put_on_stage(config, &ports, inventory->in_force,
+				      path ?: inventory->config_path);
+	free(ports.items);
 	return config;
 }

@@ -17,7 +17,10 @@
 /* Adds the value of an --only to the array @patterns. */
 void add_pattern(json_t *patterns, const char *pattern);
 
-/* Loads @path, or with NULL the empty config, and stages it on what @patterns match. Or it exits. */
+/*
+ * Loads @path, or with NULL the empty config, and stages it on what @patterns match. Ports outside a
+ * stage keep the config in force. With NULL for @patterns, it takes the file as it is. Or it exits.
+ */
 struct config *candidate_load(const struct inventory *inventory, const char *path,
 			      const json_t *patterns);
 

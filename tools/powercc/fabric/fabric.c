@@ -11,6 +11,8 @@ static const struct command commands[] = {
 	{ "check", "validate a config file", fabric_check_main },
 	{ "diff", "show which values a config would change", fabric_diff_main },
 	{ "apply", "install a config, and wait for the result", fabric_apply_main },
+	{ "undo", "go back to the config that was in force before", fabric_undo_main },
+	{ "history", "list the configs that have been in force", fabric_history_main },
 	{},
 };
 

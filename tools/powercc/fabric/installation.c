@@ -1,180 +1,211 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include <dirent.h>
 #include <err.h>
 #include <fcntl.h>
 #include <libgen.h>
-#include <stdlib.h>
 #include <sys/file.h>
 #include <unistd.h>
 
+#include <ibcc/stage.h>
+#include <util/durable.h>
 #include <util/output.h>
 
 #include "installation.h"
 
-#define STAGE_COMMENT \
-	"# Added by \"powercc fabric apply --only\". All other ports are in a dry run."
-#define STAGE_START STAGE_COMMENT "\nstage = {"
+#define PREVIOUS_SUFFIX ".previous"
+#define EDITED_SUFFIX ".edited"
 
-/* A file that does not exist reads as empty. */
-static struct bytes read_bytes(const char *path, const struct list *stage)
+static struct path with_suffix(const char *path, const char *suffix)
 {
-	FILE *in = fopen(path, "re"), *out;
-	struct bytes bytes = {};
-	int byte;
+	struct path result;
 
-	if (!in && errno != ENOENT)
-		err(EXIT_FAILURE, "%s", shown(path).text);
-	out = open_memstream(&bytes.data, &bytes.length);
-	if (!out)
-		err(EXIT_FAILURE, NULL);
-	while (in && (byte = getc(in)) != EOF)
-		putc(byte, out);
-	if (in && (ferror(in) || fclose(in)))
-		err(EXIT_FAILURE, "%s", shown(path).text);
-
-	if (stage) {
-		fputs("\n" STAGE_START, out);
-		for (size_t i = 0; i < stage->count; i++)
-			fprintf(out, "%s\n\t0x%016llx", i ? "," : "", stage->items[i]);
-		fputs("\n}\n", out);
-	}
-	if (fclose(out))
-		err(EXIT_FAILURE, NULL);
-	return bytes;
+	if (snprintf(result.text, PATH_MAX, "%s%s", path, suffix) >= PATH_MAX)
+		errx(EXIT_FAILURE, "%s: the name is too long", shown(path).text);
+	return result;
 }
 
-void installation_begin(struct installation *installation, const char *path)
+static struct old_file read_old(const char *path)
 {
-	const char *directory = dirname(strdupa(path));
+	struct old_file old = {};
+	struct stat status;
+	FILE *in, *out;
+	int byte;
 
-	*installation = (struct installation){ .path = path, .old_stamp = file_stamp(path) };
-	snprintf(installation->previous_path, PATH_MAX, "%s" PREVIOUS_SUFFIX, path);
+	if (stat(path, &status) && errno == ENOENT)
+		return old;
+	if (stat(path, &status) || !S_ISREG(status.st_mode))
+		errx(EXIT_FAILURE, "%s: not a regular file", shown(path).text);
+	old.mode = status.st_mode;
+	in = fopen(path, "re");
+	out = open_memstream(&old.data, &old.length);
+	if (!in || !out)
+		err(EXIT_FAILURE, "%s", shown(path).text);
+	while ((byte = getc(in)) != EOF)
+		putc(byte, out);
+	if (ferror(in) || fclose(in) || fclose(out))
+		err(EXIT_FAILURE, "%s", shown(path).text);
+	return old;
+}
+
+/* Empty if @directory is no OpenSM's state. */
+static struct path configured_path(const char *directory)
+{
+	struct path path = {};
+
+	if (readlink(state_path(directory, STATE_CONFIG).text, path.text, PATH_MAX - 1) < 0)
+		path.text[0] = '\0';
+	return path;
+}
+
+/* An OpenSM that is stopped counts too, because it reads the file when it starts. */
+static bool is_shared(const char *state_directory)
+{
+	const char *root = dirname(strdupa(state_directory));
+	struct path own = configured_path(state_directory);
+	DIR *entries = own.text[0] ? opendir(root) : NULL;
+	const struct dirent *entry;
+	int users = 0;
+
+	if (!entries)
+		return false;
+	while ((entry = readdir(entries)))
+		users += !strcmp(configured_path(state_path(root, entry->d_name).text).text,
+				 own.text);
+	closedir(entries);
+	return users > 1;
+}
+
+static const char *choose_path(const struct inventory *inventory)
+{
+	const json_t *about = json_object_get(inventory->status, "config");
+	const char *own = json_string_value(json_object_get(about, "own_path"));
+
+	if (own && inventory->state_directory &&
+	    (!access(own, F_OK) || is_shared(inventory->state_directory)))
+		return own;
+	return inventory->config_path;
+}
+
+void installation_begin(struct installation *installation, const struct inventory *inventory)
+{
+	const char *chosen = choose_path(inventory), *path = installation->path.text, *directory;
+
+	*installation = (struct installation){};
+	if (!realpath(chosen, installation->path.text))
+		installation->path = with_suffix(chosen, "");
+	installation->previous_path = with_suffix(path, PREVIOUS_SUFFIX);
+
+	directory = dirname(strdupa(path));
 	installation->lock = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (installation->lock < 0 || access(directory, W_OK))
 		err(EXIT_FAILURE, "cannot write to %s", shown(directory).text);
 	if (flock(installation->lock, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK)
 		errx(EXIT_FAILURE, "another 'apply' is at work in %s", shown(directory).text);
 
-	if (stat(path, &installation->old_status))
-		installation->old_status = (struct stat){ .st_mode = S_IFREG | 0644,
-							  .st_uid = geteuid(),
-							  .st_gid = getegid() };
-	if (!S_ISREG(installation->old_status.st_mode))
-		errx(EXIT_FAILURE, "%s: not a regular file", shown(path).text);
-	installation->old = read_bytes(path, NULL);
+	if (stat(inventory->config_path, &installation->like))
+		installation->like =
+			(struct stat){ .st_mode = 0644, .st_uid = geteuid(), .st_gid = getegid() };
+	installation->old_stamp = file_stamp(path);
+	installation->old = read_old(path);
+	installation->previous = read_old(installation->previous_path.text);
 }
 
 void installation_end(struct installation *installation)
 {
 	free(installation->old.data);
-	free(installation->displaced.data);
+	free(installation->previous.data);
 	close(installation->lock);
 }
 
-/* The file is on the disk, but not yet in its place. Until it is whole, only we can open it. */
-static void prepare(struct output *output, const struct installation *installation,
-		    const char *path, const struct bytes *bytes, mode_t mode)
+/* Until the file is whole, only we can open it. Returns its stamp. */
+static struct file_stamp write_file(const struct installation *installation, const char *path,
+				    const char *data, size_t length, mode_t mode)
 {
-	const struct stat *old = &installation->old_status;
+	const struct stat *like = &installation->like;
 	mode_t mask = umask(0077);
+	struct file_stamp stamp;
 	struct message problem;
-	int fd, cause;
+	struct output output;
+	int fd;
 
-	if (output_open(output, path, &problem))
+	if (output_open(&output, path, &problem))
 		errx(EXIT_FAILURE, "%s", problem.text);
 	umask(mask);
-	fd = fileno(output->file);
-	if (fwrite(bytes->data, 1, bytes->length, output->file) == bytes->length &&
-	    !fflush(output->file) && !fchown(fd, old->st_uid, old->st_gid) &&
-	    !fchmod(fd, mode & ACCESSPERMS) && !fsync(fd))
-		return;
-	cause = errno;
-	output_discard(output);
-	errx(EXIT_FAILURE, "%s: %s", shown(path).text, strerror(cause));
-}
-
-static struct file_stamp commit(struct output *output)
-{
-	struct file_stamp stamp = file_stamp(output->temporary);
-	struct message problem;
-
-	if (output_commit(output, &problem))
+	fd = fileno(output.file);
+	if (fwrite(data, 1, length, output.file) != length || fflush(output.file) ||
+	    fchown(fd, like->st_uid, like->st_gid) || fchmod(fd, mode & ACCESSPERMS) || fsync(fd)) {
+		complain(&problem, "%s: %m", shown(path).text);
+		output_discard(&output);
 		errx(EXIT_FAILURE, "%s", problem.text);
+	}
+
+	stamp = file_stamp(output.temporary);
+	if (output_commit(&output, &problem))
+		errx(EXIT_FAILURE, "%s", problem.text);
+	if (durable_sync(path))
+		warn("%s may not outlive a power failure", shown(path).text);
 	return stamp;
 }
 
-static struct file_stamp write_old(struct installation *installation, const char *path, mode_t mode)
+static bool has_text(const struct old_file *file, const char *text, size_t length)
 {
-	struct output output;
+	return file->length == length && !memcmp(file->data, text, length);
+}
 
-	prepare(&output, installation, path, &installation->old, mode);
-	return commit(&output);
+/* Someone's edit of the plugin's file, which is neither in force nor what is installed now. */
+static void keep_edit(const struct installation *installation, const struct config *config,
+		      const struct config *in_force)
+{
+	const struct old_file *old = &installation->old;
+	struct path path = with_suffix(installation->path.text, EDITED_SUFFIX);
+
+	if (!old->data || has_text(old, config->text, strlen(config->text)) ||
+	    has_text(old, config->text, stage_own_length(config)) ||
+	    (in_force && has_text(old, in_force->text, strlen(in_force->text))))
+		return;
+	write_file(installation, path.text, old->data, old->length, old->mode);
+	warnx("%s was not in force; it is kept as %s", shown(installation->path.text).text,
+	      shown(path.text).text);
 }
 
 /* The steps of one roll-out, or the same file again, must not push out the config before them. */
-static void keep_previous(struct installation *installation, const struct bytes *new, mode_t mode)
+static bool becomes_previous(const struct installation *installation, const struct config *config,
+			     const struct config *in_force)
 {
-	const struct bytes *old = &installation->old;
-	bool same = old->length == new->length && !memcmp(old->data, new->data, old->length);
-	bool staged = memmem(old->data, old->length, STAGE_START, strlen(STAGE_START));
-	struct stat previous;
-
-	if (!stat(installation->previous_path, &previous) && S_ISREG(previous.st_mode)) {
-		if (same || staged)
-			return;
-		installation->displaced = read_bytes(installation->previous_path, NULL);
-		installation->displaced_mode = previous.st_mode;
-	}
-	write_old(installation, installation->previous_path, mode);
+	return !installation->previous.data ||
+	       (!in_force->top.stage.count && strcmp(in_force->text, config->text) != 0);
 }
 
-static void require_unchanged(const char *path, struct file_stamp stamp)
+struct file_stamp installation_commit(struct installation *installation,
+				      const struct config *config, const struct config *in_force)
 {
-	if (!same_stamp(file_stamp(path), stamp))
+	const char *path = installation->path.text;
+	mode_t mode = installation->like.st_mode;
+
+	if (!same_stamp(file_stamp(path), installation->old_stamp))
 		errx(EXIT_FAILURE, "%s has changed meanwhile; nothing is installed",
 		     shown(path).text);
-}
-
-struct file_stamp installation_commit(struct installation *installation, const char *source,
-				      const struct config *config)
-{
-	const struct settings *top = &config->top;
-	bool adds_stage = top->stage.count && !top->lines[SETTING_stage];
-	struct bytes new = read_bytes(source, adds_stage ? &top->stage : NULL);
-	mode_t mode = installation->old_status.st_mode;
-	struct config *written;
-	struct message problem;
-	struct output output;
-
-	require_unchanged(source, config->stamp);
-	require_unchanged(installation->path, installation->old_stamp);
-	if ((top->key || top->other_keys.count) && mode & 0004)
+	if ((config->key_count || (in_force && in_force->key_count)) && mode & 0004)
 		mode &= 0700;
 
-	keep_previous(installation, &new, mode);
-	prepare(&output, installation, installation->path, &new, mode);
-	free(new.data);
-
-	/* The stage may have made it too large, or have landed in a comment. */
-	written = config_load(output.temporary, &problem);
-	if (!written || written->top.stage.count != top->stage.count) {
-		output_discard(&output);
-		errx(EXIT_FAILURE, "%s cannot take a stage: %s", shown(source).text,
-		     written ? "it ends inside a comment" : problem.text);
-	}
-	config_free(written);
-	return commit(&output);
+	keep_edit(installation, config, in_force);
+	if (in_force && becomes_previous(installation, config, in_force))
+		write_file(installation, installation->previous_path.text, in_force->text,
+			   strlen(in_force->text), mode);
+	return write_file(installation, path, config->text, strlen(config->text), mode);
 }
 
-struct file_stamp installation_undo(struct installation *installation)
+static void put_back(const struct installation *installation, const char *path,
+		     const struct old_file *old)
 {
-	struct file_stamp stamp =
-		write_old(installation, installation->path, installation->old_status.st_mode);
-	struct output output;
+	if (old->data)
+		write_file(installation, path, old->data, old->length, old->mode);
+	else if (unlink(path) && errno != ENOENT)
+		err(EXIT_FAILURE, "%s", shown(path).text);
+}
 
-	if (installation->displaced.data) {
-		prepare(&output, installation, installation->previous_path,
-			&installation->displaced, installation->displaced_mode);
-		commit(&output);
-	}
-	return stamp;
+void installation_undo(struct installation *installation)
+{
+	put_back(installation, installation->path.text, &installation->old);
+	put_back(installation, installation->previous_path.text, &installation->previous);
 }

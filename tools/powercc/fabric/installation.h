@@ -3,40 +3,36 @@
 #ifndef POWERCC_FABRIC_INSTALLATION_H
 #define POWERCC_FABRIC_INSTALLATION_H
 
-#include <limits.h>
+#include <ibcc/state_files.h>
 
-#include <ibcc/config.h>
+#include "inventory.h"
 
-#define PREVIOUS_SUFFIX ".previous"
-
-struct bytes {
-	char *data; /* owned */
+/* A file as it was. */
+struct old_file {
+	char *data; /* owned; NULL if there was no such file */
 	size_t length;
+	mode_t mode;
 };
 
 struct installation {
-	const char *path; /* borrowed */
-	char previous_path[PATH_MAX];
+	struct path path; /* the plugin's file or, if other OpenSMs share that, one of its own */
+	struct path previous_path;
 	int lock; /* on the directory, against another "apply" */
 	struct file_stamp old_stamp;
-	struct bytes old;
-	struct stat old_status; /* the new files get its owner and its mode */
-	struct bytes displaced; /* the previous file, once the old one has replaced it */
-	mode_t displaced_mode;
+	struct old_file old;
+	struct old_file previous;
+	struct stat like; /* the new files get this owner and this mode */
 };
 
-/* Locks the directory, and reads the old file. */
-void installation_begin(struct installation *installation, const char *path);
+/* Locks the directory, and reads the old files. */
+void installation_begin(struct installation *installation, const struct inventory *inventory);
 void installation_end(struct installation *installation);
 
-/*
- * Keeps the old file as the previous one, and installs @source, which was loaded as @config. A stage
- * that only @config has is added to it. Returns the new file's stamp.
- */
-struct file_stamp installation_commit(struct installation *installation, const char *source,
-				      const struct config *config);
+/* Keeps @in_force, unless it is NULL, as the previous file. Returns the new file's stamp. */
+struct file_stamp installation_commit(struct installation *installation,
+				      const struct config *config, const struct config *in_force);
 
-/* Puts back the old and the previous file. Returns the stamp of the old file's copy. */
-struct file_stamp installation_undo(struct installation *installation);
+/* Puts back the old and the previous file. */
+void installation_undo(struct installation *installation);
 
 #endif

@@ -2,6 +2,7 @@
 #include <err.h>
 
 #include <ibcc/snapshot_json.h>
+#include <ibcc/state_files.h>
 
 #include "inventory.h"
 #include "port_list.h"
@@ -16,13 +17,20 @@ bool is_unresolved_key(u64 key)
 	return (key & ~0xffULL) == UNRESOLVED_KEY;
 }
 
-bool names_key(const struct config *config, u64 key)
+static u64 key_of_number(const struct inventory *inventory, u64 number)
 {
-	for (u64 number = 1; number < 2 + POWERCC_OTHER_KEYS_MAX; number++) {
-		if (key_of_number(config, number) == key)
-			return true;
+	const struct config *config = inventory->in_force;
+	u64 kept[KEY_NUMBER_FOREIGN - KEY_NUMBER_KEPT] = {};
+
+	if (number >= KEY_NUMBER_KEPT && number < KEY_NUMBER_FOREIGN && inventory->knows_keys) {
+		state_read_keys(inventory->state_directory, kept, ARRAY_SIZE(kept));
+		return kept[number - KEY_NUMBER_KEPT];
 	}
-	return false;
+	if (config && number == KEY_NUMBER_KEY)
+		return config->top.key;
+	if (config && number - KEY_NUMBER_OTHER_KEYS < config->top.other_keys.count)
+		return config->top.other_keys.items[number - KEY_NUMBER_OTHER_KEYS];
+	return 0;
 }
 
 static void *allocate(size_t count, size_t size)
@@ -47,6 +55,22 @@ static struct config *load_in_force(const char *path, const json_t *about)
 		return config;
 	config_free(config);
 	return NULL;
+}
+
+/* The history has it even if the file has been edited since. */
+static void find_in_force(struct inventory *inventory, const json_t *about)
+{
+	const json_t *files = json_object_get(inventory->status, "files");
+	const char *directory = json_string_value(json_object_get(files, "directory"));
+	struct message error;
+
+	inventory->state_directory = directory;
+	if (directory)
+		inventory->in_force = config_load(
+			history_path(directory, integer_at(about, "number")).text, &error);
+	inventory->knows_keys = inventory->in_force;
+	if (!inventory->in_force)
+		inventory->in_force = load_in_force(inventory->config_path, about);
 }
 
 static void load_inherited(struct settings *inherited, const json_t *json)
@@ -75,7 +99,7 @@ static void load_snapshots(struct inventory *inventory, const json_t *snapshots)
 		number = snapshot_key(snapshot);
 		if (!number)
 			continue;
-		key = inventory->in_force ? key_of_number(inventory->in_force, number) : 0;
+		key = key_of_number(inventory, number);
 		snapshot->blocks[PART_KEY]->key.cc_key =
 			cl_hton64(key ?: UNRESOLVED_KEY | (u8)number);
 	}
@@ -156,7 +180,7 @@ void inventory_load(struct inventory *inventory, const char *status_path)
 		errx(EXIT_FAILURE, "the plugin names no config file: %s",
 		     text_at(inventory->status, "config_error").text);
 
-	inventory->in_force = load_in_force(inventory->config_path, about);
+	find_in_force(inventory, about);
 	load_inherited(&inventory->inherited, json_object_get(about, "inherited"));
 	load_snapshots(inventory, json_object_get(inventory->status, "snapshots"));
 

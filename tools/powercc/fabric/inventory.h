@@ -21,7 +21,9 @@ struct known_port {
 struct inventory {
 	json_t *status;
 	const char *config_path;
-	struct config *in_force; /* NULL if the file has changed since, or cannot be read */
+	const char *state_directory; /* NULL with an older plugin */
+	struct config *in_force; /* NULL if neither the history nor the file has it for this user */
+	bool knows_keys; /* this user can read the plugin's state */
 	struct settings inherited;
 	struct snapshot *snapshots;
 	size_t snapshot_count;
@@ -33,10 +35,7 @@ struct inventory {
 void inventory_load(struct inventory *inventory, const char *status_path);
 void inventory_free(struct inventory *inventory);
 
-/* A status has only the numbers of keys. One that the config in force does not resolve is this. */
+/* A status has only the numbers of keys. One that the plugin's files do not resolve is this. */
 bool is_unresolved_key(u64 key);
-
-/* As its key, or in other_keys. */
-bool names_key(const struct config *config, u64 key);
 
 #endif

@@ -2,11 +2,14 @@
 #include <err.h>
 
 #include <ibcc/readiness.h>
+#include <ibcc/stage.h>
+#include <ibcc/state_files.h>
 
 #include "../commands.h"
 #include "change_text.h"
 #include "port_list.h"
 #include "preview.h"
+#include "status_file.h"
 #include "warnings.h"
 
 enum when {
@@ -28,13 +31,21 @@ static const struct {
 /* The three objects find a group by its key. Each group has an array of the status's "ports". */
 struct previewer {
 	const struct inventory *inventory;
-	struct policy policy;
+	const struct config *config;
+	struct policy policy; /* for the port at hand */
+	bool standby;
+	bool way_back; /* the config has been in force before */
+	struct message saved_error;
 	json_t *changes;
 	json_t *errors;
 	json_t *warnings;
 	struct readiness cas;
 	size_t marking_switches;
 	size_t counts[WHEN_COUNT];
+	size_t staged;
+	size_t unread;
+	size_t to_restore;
+	size_t restorable;
 };
 
 struct change_list {
@@ -97,12 +108,12 @@ static void add_change(struct previewer *previewer, const struct known_port *por
 	free(key);
 }
 
-/* The status has no key, so only the file that is in force tells which one a port has. */
+/* The status has no key, so only the plugin's own files tell which one a port has. */
 static bool is_guess(const struct previewer *previewer, const struct target *target,
 		     const struct change *change)
 {
 	return !strcmp(change->field, "key") && is_unresolved_key(change->old) && change->new &&
-	       target->goal == GOAL_PLAN && !previewer->inventory->in_force;
+	       target->goal == GOAL_PLAN && !previewer->inventory->knows_keys;
 }
 
 static void add_changes(struct previewer *previewer, const struct known_port *port,
@@ -111,16 +122,21 @@ static void add_changes(struct previewer *previewer, const struct known_port *po
 	struct change_list list = {};
 	unsigned int whens_seen = 0;
 
+	if (previewer->standby && !differs_in_policy(port->held, target, &port->facts))
+		return;
 	find_changes(port->held, target, merge_change, &list);
 	for (size_t i = 0; i < list.count; i++) {
 		const struct change *change = &list.items[i].change;
 		enum when when = target->dry_run ? WHEN_DRY_RUN : WHEN_NOW;
 
+		/* A standby may not know its own LID. */
+		if (previewer->standby && change->part == PART_TRAP)
+			continue;
 		if (awaits_cas && 1U << change->part & MARKING_PARTS)
 			when = WHEN_CAS_REACT;
 		if (is_guess(previewer, target, change)) {
 			remark(previewer->warnings,
-			       "whether the key changes is unknown, as the file in force is gone or unreadable",
+			       "whether the key changes is unknown, as the plugin's keys cannot be read",
 			       port);
 			continue;
 		}
@@ -135,14 +151,23 @@ static void add_changes(struct previewer *previewer, const struct known_port *po
 		remark(previewer->warnings, "a port that is failing may not take the change", port);
 }
 
-/* The plugin would refuse the file. */
-static void check_key(struct previewer *previewer, const struct known_port *port)
+/* The plugin would refuse the file, unless it is a way back. */
+static void check_key(struct previewer *previewer, const struct known_port *port,
+		      const struct target *target)
 {
+	const struct config *in_force = previewer->inventory->in_force;
 	u64 key = snapshot_key(port->held);
 
-	if (key && !is_unresolved_key(key) && !names_key(previewer->policy.config, key))
+	if (!in_force || !config_names_key(in_force, key) ||
+	    config_names_key(previewer->config, key))
+		return;
+	if (!previewer->way_back)
 		remark(previewer->errors,
 		       "a key that is in use is gone from the file; keep it in other_keys", port);
+	else if (target->dry_run || !target->wanted.counts[PART_KEY])
+		remark(previewer->warnings,
+		       "a key stays that the file does not name, and only 'key = 0' clears it",
+		       port);
 }
 
 /* Only this OpenSM's saved file would then tell how to reach the port. */
@@ -150,7 +175,7 @@ static void check_restored_key(struct previewer *previewer, const struct known_p
 {
 	u64 key = snapshot_key(port->saved);
 
-	if (key && key != snapshot_key(port->held) && !names_key(previewer->policy.config, key))
+	if (key && key != snapshot_key(port->held) && !config_names_key(previewer->config, key))
 		remark(previewer->warnings,
 		       "a restore sets a key that neither a standby nor this file may know; keep it in other_keys",
 		       port);
@@ -169,8 +194,9 @@ static void preview_known_port(struct previewer *previewer, const struct known_p
 	bool awaits_cas = false;
 	struct message misfit;
 	struct target target;
-	bool fits = !target_make(&target, &previewer->policy, facts, &port->abilities, port->saved,
-				 &misfit);
+	const struct snapshot *saved = previewer->saved_error.text[0] ? NULL : port->saved;
+	bool fits =
+		!target_make(&target, &previewer->policy, facts, &port->abilities, saved, &misfit);
 
 	/* What the port does not take today either is no reason to refuse another change. */
 	if (!fits)
@@ -178,11 +204,15 @@ static void preview_known_port(struct previewer *previewer, const struct known_p
 			       previewer->warnings :
 			       previewer->errors,
 		       misfit.text, port);
-	if (target.goal == GOAL_RESTORE && !port->saved)
+	if (target.goal == GOAL_RESTORE && stage_has(previewer->config, facts)) {
+		previewer->to_restore++;
+		previewer->restorable += saved != NULL;
+	}
+	if (target.goal == GOAL_RESTORE && !saved)
 		remark(previewer->warnings, "nothing is saved, so nothing is restored", port);
 	else if (target.goal == GOAL_RESTORE)
 		check_restored_key(previewer, port);
-	check_key(previewer, port);
+	check_key(previewer, port, &target);
 
 	if (is_switch(facts)) {
 		bool marks = snapshot_marks(outcome(port, &target, PART_SWITCH), facts);
@@ -201,19 +231,38 @@ static void preview_known_port(struct previewer *previewer, const struct known_p
 	snapshot_free(&target.wanted);
 }
 
+/* Outside the stage, a port that is kept stays so. And this user may not see the others' config. */
+static bool is_left_alone(const struct previewer *previewer, const struct known_port *port)
+{
+	return !stage_has(previewer->config, &port->facts) &&
+	       (json_is_true(json_object_get(port->json, "kept")) ||
+		(!previewer->config->base && !previewer->inventory->in_force));
+}
+
 static void preview_port(struct previewer *previewer, const struct known_port *port)
 {
 	enum port_state state = port->state == PORT_IGNORED ? PORT_PENDING : port->state;
+	const struct config *config = config_for_port(previewer->config, &port->facts);
 
+	previewer->policy.config = config;
+	previewer->staged += config->top.stage.count && stage_has(config, &port->facts);
+	if (is_left_alone(previewer, port)) {
+		if (!is_switch(&port->facts))
+			readiness_add(&previewer->cas, port->state,
+				      port->held && snapshot_reacts(port->held));
+		return;
+	}
 	if (port->held) {
 		preview_known_port(previewer, port);
 		return;
 	}
 	if (goal_of(&previewer->policy, &port->facts) == GOAL_IGNORE)
 		state = PORT_IGNORED;
-	else if (state != PORT_UNSUPPORTED)
+	if (state != PORT_IGNORED && state != PORT_UNSUPPORTED) {
 		remark(previewer->warnings,
 		       "the plugin has not read the settings, so no change is shown", port);
+		previewer->unread++;
+	}
 	if (!is_switch(&port->facts))
 		readiness_add(&previewer->cas, state, false);
 }
@@ -273,7 +322,7 @@ static json_t *list_changes(json_t *groups)
 static void warn_of_overrides(const struct previewer *previewer, json_t *warnings)
 {
 	const struct inventory *inventory = previewer->inventory;
-	const struct config *config = previewer->policy.config;
+	const struct config *config = previewer->config;
 
 	for (size_t i = 0; i < config->override_count && inventory->port_count; i++) {
 		bool matches = false;
@@ -288,10 +337,35 @@ static void warn_of_overrides(const struct previewer *previewer, json_t *warning
 	}
 }
 
+/* A standby has to take the file all the same, or it would undo the restore when it takes over. */
+static void check_restore(const struct previewer *previewer, json_t *errors, json_t *warnings)
+{
+	const struct inventory *inventory = previewer->inventory;
+	const struct config *in_force = inventory->in_force;
+
+	if (previewer->saved_error.text[0])
+		json_array_append_new(warnings, json_sprintf("no port can be saved or restored: %s",
+							     previewer->saved_error.text));
+	if (!previewer->to_restore || previewer->restorable || previewer->counts[WHEN_NOW] ||
+	    previewer->standby || (in_force && !strcmp(in_force->text, previewer->config->text)))
+		return;
+	json_array_append_new(
+		errors,
+		json_sprintf(
+			"there is nothing to restore; copy another OpenSM's saved settings to %s, %s",
+			text_at(json_object_get(inventory->status, "files"), "saved_path").text,
+			"or use 'rollback = true'"));
+}
+
 json_t *preview_make(const struct inventory *inventory, const struct config *config)
 {
 	struct previewer previewer = {
 		.inventory = inventory,
+		.config = config,
+		.standby = status_is(inventory->status, "standby"),
+		.way_back = inventory->state_directory &&
+			    history_has(inventory->state_directory, config->text),
+		.saved_error = text_at(json_object_get(inventory->status, "files"), "saved_error"),
 		.policy = { config, &inventory->inherited,
 			    integer_at(inventory->status, "sm_lid") },
 		.changes = json_object(),
@@ -312,16 +386,19 @@ json_t *preview_make(const struct inventory *inventory, const struct config *con
 	warn_of_overrides(&previewer, warnings);
 	list_remarks(errors, previewer.errors);
 	list_remarks(warnings, previewer.warnings);
+	check_restore(&previewer, errors, warnings);
 	if (previewer.marking_switches && previewer.cas.idle)
 		json_array_append_new(
 			warnings, json_sprintf("switches mark, and %s will not slow down for it",
 					       count_of(previewer.cas.idle, "CA", "CAs").text));
-	return json_pack("{so, so, so, s{sI, sI, sI, sI}}", "changes",
+	return json_pack("{so, so, so, sb, s{sI, sI, sI, sI, sI, sI}}", "changes",
 			 list_changes(previewer.changes), "errors", errors, "warnings", warnings,
-			 "summary", "ports", (json_int_t)inventory->port_count,
-			 whens[WHEN_NOW].name, (json_int_t)counts[WHEN_NOW],
-			 whens[WHEN_CAS_REACT].name, (json_int_t)counts[WHEN_CAS_REACT],
-			 whens[WHEN_DRY_RUN].name, (json_int_t)counts[WHEN_DRY_RUN]);
+			 "standby", previewer.standby, "summary", "ports",
+			 (json_int_t)inventory->port_count, "staged", (json_int_t)previewer.staged,
+			 "unread", (json_int_t)previewer.unread, whens[WHEN_NOW].name,
+			 (json_int_t)counts[WHEN_NOW], whens[WHEN_CAS_REACT].name,
+			 (json_int_t)counts[WHEN_CAS_REACT], whens[WHEN_DRY_RUN].name,
+			 (json_int_t)counts[WHEN_DRY_RUN]);
 }
 
 static void print_changes(const json_t *preview, enum when when)
@@ -348,9 +425,21 @@ void preview_print(const json_t *preview, const char *path)
 	for (int when = 0; when < WHEN_COUNT; when++)
 		print_changes(preview, when);
 	if (integer_at(summary, "ports"))
-		printf("%lld of %lld ports would change.\n",
-		       integer_at(summary, whens[WHEN_NOW].name), integer_at(summary, "ports"));
+		printf("%lld of %lld ports would change%s.\n",
+		       integer_at(summary, whens[WHEN_NOW].name), integer_at(summary, "ports"),
+		       json_is_true(json_object_get(preview, "standby")) ?
+			       " if this standby were master" :
+			       "");
+	if (integer_at(summary, "staged"))
+		printf("With any earlier stage, %lld would be staged. The others keep their config.\n",
+		       integer_at(summary, "staged"));
 	fflush(stdout);
 	print_warnings(path, json_object_get(preview, "warnings"));
 	print_warnings(path, json_object_get(preview, "errors"));
+}
+
+bool preview_shows_drift(const json_t *preview)
+{
+	return json_array_size(json_object_get(preview, "changes")) ||
+	       integer_at(json_object_get(preview, "summary"), "unread");
 }

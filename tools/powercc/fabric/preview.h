@@ -10,6 +10,9 @@ json_t *preview_make(const struct inventory *inventory, const struct config *con
 /* The changes go to standard output; warnings and errors, after @path, to standard error. */
 void preview_print(const json_t *preview, const char *path);
 
+/* Whether a port differs from the config, or has not been read. */
+bool preview_shows_drift(const json_t *preview);
+
 static inline bool preview_has_errors(const json_t *preview)
 {
 	return json_array_size(json_object_get(preview, "errors"));

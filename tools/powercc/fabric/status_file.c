@@ -90,12 +90,10 @@ static json_t *parse_file(FILE *file, const char *path)
 }
 
 /* Returns NULL after a warning. */
-static json_t *read_status(const char *path)
+static json_t *open_and_parse(const char *path)
 {
 	FILE *file = fopen(path, "r");
 	json_t *status;
-	double age_s;
-	bool stale;
 
 	if (!file) {
 		warn("%s", path);
@@ -103,6 +101,25 @@ static json_t *read_status(const char *path)
 	}
 	status = parse_file(file, path);
 	fclose(file);
+	return status;
+}
+
+json_t *status_file_peek(const char *path)
+{
+	json_t *status = open_and_parse(path);
+
+	if (!status)
+		exit(EXIT_FAILURE);
+	return status;
+}
+
+/* Returns NULL after a warning. */
+static json_t *read_status(const char *path)
+{
+	json_t *status = open_and_parse(path);
+	double age_s;
+	bool stale;
+
 	if (!status)
 		return NULL;
 

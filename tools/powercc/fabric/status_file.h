@@ -21,7 +21,15 @@ const char *status_file_find(void);
  */
 json_t *status_file_load(const char *path);
 
+/* The same from @path, without a look at its age and without names for its ports. */
+json_t *status_file_peek(const char *path);
+
 /* An array of all those in the usual place, one for each OpenSM. Bad ones get a warning. */
 json_t *status_files_load(size_t *unreadable);
+
+static inline bool status_is(const json_t *status, const char *state)
+{
+	return !strcmp(text_at(status, "state").text, state);
+}
 
 #endif

@@ -24,6 +24,17 @@ static const struct field manager_fields[] = {
 	{ "fabric_last_pass_sets", "Sets sent in the last pass", "last_pass", "sets" },
 	{ "fabric_last_pass_unanswered", "MADs of the last pass that got no answer", "last_pass",
 	  "unanswered" },
+	{ "fabric_config_edited", "Whether the config file differs from the config in force",
+	  "config", "edited" },
+	{ "fabric_staged_ports", "Ports in a stage", "rollout", "staged" },
+	{ "fabric_dry_run_ports", "Ports in a dry run", "rollout", "dry_run" },
+	{ "fabric_differing_ports", "Ports that differ from a standby's config", "rollout",
+	  "differing" },
+	{ "fabric_kept_ports", "Ports that keep an earlier master's settings", "rollout", "kept" },
+	{ "fabric_other_manager", "Whether another congestion manager has OpenSM's port",
+	  "other_manager", NULL },
+	{ "fabric_overwrites_total", "Checks that found another manager's settings on a port",
+	  "overwrites", NULL },
 };
 
 /* Only ports that have the field get a series, so a quiet fabric has few. */
@@ -62,6 +73,24 @@ static json_t *port_labels(const json_t *status, const json_t *port, const char 
 					 "port", integer_at(port, "port"), "description",
 					 text_at(port, "description").text));
 	return labels;
+}
+
+static void write_masters(FILE *out, const json_t *statuses)
+{
+	struct metric metric = metric_begin(out, "fabric_master", "The SM that is master");
+	json_t *status;
+	size_t i;
+
+	json_array_foreach(statuses, i, status) {
+		const struct message master = text_at(status, "master_port_guid");
+		json_t *labels;
+
+		if (!master.text[0] || json_is_true(json_object_get(status, "stale")))
+			continue;
+		labels = manager_labels(status, text_at(status, "state").text);
+		json_object_set_new(labels, "master", json_string(master.text));
+		metric_sample(&metric, labels, 1);
+	}
 }
 
 static void write_managers(FILE *out, const json_t *statuses)
@@ -134,6 +163,7 @@ void write_fabric_metrics(FILE *out, const char *status_path)
 	}
 	if (json_array_size(statuses)) {
 		write_managers(out, statuses);
+		write_masters(out, statuses);
 		write_ports(out, statuses);
 	}
 	json_decref(statuses);
