@@ -153,10 +153,79 @@ groups:
           description: Run "powercc fabric check" on the file. It names the faulty line.
 
       - alert: PowerccFabricPortsFailing
-        expr: powercc_fabric_ports{state="failing"} > 0
+        # A standby still lists the hosts that have been switched off since it started.
+        expr: >-
+          powercc_fabric_ports{state="failing"} > 0
+          unless on (instance, sm) powercc_fabric_state{state="standby"}
         for: 10m
         labels:
           severity: warning
         annotations:
           summary: "The OpenSM plugin on {{ $labels.instance }} cannot program some ports"
           description: Run "powercc fabric status" there. It lists the ports and the reasons.
+
+      # This needs the metrics of every host that runs OpenSM.
+      - alert: PowerccFabricMasterLacksPlugin
+        expr: >-
+          powercc_fabric_master{state="standby"}
+          unless on (master) powercc_fabric_master{state="active"}
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: "The master SM {{ $labels.master }} has no working plugin, so no port is configured"
+          description: Enable the plugin there, or give the standby a higher sm_priority.
+
+      - alert: PowerccFabricStandbyDiffers
+        expr: powercc_fabric_differing_ports > 0
+        for: 1h
+        labels:
+          severity: warning
+        annotations:
+          summary: "The config of the standby on {{ $labels.instance }} differs from the fabric"
+          description: Run "powercc fabric diff" there, and apply the master's config.
+
+      - alert: PowerccFabricTakeoverKeptPorts
+        expr: powercc_fabric_kept_ports > 0
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: "The new master on {{ $labels.instance }} leaves ports as they are, because its config differs"
+          description: Run "powercc fabric diff" there, and apply the config that you want.
+
+      - alert: PowerccFabricStageForgotten
+        expr: powercc_fabric_staged_ports > 0
+        for: 1d
+        labels:
+          severity: info
+        annotations:
+          summary: "A stage has been out for a day on {{ $labels.instance }}"
+          description: Apply the config to all ports, or go back. See "powercc fabric history".
+
+      - alert: PowerccFabricDryRunForgotten
+        expr: powercc_fabric_dry_run_ports > 0
+        for: 1d
+        labels:
+          severity: info
+        annotations:
+          summary: "The OpenSM plugin on {{ $labels.instance }} has been in a dry run for a day"
+          description: Apply a config without dry_run. Use ignore for ports that it should leave alone.
+
+      - alert: PowerccFabricEditNotApplied
+        expr: powercc_fabric_config_edited > 0
+        for: 1h
+        labels:
+          severity: info
+        annotations:
+          summary: "The plugin's config file on {{ $labels.instance }} has been edited, but not applied"
+          description: Run "powercc fabric diff" there. The next SIGHUP or restart of OpenSM applies the file.
+
+      - alert: PowerccFabricSecondManager
+        expr: powercc_fabric_other_manager > 0 or increase(powercc_fabric_overwrites_total[1h]) > 0
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: "Another congestion manager is at work on the fabric of {{ $labels.instance }}"
+          description: Turn off OpenSM's own manager, or the other program. "powercc fabric status" says which it is.

@@ -91,6 +91,40 @@ tests:
 
   - interval: 1m
     input_series:
+      - { series: 'powercc_fabric_master{instance="master", state="active", master="1"}', values: 1+0x1500 }
+      - { series: 'powercc_fabric_master{instance="good", state="standby", master="1"}', values: 1+0x1500 }
+      - { series: 'powercc_fabric_master{instance="bad", state="standby", master="2"}', values: 1+0x1500 }
+      - { series: 'powercc_fabric_state{instance="good", sm="3", state="standby"}', values: 1+0x1500 }
+      - { series: 'powercc_fabric_ports{instance="good", sm="3", state="failing"}', values: 1+0x1500 }
+      - { series: 'powercc_fabric_differing_ports{instance="bad"}', values: 4+0x1500 }
+      - { series: 'powercc_fabric_differing_ports{instance="good"}', values: 0+0x1480 4+0x20 }
+      - { series: 'powercc_fabric_kept_ports{instance="bad"}', values: 4+0x1500 }
+      - { series: 'powercc_fabric_kept_ports{instance="good"}', values: 0+0x1500 }
+      - { series: 'powercc_fabric_staged_ports{instance="bad"}', values: 4+0x1500 }
+      - { series: 'powercc_fabric_staged_ports{instance="good"}', values: 0+0x1000 4+0x500 }
+      - { series: 'powercc_fabric_dry_run_ports{instance="bad"}', values: 4+0x1500 }
+      - { series: 'powercc_fabric_dry_run_ports{instance="good"}', values: 0+0x1000 4+0x500 }
+      - { series: 'powercc_fabric_config_edited{instance="bad"}', values: 1+0x1500 }
+      - { series: 'powercc_fabric_config_edited{instance="good"}', values: 0+0x1480 1+0x20 }
+      - { series: 'powercc_fabric_other_manager{instance="own"}', values: 1+0x1500 }
+      - { series: 'powercc_fabric_other_manager{instance="good"}', values: 0+0x1500 }
+      - { series: 'powercc_fabric_overwrites_total{instance="bad"}', values: 0+0x1470 9+0x30 }
+      - { series: 'powercc_fabric_overwrites_total{instance="good"}', values: 9+0x1500 }
+    promql_expr_test:
+      - expr: count by (alertname, instance) (ALERTS{alertstate="firing"})
+        eval_time: 25h
+        exp_samples:
+          - { labels: '{alertname="PowerccFabricMasterLacksPlugin", instance="bad"}', value: 1 }
+          - { labels: '{alertname="PowerccFabricStandbyDiffers", instance="bad"}', value: 1 }
+          - { labels: '{alertname="PowerccFabricTakeoverKeptPorts", instance="bad"}', value: 1 }
+          - { labels: '{alertname="PowerccFabricStageForgotten", instance="bad"}', value: 1 }
+          - { labels: '{alertname="PowerccFabricDryRunForgotten", instance="bad"}', value: 1 }
+          - { labels: '{alertname="PowerccFabricEditNotApplied", instance="bad"}', value: 1 }
+          - { labels: '{alertname="PowerccFabricSecondManager", instance="bad"}', value: 1 }
+          - { labels: '{alertname="PowerccFabricSecondManager", instance="own"}', value: 1 }
+
+  - interval: 1m
+    input_series:
       - { series: 'powercc_process_stalled_seconds_total{instance="bad", pid="1"}', values: 0+60x30 }
       - { series: 'powercc_process_stalled_seconds_total{instance="bad", pid="2"}', values: 0+60x30 }
       - { series: 'powercc_process_stalled_seconds_total{instance="once"}', values: 0+0x22 60+0x8 }
