@@ -127,4 +127,43 @@ test_released_plugin_options() {
 	done
 }
 
+test_released_saved_settings_are_restored() {
+	local old
+
+	small_fabric
+	old=host1/powercc-$(guid host1).saved
+	install -D -m 600 "$released/f8a0f9c/ports.saved" "$old"
+	configure "key = 0x77" "other_keys = 0x5555"
+	start_plugin
+	await_sync
+	expect "the files in the cache" "$(find host1 -name '*.saved')" ""
+	cmp -n "$(stat -c %s "$released/f8a0f9c/ports.saved")" "$released/f8a0f9c/ports.saved" state/*/saved
+
+	apply_lines "key = 0x77" "other_keys = 0x5555" "restore = true"
+	expect "a switch" "$(query leaf1 SS '\(Threshold\|Marking_Rate\)')" "0x07 99"
+	expect "a CA" "$(query host2 CS CCTI_Timer)" "0 150 150 $(repeat 13 0)"
+	expect "a table" "$(query host4 CT CCT_Multiplier)" "0 1 9"
+	expect "a key" "$(key=0x5555 query host5 CK CC_Key)" 0x0000000000005555
+
+	# After a downgrade and a second upgrade, the first file is the one with the originals.
+	stop_opensm
+	cp state/*/saved first
+	echo later >"$old"
+	start_plugin
+	await '.passes > 0 and (.notes | any(contains("is not used, because there is")))'
+	cmp first state/*/saved
+}
+
+test_released_stage_and_status() {
+	small_fabric
+	install -D -m 600 "$released/f8a0f9c/staged.conf" host1/osmpowercc.conf
+	powercc fabric status --file "$released/f8a0f9c/status.json" | grep "^10 ports: 7 in sync, 3 pending"
+	powercc fabric diff --file "$released/f8a0f9c/status.json" host1/osmpowercc.conf |
+		grep "of 10 ports would change"
+
+	start_plugin
+	await '.passes > 0 and .rollout.staged == 1 and .rollout.dry_run == 9'
+	expect "the ports that got a Set" "$(awk '$4 == "Set" { print $2 }' journal | sort -u)" "$(guid leaf1)"
+}
+
 run_tests "$@"

@@ -36,8 +36,7 @@ test_a_link_flap_applies_no_edit() {
 	fabric_with "threshold = 3"
 	echo "threshold = 1" >$live
 	flap
-	await .config.edited
-	powercc fabric status | grep "^Note: $live has been edited; it is not in force until"
+	await ".notes | any(startswith(\"$live has been edited; it is not in force until\"))"
 	expect "the metric" "$(metric config_edited)" 1
 	expect "the thresholds" "$(thresholds)" "3 3 3"
 
