@@ -9,6 +9,7 @@
 struct link {
 	u64 rate_bps; /* 0 if it is down */
 	u16 peer_lid;
+	u8 peer_port;
 	bool to_switch;
 };
 

@@ -16,6 +16,7 @@
  *	increase  = interval / reaction / -log(step)
  *	timer     = (rtt + 1.75 * fan_in * interval) / increase
  *	threshold = 16 - min(ceil(16 * queue / switch_buffer_bytes), 3)
+ *	rest rate = (marking_rate + 1) * fan_in / 2 - 1	until the loop tightens a port: see loop.c
  *
  * Documentation/opensm.rst gives the reasons. The constants come from powercc-sim fabric: see
  * Documentation/fabric-simulator.rst.
@@ -53,6 +54,13 @@
 /* The rest of the buffer takes the queue's swings. Once it is full, other flows wait too. */
 #define MARKING_SIXTEENTHS_MAX 3
 
+/* A port at rest marks as the plan would for this fan-in. At 4, bursts of 4 MB lose a tenth. */
+#define REST_FAN_IN 2
+
+/* A small fabric's fan_in is a power of two, so that a host that comes or goes rarely changes it. */
+#define FLOWS_PER_CA 2
+#define DERIVED_FAN_IN_MIN 16
+
 /* A flow is logged from its second BECN on: one alone is no congestion. */
 #define BECNS_TO_TRIGGER 2
 
@@ -79,6 +87,16 @@ bool plan_override_applies(const struct settings *override, const struct endport
 			return true;
 	}
 	return selects(override, port, port->rate_bps);
+}
+
+void plan_fabric_size(struct settings *inherited, size_t ca_ports)
+{
+	u64 fan_in = DERIVED_FAN_IN_MIN;
+
+	while (fan_in < FLOWS_PER_CA * ca_ports && fan_in < default_settings.fan_in)
+		fan_in *= 2;
+	inherited->fan_in = fan_in;
+	inherited->given |= SETTING_BIT(fan_in);
 }
 
 struct settings plan_fabric_settings(const struct config *config, const struct settings *inherited)
@@ -197,6 +215,16 @@ const ib_ca_cong_entry_t *plan_first_sl(const struct ca_plan *plan)
 	return &plan->setting.entry_list[sls ? ffs(sls) - 1 : 0];
 }
 
+/* A marking_rate in the config pins the port. So does a log_period of 0, which stops the loop. */
+static u16 rest_rate(const struct settings *settings)
+{
+	double packets = (double)((settings->marking_rate + 1) * settings->fan_in) / REST_FAN_IN;
+
+	if (GIVEN(settings, marking_rate) || !settings->log_period)
+		return settings->marking_rate;
+	return round_into(packets - 1, settings->marking_rate, UINT16_MAX);
+}
+
 /* Threshold t marks once (16 - t) sixteenths of the buffer are full. */
 static struct marking plan_marking(const struct settings *settings, u64 rate_bps)
 {
@@ -210,7 +238,8 @@ static struct marking plan_marking(const struct settings *settings, u64 rate_bps
 	if (settings->rollback)
 		return (struct marking){};
 	return (struct marking){
-		.rate = settings->marking_rate,
+		.rate = rest_rate(settings),
+		.tightest_rate = settings->marking_rate,
 		.threshold = GIVEN(settings, threshold) ? settings->threshold : 16 - sixteenths,
 		.packet_size = settings->packet_size,
 	};

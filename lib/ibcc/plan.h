@@ -12,6 +12,7 @@ struct marking {
 	u16 rate;
 	u8 threshold;
 	u8 packet_size;
+	u16 tightest_rate; /* only in a plan: how far the control loop may lower the rate */
 };
 
 struct switch_plan {
@@ -28,6 +29,9 @@ struct ca_plan {
 	struct table table;
 	bool off;
 };
+
+/* Gives the layer below the config the fan_in for a fabric with so many CA ports. */
+void plan_fabric_size(struct settings *inherited, size_t ca_ports);
 
 /* The layers that hold for every port. */
 struct settings plan_fabric_settings(const struct config *config, const struct settings *inherited);

@@ -81,11 +81,14 @@ static int want_switch(struct target *target, const struct policy *policy,
 	plan_switch(&plan, policy->config, policy->inherited, port, target->abilities.port0);
 	if (!target->abilities.credit_starvation)
 		drop_starvation(target, &plan.setting);
+	target->tightest_rate = plan.marking.tightest_rate;
 
 	for (unsigned int number = 0; number <= plan.last_port; number++) {
 		const struct marking *marking = &plan.ports[number];
 		unsigned int index = number % PORTS_PER_BLOCK;
 
+		target->tightest_rates[number] = marking->tightest_rate;
+		target->rest_rates[number] = marking->rate;
 		if (number >= plan.first_port)
 			block.block[index] = (ib_sw_port_cong_setting_element_t){
 				ELEMENT_VALID | marking->threshold, marking->packet_size,
@@ -150,4 +153,40 @@ int target_make(struct target *target, const struct policy *policy, const struct
 	if (plan_ca(&plan, &settings, port->rate_bps, abilities->table_capacity, error))
 		return -1;
 	return want_ca(target, &plan) ? out_of_memory(target, error) : 0;
+}
+
+static bool plans_switch(const struct target *target)
+{
+	return target->goal == GOAL_PLAN && target->wanted.counts[PART_SWITCH];
+}
+
+void target_set_rate(struct target *target, unsigned int port, u16 rate)
+{
+	if (plans_switch(target) && port <= target->last_port &&
+	    rate >= target->tightest_rates[port] && rate <= target->rest_rates[port])
+		target->wanted.blocks[PART_PORTS][port / PORTS_PER_BLOCK]
+			.ports.block[port % PORTS_PER_BLOCK]
+			.cong_param = cl_hton16(rate);
+}
+
+void target_keep_tightened(struct target *target, const struct snapshot *held)
+{
+	if (!plans_switch(target))
+		return;
+	if (!held->counts[PART_PORTS]) {
+		target->wanted.blocks[PART_SWITCH]->sw.marking_rate =
+			cl_hton16(target->tightest_rate);
+		return;
+	}
+
+	/* The loop leaves the switch's own rate alone. If that differs, another config set the ports. */
+	if (snapshot_switch_marking(held).rate != snapshot_switch_marking(&target->wanted).rate)
+		return;
+	for (unsigned int port = 1; port <= target->last_port; port++) {
+		struct marking has = snapshot_port_marking(held, port);
+		struct marking wants = snapshot_port_marking(&target->wanted, port);
+
+		if (has.threshold == wants.threshold && has.packet_size == wants.packet_size)
+			target_set_rate(target, port, has.rate);
+	}
 }

@@ -36,6 +36,9 @@ struct target {
 	bool starvation_dropped; /* the config asks for what the switch cannot do */
 	u8 first_port;
 	u8 last_port;
+	u16 tightest_rate; /* of the switch; see struct marking */
+	u16 tightest_rates[UINT8_MAX + 1];
+	u16 rest_rates[UINT8_MAX + 1];
 };
 
 enum goal goal_of(const struct policy *policy, const struct endport *port);
@@ -50,5 +53,14 @@ bool is_dry_run(const struct policy *policy, const struct endport *port);
 int target_make(struct target *target, const struct policy *policy, const struct endport *port,
 		const struct abilities *abilities, const struct snapshot *saved,
 		struct message *error);
+
+/*
+ * Fits a switch's target to what it holds. A port that the control loop has tightened stays so, and
+ * a switch without settings for single ports, where the loop cannot work, gets the tightest rate.
+ */
+void target_keep_tightened(struct target *target, const struct snapshot *held);
+
+/* Does nothing unless @rate is one that the loop may give @port. */
+void target_set_rate(struct target *target, unsigned int port, u16 rate);
 
 #endif

@@ -79,6 +79,28 @@ TEST(a_table_ends_at_four_times_the_fan_in)
 	assert_close(entry_share(table_at(&plan.table, 127)), 1.0 / 20);
 }
 
+static u64 fan_in_for(size_t ca_ports, struct config config)
+{
+	struct settings inherited = {};
+
+	plan_fabric_size(&inherited, ca_ports);
+	return plan_fabric_settings(&config, &inherited).fan_in;
+}
+
+TEST(the_fan_in_follows_the_fabric_unless_it_is_given)
+{
+	const struct config plain = {};
+	const struct config given = { .top = { .given = SETTING_BIT(fan_in), .fan_in = 200 } };
+
+	assert_int_equal(fan_in_for(0, plain), 16);
+	assert_int_equal(fan_in_for(8, plain), 16);
+	assert_int_equal(fan_in_for(9, plain), 32);
+	assert_int_equal(fan_in_for(16, plain), 32);
+	assert_int_equal(fan_in_for(17, plain), 64);
+	assert_int_equal(fan_in_for(40000, plain), 64);
+	assert_int_equal(fan_in_for(8, given), 200);
+}
+
 /* What is left of a rate after the marks on @packets packets. */
 static double left_after(double packets, u64 rate_bps, u64 rtt, u64 marking_rate)
 {
@@ -184,6 +206,7 @@ int main(int argc, char **argv)
 		CASE(a_table_starts_at_the_link_and_never_rises),
 		CASE(a_table_ends_at_the_longest_delay),
 		CASE(a_table_ends_at_four_times_the_fan_in),
+		CASE(the_fan_in_follows_the_fabric_unless_it_is_given),
 		CASE(marks_cut_a_rate_in_256_packets_or_two_rtts),
 		CASE(the_timer_follows_speed_and_rtt),
 		CASE(any_settings_give_a_plan_that_recovers),
