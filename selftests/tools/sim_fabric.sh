@@ -57,10 +57,10 @@ test_fabric_switch_marks_at_the_marking_rate() {
 test_fabric_threshold_sets_the_queue() {
 	local early
 
-	configure "threshold = 15" "fan_in = 4"
+	configure "threshold = 15" "fan_in = 4" "marking_rate = 10"
 	fabric incast --size 1G
 	early=$(jq .plan.wait_ns results.json)
-	configure "threshold = 4" "fan_in = 4"
+	configure "threshold = 4" "fan_in = 4" "marking_rate = 10"
 	fabric incast --size 1G
 	holds ".plan.wait_ns > 3 * $early"
 }
@@ -84,9 +84,9 @@ test_fabric_victim_port_marks_only_in_the_mask() {
 }
 
 test_fabric_victim_mask_finds_a_slow_host() {
-	fabric victim --receiver-rate 20G --duration 100ms
-	holds '.plan.victim > 0.85' '.plan.utilization > 0.9'
-	configure "victim_mask = 0"
+	fabric victim --receiver-rate 20G --duration 14s
+	holds '.plan.victim > 0.85' '.plan.utilization > 0.9' '.plan.loop.changes == 1'
+	configure "victim_mask = 0" "marking_rate = 10"
 	fabric victim --receiver-rate 20G --duration 100ms
 	holds '.plan.victim < 0.1'
 }
@@ -107,7 +107,7 @@ test_fabric_becns_balance_the_timer() {
 	local increase
 
 	for increase in 1 3; do
-		configure "ccti_timer = 50" "ccti_increase = $increase"
+		configure "marking_rate = 10" "fan_in = 64" "ccti_timer = 50" "ccti_increase = $increase"
 		fabric incast --size 1G --duration 100ms
 		near ".plan.becns * $increase / 4" 1953+32 30
 	done
@@ -124,11 +124,11 @@ test_fabric_config_can_leave_the_fabric_uncontrolled() {
 		"override { node_type = switch ignore = true }" \
 		"override { leaf = 'switch*' node_type = ca ignore = true }" \
 		"override { description = 'host*' ignore = true }"; do
-		configure "$line"
+		configure "marking_rate = 10" "$line"
 		fabric victim
 		near .plan.victim 1/6 0.002
 	done
-	configure "service_levels = 1"
+	configure "marking_rate = 10" "service_levels = 1"
 	fabric victim --sl 1 --duration 60ms
 	holds '.plan.victim > 0.85'
 }
@@ -151,6 +151,7 @@ test_fabric_runs_the_plugins_plan() {
 test_fabric_rtt_delays_the_becns() {
 	local short
 
+	configure "marking_rate = 10" "fan_in = 64"
 	fabric victim --link-speed 400G --duration 15ms --rtt 2us
 	short=$(jq .plan.utilization results.json)
 	fabric victim --link-speed 400G --duration 15ms --rtt 40us
@@ -164,6 +165,7 @@ test_fabric_incast_counts_only_its_rounds() {
 
 # A hot spot that stays is relieved. One that moves on first is not, and its old link is not counted.
 test_fabric_hot_spot_moves() {
+	configure "marking_rate = 10"
 	fabric moving --fan-in 16 --duration 80ms --dwell 1s
 	holds '.plan.victim > 0.85'
 	fabric moving --fan-in 16 --duration 80ms --dwell 1ms
@@ -177,13 +179,42 @@ test_fabric_plan_protects_the_victim_and_shares_fairly() {
 		sim fabric --link-speed "${cell%:*}" --fan-in "${cell#*:}" --cc plan \
 			--scenario victim,parking-lot --json | jq .scenarios >results.json
 		holds '.victim.plan | .victim >= 0.85 and .utilization >= 0.9' \
-			'.victim.plan | .settle_ns < .duration_ns / 2' '."parking-lot".plan.jain >= 0.9'
+			'.victim.plan | .settle_ns < 5 * .loop.period_ns and .loop.changes <= 1' \
+			'."parking-lot".plan.jain >= 0.9'
 	done
 }
 
 test_fabric_plan_spares_uniform_traffic_at_its_fan_in() {
 	fabric uniform --fan-in 64 --cc plan,none
 	holds '.none.utilization > 0.8' '.plan.utilization >= 0.97 * .none.utilization'
+}
+
+test_fabric_loop_acts_in_its_third_period() {
+	fabric victim --fan-in 16 --duration 2900ms
+	holds '.plan.victim < 0.1' '.plan.loop.changes == 0'
+	fabric victim --fan-in 16 --duration 7s
+	holds '.plan.victim > 0.85' '.plan.utilization > 0.9' '.plan.settle_ns < 3.5e9' \
+		'.plan.loop | .period_ns == 1e9 and .changes == 1 and .tightened_ports == 1'
+
+	configure "marking_rate = 100"
+	fabric victim --fan-in 16
+	holds '.plan.loop == null' '.plan.settings.marking_rate == 100'
+}
+
+test_fabric_loop_spares_bursts_and_uniform_traffic() {
+	local scenario
+
+	sim fabric --fan-in 8 --cc plan,none --scenario incast,uniform --json | jq .scenarios >results.json
+	for scenario in incast uniform; do
+		holds ".$scenario | .plan.score >= 0.95 * .none.score and .plan.loop.changes == 0"
+	done
+}
+
+test_fabric_loop_relaxes_after_a_hot_spot() {
+	sim fabric --fan-in 16 --cc plan,none --scenario uniform --hot-periods 4 --periods 40 --json |
+		jq .scenarios.uniform >results.json
+	holds '.plan.loop | .tightenings == 1 and .changes == 6 and .tightened_ports == 0' \
+		'.plan.score >= 0.95 * .none.score'
 }
 
 test_fabric_mellanox_gets_its_best_pair() {
@@ -211,7 +242,7 @@ test_fabric_table_and_plot() {
 	sim fabric --fan-in 4 --duration 2ms --mellanox-timer 30 --plot scores.svg >table
 	expect "the rows" "$(count_matches -E '^[a-z-]+ +(plan|mellanox|none) .*[01]\.[0-9]{3}$' table)" 15
 	grep -Eq '^victim +none +16\.7% +100\.0% +- +[0-9.]+ +0\.583$' table
-	grep -q '^plan  *threshold 13, marking rate 10; 128 entries, increase 1, timer 404$' table
+	grep -q '^plan  *threshold 13, marking rate 87 to 10; 128 entries, increase 1, timer 108$' table
 	expect "the panels" "$(count_matches '>score<' scores.svg)" 5
 	grep -q mellanox scores.svg
 }

@@ -13,14 +13,26 @@ void packet_free(struct network *network, struct packet *packet)
 	fifo_add(&network->spare_packets, &packet->event.item);
 }
 
+void link_count_wait(const struct network *network, struct port *port)
+{
+	if (port->waiting)
+		port->wait_ticks += network->calendar.now - port->waiting_since;
+	port->waiting_since = network->calendar.now;
+}
+
 void link_send(struct network *network, struct port *port)
 {
 	struct packet *packet;
 	u64 busy_ticks, travel_ticks;
 
-	if (port->busy || !port->credits || !port->turns.first)
+	if (port->busy || !port->turns.first)
+		return;
+	link_count_wait(network, port);
+	port->waiting = !port->credits;
+	if (port->waiting)
 		return;
 
+	port->sent_packets++;
 	port->busy = true;
 	port->credits--;
 	busy_ticks = PACKET_TICKS / port->speed;

@@ -23,4 +23,7 @@ static inline struct packet *packet_of(struct event *event)
 	return container_of(event, struct packet, event);
 }
 
+/* Brings the port's wait_ticks up to date. */
+void link_count_wait(const struct network *network, struct port *port);
+
 #endif

@@ -36,6 +36,8 @@ struct network *network_create(const struct options *options)
 
 void network_free(struct network *network)
 {
+	for (unsigned int i = 0; i < network->switch_count; i++)
+		free(network->switches[i].loop);
 	while (network->blocks) {
 		struct block *block = network->blocks;
 

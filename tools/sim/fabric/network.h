@@ -36,12 +36,17 @@ struct port {
 	unsigned int credits; /* in packets */
 	bool busy;
 	struct fifo turns; /* a switch's queues or a CA's flows that can send, in round robin */
+	u64 sent_packets;
+	u64 wait_ticks; /* PortXmitWait: in which it had a packet, and no credits */
+	u64 waiting_since;
+	bool waiting;
 
 	/* Only on a switch. */
 	struct queue *queues; /* by the input's number */
 	unsigned int queued; /* packets in all of them */
+	bool can_mark;
 	unsigned int threshold_packets;
-	double mark_chance;
+	u16 marking_rate;
 	bool in_victim_mask;
 };
 
@@ -72,6 +77,8 @@ struct node {
 
 	/* Only on a switch. */
 	struct port **routes; /* by the host's number */
+	struct port_mask marked_ports; /* since its log was read */
+	struct loop *loop; /* owned; NULL if the plugin leaves the switch alone */
 
 	/* Only on a host. */
 	struct reaction reaction;
@@ -113,6 +120,7 @@ struct network {
 	void (*on_sent)(struct network *network, struct flow *flow);
 	void (*on_delivered)(struct network *network, struct flow *flow);
 	void *traffic;
+	u64 hot_until; /* uniform traffic goes to one host until then */
 
 	u64 becns;
 	u64 victim_becns;

@@ -21,7 +21,8 @@
 #define MTU_MIN_BYTES 256
 #define MTU_MAX_BYTES 4096
 #define SIZE_MAX_BYTES (1 << 30)
-#define TIME_MAX_NS (10 * NSEC_PER_SEC)
+#define TIME_MAX_NS (100 * NSEC_PER_SEC)
+#define PERIODS_MAX 1000
 
 const char *const fabric_controls[CONTROL_COUNT] = { "plan", "mellanox", "none" };
 
@@ -40,6 +41,8 @@ enum {
 	OPT_GAP,
 	OPT_DWELL,
 	OPT_DURATION,
+	OPT_PERIODS,
+	OPT_HOT_PERIODS,
 	OPT_MELLANOX_TABLE,
 	OPT_MELLANOX_TIMER,
 	OPT_SEED,
@@ -70,6 +73,8 @@ static const struct option long_options[] = {
 	{ "gap", required_argument, NULL, OPT_GAP },
 	{ "dwell", required_argument, NULL, OPT_DWELL },
 	{ "duration", required_argument, NULL, OPT_DURATION },
+	{ "periods", required_argument, NULL, OPT_PERIODS },
+	{ "hot-periods", required_argument, NULL, OPT_HOT_PERIODS },
 	{ "mellanox-table", required_argument, NULL, OPT_MELLANOX_TABLE },
 	{ "mellanox-timer", required_argument, NULL, OPT_MELLANOX_TIMER },
 	{ "seed", required_argument, NULL, OPT_SEED },
@@ -100,6 +105,8 @@ static const struct usage usage = {
 		"  --gap TIME                between an incast's rounds; 1ms by default\n"
 		"  --dwell TIME              how long a moving hot spot stays; 2ms by default\n"
 		"  --duration TIME           of each run; the second half is measured\n"
+		"  --periods N               without --duration, sample N of the loop's; 10 by default\n"
+		"  --hot-periods N           uniform traffic goes to one host for the loop's first N\n"
 		"  --mellanox-table LIST     linear, quadratic or geometric; the best by default\n"
 		"  --mellanox-timer N        in 1.024 us; the best by default\n"
 		"  --seed N                  1 by default\n"
@@ -234,6 +241,12 @@ static void take_option(struct options *options, int id)
 	case OPT_DURATION:
 		options->duration_ns = number(id, POWERCC_UNIT_TIME, NSEC_PER_USEC, TIME_MAX_NS);
 		break;
+	case OPT_PERIODS:
+		options->periods = number(id, POWERCC_UNIT_NONE, 1, PERIODS_MAX);
+		break;
+	case OPT_HOT_PERIODS:
+		options->hot_periods = number(id, POWERCC_UNIT_NONE, 0, PERIODS_MAX);
+		break;
 	case OPT_MELLANOX_TABLE:
 		options->mellanox_tables = members(id, mellanox_table_names, MELLANOX_TABLES);
 		break;
@@ -293,6 +306,7 @@ void parse_fabric_options(struct options *options, int argc, char **argv)
 		.size_bytes = 1 << 20,
 		.gap_ns = 1000 * NSEC_PER_USEC,
 		.dwell_ns = 2000 * NSEC_PER_USEC,
+		.periods = 10,
 		.seed = 1,
 		.fan_in = 8,
 	};

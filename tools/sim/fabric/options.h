@@ -37,6 +37,8 @@ struct options {
 	u64 gap_ns;
 	u64 dwell_ns;
 	u64 duration_ns; /* 0 for the scenario's own */
+	u64 periods; /* of the control loop, in a run without a duration */
+	u64 hot_periods;
 	u64 seed;
 	unsigned int fan_in;
 };

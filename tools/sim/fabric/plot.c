@@ -18,7 +18,7 @@ static void write_panels(const struct options *options, const struct results *re
 	int block = 0;
 
 	fprintf(script, "set multiplot layout %d,1\n", __builtin_popcount(options->scenarios));
-	fputs("set yrange [0:1.1]; set ytics 0.25; set format x '%g ms'\n", script);
+	fputs("set yrange [0:1.1]; set ytics 0.25; set logscale x; set format x '%g ms'\n", script);
 	for (int i = 0; i < SCENARIO_COUNT; i++) {
 		const char *separator = "plot";
 

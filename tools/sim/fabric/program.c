@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include <ibcc/loop.h>
 #include <ibcc/target.h>
 #include <ibcc/wire.h>
 
@@ -12,16 +13,12 @@
 
 #define PORT_CONTROL_SL CL_HTON16(0x0001)
 
-/* There is no opensm.conf whose cc_* options the plan could inherit. */
-static const struct settings inherited;
-
 /* A simulated port starts without congestion control, so that is what a restore returns to. */
-static bool left_alone(const struct config *config, const struct endport *facts)
+static bool left_alone(const struct policy *policy, const struct endport *facts)
 {
-	const struct policy policy = { .config = config, .inherited = &inherited };
-	enum goal goal = goal_of(&policy, facts);
+	enum goal goal = goal_of(policy, facts);
 
-	return goal == GOAL_IGNORE || goal == GOAL_RESTORE || is_dry_run(&policy, facts);
+	return goal == GOAL_IGNORE || goal == GOAL_RESTORE || is_dry_run(policy, facts);
 }
 
 static u32 *table_periods(struct network *network, const struct table *table)
@@ -33,7 +30,7 @@ static u32 *table_periods(struct network *network, const struct table *table)
 	return periods;
 }
 
-static void program_host(struct network *network, struct node *host, const struct config *config,
+static void program_host(struct network *network, struct node *host, const struct policy *policy,
 			 struct programmed *programmed)
 {
 	const struct options *options = network->options;
@@ -49,8 +46,8 @@ static void program_host(struct network *network, struct node *host, const struc
 	snprintf(facts.name, sizeof(facts.name), "host%u", host->number);
 	snprintf(leaf.name, sizeof(leaf.name), "switch%u", host->ports->peer->node->number);
 	facts.leaf = &leaf;
-	settings = plan_port_settings(config, &inherited, &facts);
-	if (left_alone(config, &facts))
+	settings = plan_port_settings(policy->config, policy->inherited, &facts);
+	if (left_alone(policy, &facts))
 		return;
 	if (plan_ca(&plan, &settings, facts.rate_bps, POWERCC_TABLE_ENTRIES_MAX, &problem))
 		errx(EXIT_FAILURE, "%s: %s", facts.name, problem.text);
@@ -78,14 +75,15 @@ static void program_port(const struct options *options, struct port *port,
 {
 	double bytes = (double)options->buffer_bytes * (16 - marking->threshold) / 16;
 
+	port->marking_rate = marking->rate;
 	if (!marking->threshold || packet_credits(options) < marking->packet_size)
 		return;
 	port->threshold_packets =
 		(unsigned int)ceil(bytes / CREDIT_BYTES / packet_credits(options));
-	port->mark_chance = 1.0 / (marking->rate + 1);
+	port->can_mark = true;
 }
 
-static void program_switch(struct network *network, struct node *node, const struct config *config,
+static void program_switch(struct network *network, struct node *node, const struct policy *policy,
 			   struct programmed *programmed)
 {
 	struct link links[UINT8_MAX + 1] = {};
@@ -104,27 +102,37 @@ static void program_switch(struct network *network, struct node *node, const str
 		links[port->number].to_switch = node_is_switch(port->peer->node);
 		facts.rate_bps = powercc_max(facts.rate_bps, links[port->number].rate_bps);
 	}
-	if (left_alone(config, &facts))
+	if (left_alone(policy, &facts))
 		return;
 
-	plan_switch(&plan, config, &inherited, &facts, false);
+	plan_switch(&plan, policy->config, policy->inherited, &facts, false);
+	node->loop = loop_create(node->port_count);
+	if (!node->loop)
+		err(EXIT_FAILURE, "the fabric");
 	for (unsigned int i = 0; i < node->port_count; i++) {
 		struct port *port = &node->ports[i];
+		const struct marking *marking = &plan.ports[port->number];
+		const struct link *link = &links[port->number];
 
-		program_port(network->options, port, &plan.ports[port->number]);
+		program_port(network->options, port, marking);
+		loop_set_link(node->loop, port->number, link->rate_bps, !link->to_switch,
+			      marking->tightest_rate, marking->rate, marking->rate);
 		port->in_victim_mask = port_mask_has(plan.setting.victim_mask, port->number);
 		if (port->peer->node == network->hosts)
-			programmed->marking = plan.ports[port->number];
+			programmed->marking = *marking;
 	}
 }
 
 struct programmed program_network(struct network *network, const struct config *config)
 {
+	struct settings inherited = {}; /* there is no opensm.conf with cc_* options */
+	const struct policy policy = { .config = config, .inherited = &inherited };
 	struct programmed programmed = {};
 
+	plan_fabric_size(&inherited, network->host_count);
 	for (unsigned int i = 0; i < network->host_count; i++)
-		program_host(network, &network->hosts[i], config, &programmed);
+		program_host(network, &network->hosts[i], &policy, &programmed);
 	for (unsigned int i = 0; i < network->switch_count; i++)
-		program_switch(network, &network->switches[i], config, &programmed);
+		program_switch(network, &network->switches[i], &policy, &programmed);
 	return programmed;
 }

@@ -13,7 +13,10 @@ static void print_settings(const struct options *options, const struct results *
 		&results->trials[control][ffs((int)options->scenarios) - 1].programmed;
 
 	printf("%-10s", fabric_controls[control]);
-	if (set->marking.threshold)
+	if (set->marking.threshold && set->marking.tightest_rate < set->marking.rate)
+		printf("threshold %u, marking rate %u to %u; ", set->marking.threshold,
+		       set->marking.rate, set->marking.tightest_rate);
+	else if (set->marking.threshold)
 		printf("threshold %u, marking rate %u; ", set->marking.threshold,
 		       set->marking.rate);
 	else
@@ -96,6 +99,12 @@ static json_t *trial_json(const struct results *results, enum control control, i
 		"wait_ns", figure_json(figures->wait_ns), "score", figure_json(figures->score),
 		"becns", trial->becns, "victim_becns", trial->victim_becns);
 
+	if (trial->period_ns)
+		json_object_set_new(json, "loop",
+				    json_pack("{sI, sI, sI, sI, si}", "period_ns", trial->period_ns,
+					      "counter_reads", trial->counter_reads, "tightenings",
+					      trial->tightenings, "changes", trial->changes,
+					      "tightened_ports", trial->tightened_ports));
 	if (control == CONTROL_MELLANOX) {
 		json_object_set_new(json, "table", json_string(results->mellanox.table));
 		json_object_set_new(json, "best_score",

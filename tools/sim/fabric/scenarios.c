@@ -171,6 +171,8 @@ static void post_to_any_host(struct network *network, unsigned int host, u64 del
 	unsigned int peers = network->host_count - 1;
 	unsigned int peer = nrand48(network->random) % peers;
 
+	if (host && network->calendar.now < network->hot_until)
+		peer = peers - host;
 	flow_post(network, &network->flows[host * peers + peer], uniform_message_packets(network),
 		  delay);
 }

@@ -22,7 +22,7 @@ static void receive(struct network *network, struct event *event)
 static bool marks(struct network *network, const struct port *port)
 {
 	return port->queued >= port->threshold_packets && (port->credits || port->in_victim_mask) &&
-	       erand48(network->random) < port->mark_chance;
+	       erand48(network->random) * (port->marking_rate + 1) < 1 && port->can_mark;
 }
 
 static struct packet *next_packet(struct network *network, struct port *port, u64 *busy_ticks)
@@ -33,7 +33,10 @@ static struct packet *next_packet(struct network *network, struct port *port, u6
 	if (queue->packets.first)
 		fifo_add(&port->turns, &queue->turn);
 	port->queued--;
-	packet->fecn |= marks(network, port);
+	if (marks(network, port)) {
+		packet->fecn = true;
+		port_mask_set(&port->node->marked_ports, port->number);
+	}
 	network->wait_ticks += network->calendar.now - packet->event.time;
 	link_return_credits(network, packet, *busy_ticks);
 	return packet;

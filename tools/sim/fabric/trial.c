@@ -1,11 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include <math.h>
 
+#include <ibcc/loop.h>
+
+#include "manager.h"
 #include "trial.h"
 
 /* A run's default length: the packets that the hot link can carry, or all hosts' links together. */
 #define HOT_LINK_PACKETS 400000
 #define ALL_LINKS_PACKETS 1600000
+
+/*
+ * The same for what is simulated of each period of the control loop. A whole second of 64 fast
+ * hosts would take minutes, and their flows settle much sooner.
+ */
+#define HOT_LINK_PERIOD_PACKETS 200000
+#define ALL_LINKS_PERIOD_PACKETS 400000
 
 /* The victim alone runs this long before it is measured, and then as long again. */
 #define ALONE_PACKETS 2000
@@ -93,13 +103,40 @@ static double victim_alone(const struct options *options, const struct scenario 
 	return (double)delivered / ALONE_PACKETS;
 }
 
-static u64 run_ticks(const struct network *network, const struct scenario *scenario)
+static u64 ticks_for(const struct network *network, const struct scenario *scenario,
+		     u64 hot_link_packets, u64 all_links_packets)
 {
-	if (network->options->duration_ns)
-		return to_ticks(network->options, network->options->duration_ns);
 	if (scenario->all_receive)
-		return (u64)ALL_LINKS_PACKETS * PACKET_TICKS / network->host_count;
-	return (u64)HOT_LINK_PACKETS * PACKET_TICKS;
+		return all_links_packets * PACKET_TICKS / network->host_count;
+	return hot_link_packets * PACKET_TICKS;
+}
+
+/* Starts the control loop, if there is one. Returns the run's length, and sets its duration. */
+static u64 start_run(struct network *network, const struct scenario *scenario,
+		     struct manager *manager, struct trial *trial)
+{
+	const struct options *options = network->options;
+	struct settings settings = plan_fabric_settings(options->config, &(struct settings){});
+	u64 ticks = options->duration_ns ?
+			    to_ticks(options, options->duration_ns) :
+			    ticks_for(network, scenario, HOT_LINK_PACKETS, ALL_LINKS_PACKETS);
+
+	trial->duration_ns = (double)ticks * tick_ns(options);
+	if (!manager_has_work(network))
+		return ticks;
+
+	manager->period_ns = loop_period(&settings);
+	manager->period_ticks = to_ticks(options, manager->period_ns);
+	if (!options->duration_ns) {
+		manager->period_ticks = powercc_min(
+			manager->period_ticks, ticks_for(network, scenario, HOT_LINK_PERIOD_PACKETS,
+							 ALL_LINKS_PERIOD_PACKETS));
+		ticks = options->periods * manager->period_ticks;
+		trial->duration_ns = (double)(options->periods * manager->period_ns);
+	}
+	network->hot_until = options->hot_periods * manager->period_ticks;
+	manager_start(manager, network);
+	return ticks;
 }
 
 static double settle_ns(const struct trial *trial)
@@ -117,6 +154,7 @@ struct trial run_trial(const struct options *options, const struct scenario *sce
 	double alone = scenario->has_victim ? victim_alone(options, scenario) : NAN;
 	struct network *network = network_create(options);
 	struct snapshot snapshots[SLICES + 1];
+	struct manager manager = {};
 	struct trial trial = {};
 	u64 ticks;
 
@@ -124,7 +162,7 @@ struct trial run_trial(const struct options *options, const struct scenario *sce
 	if (config)
 		trial.programmed = program_network(network, config);
 
-	ticks = run_ticks(network, scenario);
+	ticks = start_run(network, scenario, &manager, &trial);
 	snapshots[0] = take_snapshot(network);
 	for (int i = 0; i < SLICES; i++) {
 		calendar_run(&network->calendar, network, ticks * (i + 1) / SLICES);
@@ -134,10 +172,14 @@ struct trial run_trial(const struct options *options, const struct scenario *sce
 	}
 	trial.figures =
 		measure(network, scenario, &snapshots[SLICES / 2], &snapshots[SLICES], alone);
-	trial.duration_ns = (double)ticks * tick_ns(options);
 	trial.settle_ns = settle_ns(&trial);
 	trial.becns = network->becns;
 	trial.victim_becns = network->victim_becns;
+	trial.period_ns = manager.period_ns;
+	trial.counter_reads = manager.counter_reads;
+	trial.tightenings = manager.tightenings;
+	trial.changes = manager.changes;
+	trial.tightened_ports = manager_tightened_ports(network);
 	network_free(network);
 	return trial;
 }

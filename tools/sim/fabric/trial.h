@@ -26,6 +26,13 @@ struct trial {
 	double settle_ns; /* until the end of the first slice with nearly the final score */
 	u64 becns;
 	u64 victim_becns;
+
+	/* What the control loop did. */
+	u64 period_ns; /* 0 if there was none */
+	u64 counter_reads;
+	u64 tightenings;
+	u64 changes;
+	unsigned int tightened_ports; /* at the end */
 };
 
 /* With no @config, the fabric has no congestion control. */
