@@ -49,6 +49,7 @@ build/selftests/powercc: $(call command_inputs,asan)
 $(UNIT_TESTS): build/selftests/%: build/obj/asan/selftests/unit/%.o $(call libraries,asan,$(LIBRARIES))
 	$(call link,asan,-lcmocka -lconfuse -lm)
 
+build/selftests/test_counters: $(call objects,asan,osm-plugin/mad/counters.c)
 build/selftests/test_logs: $(call objects,asan,osm-plugin/mad/logs.c)
 build/selftests/test_perf: \
 	$(call objects,asan,$(addprefix tools/powercc/perf/,histogram meter pattern protocol ring schedule))

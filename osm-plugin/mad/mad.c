@@ -11,6 +11,8 @@
 /* The wait for a reply beyond OpenSM's own timeouts, which its receiver may report late. */
 #define POWERCC_MAD_MARGIN_NS (500ULL * NSEC_PER_MSEC)
 
+#define PERF_CLASS_VERSION 1
+
 /* OpenSM's own transaction IDs count up from near zero, and it matches only the low 32 bits. */
 #define TRANSACTION_ID_BASE 0x80000000U
 
@@ -25,6 +27,7 @@ struct slot {
 struct mad_channel {
 	osm_opensm_t *osm;
 	osm_bind_handle_t bind;
+	osm_bind_handle_t counters_bind; /* invalid until the first Get of a counter */
 	sem_t *doorbell;
 	u64 reply_timeout_ns;
 	u32 transactions;
@@ -115,19 +118,30 @@ static void on_send_error(void *channel, osm_madw_t *request)
 	end_request(channel, request, NULL);
 }
 
-struct mad_channel *mad_open(struct osm_opensm *osm, sem_t *doorbell)
+static osm_bind_info_t bind_info(const osm_opensm_t *osm, u8 class)
 {
-	struct mad_channel *channel = calloc(1, sizeof(*channel));
-	osm_bind_info_t info = {
+	return (osm_bind_info_t){
 		.port_guid = osm->subn.sm_port_guid,
-		.mad_class = IB_MCLASS_CC,
-		.class_version = CC_CLASS_VERSION,
-		.is_trap_processor = TRUE,
+		.mad_class = class,
+		.class_version = class == IB_MCLASS_CC ? CC_CLASS_VERSION : PERF_CLASS_VERSION,
+		.is_trap_processor = class == IB_MCLASS_CC,
 		.recv_q_size = OSM_SM_DEFAULT_QP1_RCV_SIZE,
 		.send_q_size = OSM_SM_DEFAULT_QP1_SEND_SIZE,
 		.timeout = osm->subn.opt.transaction_timeout ?: OSM_DEFAULT_TRANS_TIMEOUT_MILLISEC,
 		.retries = osm->subn.opt.transaction_retries ?: OSM_DEFAULT_RETRY_COUNT,
 	};
+}
+
+static osm_bind_handle_t bind_class(struct mad_channel *channel, osm_bind_info_t info)
+{
+	return osm_vendor_bind(channel->osm->p_vendor, &info, &channel->osm->mad_pool, on_receive,
+			       on_send_error, channel);
+}
+
+struct mad_channel *mad_open(struct osm_opensm *osm, sem_t *doorbell)
+{
+	struct mad_channel *channel = calloc(1, sizeof(*channel));
+	osm_bind_info_t info = bind_info(osm, IB_MCLASS_CC);
 
 	if (!channel)
 		return NULL;
@@ -138,8 +152,7 @@ struct mad_channel *mad_open(struct osm_opensm *osm, sem_t *doorbell)
 	pthread_mutex_init(&channel->lock, NULL);
 	cl_qlist_init(&channel->orphans);
 
-	channel->bind = osm_vendor_bind(osm->p_vendor, &info, &osm->mad_pool, on_receive,
-					on_send_error, channel);
+	channel->bind = bind_class(channel, info);
 	if (channel->bind != OSM_BIND_INVALID_HANDLE)
 		return channel;
 	mad_close(channel);
@@ -154,6 +167,8 @@ void mad_close(struct mad_channel *channel)
 	/* Returns when no callback runs any more. */
 	if (channel->bind != OSM_BIND_INVALID_HANDLE)
 		osm_vendor_unbind(channel->bind);
+	if (channel->counters_bind != OSM_BIND_INVALID_HANDLE)
+		osm_vendor_unbind(channel->counters_bind);
 	/* The receiver reads a request right after it has taken it, and then only passes it on. */
 	if (!cl_is_qlist_empty(&channel->orphans))
 		cl_thread_suspend(POWERCC_MAD_MARGIN_NS / NSEC_PER_MSEC);
@@ -162,7 +177,17 @@ void mad_close(struct mad_channel *channel)
 	free(channel);
 }
 
-static osm_madw_t *wrap(struct mad_channel *channel, struct mad_route route, const ib_cc_mad_t *mad)
+static osm_bind_handle_t bind_for(struct mad_channel *channel, const osm_bind_info_t *info)
+{
+	if (info->mad_class == IB_MCLASS_CC)
+		return channel->bind;
+	if (channel->counters_bind == OSM_BIND_INVALID_HANDLE)
+		channel->counters_bind = bind_class(channel, *info);
+	return channel->counters_bind;
+}
+
+static osm_madw_t *wrap(struct mad_channel *channel, osm_bind_handle_t bind, struct mad_route route,
+			const ib_cc_mad_t *mad)
 {
 	const osm_mad_addr_t address = {
 		.dest_lid = cl_hton16(route.lid),
@@ -170,9 +195,10 @@ static osm_madw_t *wrap(struct mad_channel *channel, struct mad_route route, con
 				   .remote_qkey = IB_QP1_WELL_KNOWN_Q_KEY,
 				   .service_level = route.sl },
 	};
-	osm_madw_t *wrapper =
-		osm_mad_pool_get(&channel->osm->mad_pool, channel->bind, sizeof(*mad), &address);
+	osm_madw_t *wrapper = NULL;
 
+	if (bind != OSM_BIND_INVALID_HANDLE)
+		wrapper = osm_mad_pool_get(&channel->osm->mad_pool, bind, sizeof(*mad), &address);
 	if (wrapper)
 		*osm_madw_get_cc_mad_ptr(wrapper) = *mad;
 	return wrapper;
@@ -181,7 +207,9 @@ static osm_madw_t *wrap(struct mad_channel *channel, struct mad_route route, con
 void mad_send(struct mad_channel *channel, unsigned int slot, struct mad_route route,
 	      const ib_cc_mad_t *request)
 {
-	osm_madw_t *wrapper = wrap(channel, route, request);
+	osm_bind_info_t info = bind_info(channel->osm, request->header.mgmt_class ?: IB_MCLASS_CC);
+	osm_bind_handle_t bind = bind_for(channel, &info);
+	osm_madw_t *wrapper = wrap(channel, bind, route, request);
 	ib_mad_t *header;
 
 	pthread_mutex_lock(&channel->lock);
@@ -196,12 +224,12 @@ void mad_send(struct mad_channel *channel, unsigned int slot, struct mad_route r
 
 	header = osm_madw_get_mad_ptr(wrapper);
 	header->base_ver = 1;
-	header->mgmt_class = IB_MCLASS_CC;
-	header->class_ver = CC_CLASS_VERSION;
+	header->mgmt_class = info.mad_class;
+	header->class_ver = info.class_version;
 	header->trans_id = cl_hton64(TRANSACTION_ID_BASE | channel->transactions++);
 	wrapper->resp_expected = TRUE;
 	/* A failure reaches on_send_error(). */
-	osm_vendor_send(channel->bind, wrapper, TRUE);
+	osm_vendor_send(bind, wrapper, TRUE);
 }
 
 /* The vendor layer has no call for this, and would keep the request until its table overflows. */
@@ -314,7 +342,8 @@ void mad_repress(struct mad_channel *channel, const struct mad_notice *notice, u
 
 	repress.header.method = IB_MAD_METHOD_TRAP_REPRESS;
 	repress.cc_key = cl_hton64(key);
-	wrapper = wrap(channel, (struct mad_route){ .lid = notice->lid, .qp = 1 }, &repress);
+	wrapper = wrap(channel, channel->bind, (struct mad_route){ .lid = notice->lid, .qp = 1 },
+		       &repress);
 	/* OpenSM frees a MAD that expects no reply. */
 	if (wrapper)
 		osm_vendor_send(channel->bind, wrapper, FALSE);

@@ -27,6 +27,11 @@ enum mad_outcome {
 	MAD_BUSY,
 };
 
+static inline bool is_transient(enum mad_outcome outcome)
+{
+	return outcome == MAD_UNANSWERED || outcome == MAD_MALFORMED || outcome == MAD_BUSY;
+}
+
 /* Where a port's agent listens. OpenSM sends only with the well-known Q_Key. */
 struct mad_route {
 	u32 qp;
@@ -47,7 +52,8 @@ void mad_close(struct mad_channel *channel);
 
 /*
  * Sends on a free @slot, below POWERCC_MADS_MAX. The caller fills in the method, the attribute,
- * its modifier and data, and the key.
+ * its modifier and data, and the key. The class is congestion control, unless the caller names
+ * performance management.
  */
 void mad_send(struct mad_channel *channel, unsigned int slot, struct mad_route route,
 	      const ib_cc_mad_t *request);

@@ -6,6 +6,7 @@
 #include "../mad/logs.h"
 #include "../mad/mad.h"
 #include "pool.h"
+#include "watch.h"
 #include <ibcc/status_format.h>
 #include <ibcc/target.h>
 
@@ -60,6 +61,7 @@ struct port {
 	struct plan_summary plan;
 	struct violations violations;
 	struct port_log log;
+	struct watch *watch; /* owned; NULL unless it is a switch that the control loop may set */
 };
 
 #endif

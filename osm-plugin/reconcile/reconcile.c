@@ -26,6 +26,7 @@ static void free_fabric(struct reconciler *reconciler)
 {
 	for (size_t i = 0; i < port_count(reconciler); i++) {
 		free(reconciler->ports[i].log.congestion);
+		watch_free(reconciler->ports[i].watch);
 		pool_drop(reconciler->archive->pool, reconciler->ports[i].held);
 	}
 	for (unsigned int slot = 0; slot < reconciler->settings.max_outstanding_mads; slot++)
@@ -40,6 +41,12 @@ static bool poll_is_due(const struct reconciler *reconciler, u64 now)
 	/* Reading a log clears it, so a standby leaves that to the master. */
 	return !reconciler->standby && reconciler->settings.log_period &&
 	       now >= reconciler->poll_at;
+}
+
+static bool watch_is_due(const struct reconciler *reconciler, u64 now)
+{
+	return !reconciler->standby && reconciler->settings.log_period &&
+	       now >= reconciler->watch_at;
 }
 
 static bool cas_are_ready(const struct reconciler *reconciler)
@@ -75,6 +82,11 @@ static void start_round(struct reconciler *reconciler, bool everyone, u64 now)
 		reconciler->pass_at = now + settings->period;
 	if (round->poll)
 		reconciler->poll_at = now + settings->log_period;
+	round->news = archive_follow(reconciler->archive) || round->pass || round->poll;
+	if (watch_is_due(reconciler, now)) {
+		reconciler->watch_at = now + loop_period(settings);
+		watch_choose(&reconciler->turns, reconciler->ports, port_count(reconciler));
+	}
 	reconciler->check_at = U64_MAX;
 	archive_refresh(reconciler->archive);
 }
@@ -85,7 +97,11 @@ static void carry_over(struct port *port, struct port *old, const struct endport
 		*port = *old;
 		old->log.congestion = NULL;
 		old->held = NULL;
+		old->watch = NULL;
 	}
+	/* Another port may be at a link's end now. */
+	if (port->watch)
+		memset(port->watch->agents, 0, sizeof(port->watch->agents));
 	port->facts = facts;
 	/* Probe missing attributes again with a Get, except this one, which would take a Set. */
 	port->lacks &= attribute_bit(IB_MAD_ATTR_CLASS_PORT_INFO);
@@ -132,6 +148,8 @@ int reconcile_adopt(struct reconciler *reconciler, struct fabric *fabric,
 	reconciler->passes = same_role ? reconciler->passes : 0;
 	reconciler->pass_at = 0;
 	reconciler->poll_at = 0;
+	reconciler->watch_at =
+		powercc_min(reconciler->watch_at, clock_ns() + loop_period(&settings));
 	reconciler->may_mark = cas_are_ready(reconciler);
 	start_round(reconciler, true, clock_ns());
 	return 0;
@@ -227,7 +245,7 @@ static void send_or_end(struct reconciler *reconciler, unsigned int slot)
 		mads->sets++;
 	else
 		mads->gets++;
-	mad_send(reconciler->channel, slot, visit->port->route, &visit->request);
+	mad_send(reconciler->channel, slot, visit_route(visit), &visit->request);
 }
 
 static void collect(struct reconciler *reconciler, unsigned int slot)
@@ -254,11 +272,15 @@ static void visit_next_port(struct reconciler *reconciler, unsigned int slot, u6
 	struct round *round = &reconciler->round;
 	bool check = round->everyone || (port->check_at ? now >= port->check_at : round->pass);
 	bool poll = round->poll && !round->second_lap;
+	bool watch = port->watch && port->watch->due;
 
 	round->ports_left--;
 	if (round->second_lap)
 		check = port->awaits_cas;
-	if (!check && !poll) {
+	if (watch)
+		port->watch->due = false;
+	round->news |= check;
+	if (!check && !poll && !watch) {
 		note_due(reconciler, port);
 		return;
 	}
@@ -272,6 +294,7 @@ static void visit_next_port(struct reconciler *reconciler, unsigned int slot, u6
 		.may_mark = reconciler->may_mark,
 		.check = check,
 		.poll = poll,
+		.watch = watch,
 	};
 	reconciler->visiting++;
 	visit_start(&reconciler->visits[slot], now);
@@ -346,6 +369,7 @@ bool reconcile_run(struct reconciler *reconciler, bool may_start)
 	struct round *round = &reconciler->round;
 	struct mad_notice notice;
 	u64 now = clock_ns();
+	bool news;
 
 	if (!reconciler->fabric)
 		return false;
@@ -356,7 +380,7 @@ bool reconcile_run(struct reconciler *reconciler, bool may_start)
 	if (!round->running) {
 		/* A preview of a restore goes by the status, which so has to follow the file. */
 		if (now < reconciler->pass_at && !poll_is_due(reconciler, now) &&
-		    now < reconciler->check_at)
+		    !watch_is_due(reconciler, now) && now < reconciler->check_at)
 			return archive_follow(reconciler->archive);
 		start_round(reconciler, false, now);
 	}
@@ -372,8 +396,9 @@ bool reconcile_run(struct reconciler *reconciler, bool may_start)
 		reconciler->passes++;
 		reconciler->last_pass = *round;
 	}
+	news = round->news;
 	*round = (struct round){};
-	return true;
+	return news;
 }
 
 void reconcile_tally(const struct reconciler *reconciler, size_t tally[PORT_STATE_COUNT])

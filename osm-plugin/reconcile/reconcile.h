@@ -22,6 +22,7 @@ struct round {
 	bool pass;
 	bool everyone; /* even the ports that are backing off */
 	bool poll;
+	bool news; /* it did more than run the control loop */
 	bool second_lap;
 	size_t ports_left;
 	u64 started_at;
@@ -47,6 +48,8 @@ struct reconciler {
 	size_t cursor; /* goes on across rounds, so that frequent sweeps starve no port */
 	u64 pass_at;
 	u64 poll_at;
+	u64 watch_at;
+	struct watch_turns turns;
 	u64 check_at; /* the earliest of the ports' */
 
 	u64 passes;

@@ -40,13 +40,15 @@ void visit_conclude(struct visit *visit, enum port_state state, const char *reas
 		port->check_at = port->check_at ?: now + POWERCC_BACKOFF_PERIODS * period;
 		port->answers = false;
 		port->plan = (struct plan_summary){};
+		watch_free(port->watch);
+		port->watch = NULL;
 	}
 	/* The port may have been replaced by the time that it answers again. */
 	if (!port->answers) {
 		port->lacks = 0;
 		port->abilities.fixed_control = false;
 	}
-	poll_start(visit);
+	poll_start(visit, now);
 }
 
 void visit_note_outcome(struct visit *visit, enum mad_outcome outcome, const ib_cc_mad_t *reply)
@@ -92,7 +94,7 @@ void visit_start(struct visit *visit, u64 now)
 	const struct endport *facts = visit->port->facts;
 
 	if (!visit->check) {
-		poll_start(visit);
+		poll_start(visit, now);
 		return;
 	}
 
@@ -142,6 +144,13 @@ static bool follow_redirect(struct visit *visit, const ib_class_port_info_t *inf
 	return true;
 }
 
+struct mad_route visit_route(const struct visit *visit)
+{
+	if (visit->stage == VISIT_READ_COUNTERS)
+		return (struct mad_route){ .lid = visit->counters_lid, .qp = 1 };
+	return visit->port->route;
+}
+
 void visit_free(struct visit *visit)
 {
 	snapshot_free(&visit->held);
@@ -151,6 +160,11 @@ void visit_free(struct visit *visit)
 void visit_continue(struct visit *visit, enum mad_outcome outcome, const ib_cc_mad_t *reply,
 		    u64 now)
 {
+	if (visit->stage == VISIT_READ_COUNTERS) {
+		watch_take(visit, outcome, reply, now);
+		return;
+	}
+
 	visit->port->has_agent |= outcome != MAD_UNANSWERED;
 	if (outcome == MAD_REDIRECTED && follow_redirect(visit, ib_cc_mad_get_mgt_data_ptr(reply)))
 		return;

@@ -7,6 +7,7 @@
 #define POWERCC_OSM_VISIT_H
 
 #include "../mad/attributes.h"
+#include "../mad/counters.h"
 #include "../mad/keyring.h"
 #include "../mad/mad.h"
 #include "../sm/fabric.h"
@@ -25,6 +26,7 @@ enum visit_stage {
 	VISIT_VERIFY,
 	VISIT_READ_CLOCK,
 	VISIT_READ_LOG,
+	VISIT_READ_COUNTERS,
 	VISIT_OVER,
 };
 
@@ -39,6 +41,7 @@ struct visit {
 	bool may_mark; /* a switch may begin to */
 	bool check; /* compare the port with its plan, and correct it */
 	bool poll; /* read its clock and its log */
+	bool watch; /* read its log, and run a period of its control loop */
 
 	enum visit_stage stage;
 	ib_cc_mad_t request; /* the next to send */
@@ -62,6 +65,12 @@ struct visit {
 	unsigned int to_write;
 	unsigned int written;
 	struct message failure; /* the first */
+	bool retuned; /* all that differed were the loop's new rates */
+
+	struct loop_read read;
+	struct counter_query counters;
+	u16 counters_lid;
+	bool silent[2]; /* by read.feeder: a Get has timed out, so no more of that kind are sent */
 };
 
 /* The caller has zeroed @visit and set the members before its stage. */
@@ -71,6 +80,9 @@ void visit_continue(struct visit *visit, enum mad_outcome outcome, const ib_cc_m
 
 /* The caller has saved the parts to_save of what the port holds, or has failed with @error. */
 void visit_saved(struct visit *visit, const char *error, u64 now);
+
+/* Where the request is to go. */
+struct mad_route visit_route(const struct visit *visit);
 
 /* Frees its snapshots. */
 void visit_free(struct visit *visit);

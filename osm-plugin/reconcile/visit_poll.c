@@ -4,22 +4,30 @@
 /* After this many false alarms in a row, a port's clock or log is no longer polled. */
 #define POWERCC_FALSE_ALARMS_MAX 3
 
-static void poll_log(struct visit *visit)
+static void poll_log(struct visit *visit, u64 now)
 {
-	if (visit->port->lacks & attribute_bit(IB_MAD_ATTR_CONG_LOG))
-		visit->stage = VISIT_OVER;
-	else
+	if (visit->port->lacks & attribute_bit(IB_MAD_ATTR_CONG_LOG)) {
+		watch_take_log(visit, NULL);
+		watch_continue(visit, now);
+	} else {
 		visit_ask(visit, VISIT_READ_LOG, IB_MAD_ATTR_CONG_LOG, 0);
+	}
 }
 
-void poll_start(struct visit *visit)
+void poll_start(struct visit *visit, u64 now)
 {
-	if (!visit->poll || !visit->port->answers)
+	if ((!visit->poll && !visit->watch) || !visit->port->answers)
 		visit->stage = VISIT_OVER;
-	else if (visit->port->lacks & attribute_bit(IB_MAD_ATTR_TIME_STAMP))
-		poll_log(visit);
+	else if (!visit->poll || visit->port->lacks & attribute_bit(IB_MAD_ATTR_TIME_STAMP))
+		poll_log(visit, now);
 	else
 		visit_ask(visit, VISIT_READ_CLOCK, IB_MAD_ATTR_TIME_STAMP, 0);
+}
+
+static void take_log(struct visit *visit, const ib_cong_log_t *log, u64 now)
+{
+	log_take_events(&visit->port->log, visit->port->facts, log, now);
+	watch_take_log(visit, log);
 }
 
 /*
@@ -38,7 +46,7 @@ void poll_take(struct visit *visit, enum mad_outcome outcome, const ib_cc_mad_t 
 	if (outcome == MAD_ANSWERED && of_clock)
 		suspect = log_take_clock(&port->log, ib_cc_mad_get_mgt_data_ptr(reply), now);
 	else if (outcome == MAD_ANSWERED)
-		log_take_events(&port->log, port->facts, ib_cc_mad_get_log_data_ptr(reply), now);
+		take_log(visit, ib_cc_mad_get_log_data_ptr(reply), now);
 
 	*alarms = suspect ? *alarms + 1 : 0;
 	unreliable = *alarms >= POWERCC_FALSE_ALARMS_MAX;
@@ -51,7 +59,9 @@ void poll_take(struct visit *visit, enum mad_outcome outcome, const ib_cc_mad_t 
 		port->check_at = now;
 
 	if (of_clock && outcome != MAD_UNANSWERED)
-		poll_log(visit);
+		poll_log(visit, now);
+	else if (outcome == MAD_ANSWERED)
+		watch_continue(visit, now);
 	else
 		visit->stage = VISIT_OVER;
 }

@@ -5,16 +5,12 @@
  *	probe: find the agent and the key, read what the port can do, and plan
  *	sync:  read all attributes, have those that differ saved, write them, and verify them
  *	poll:  read the clock and the log
+ *	watch: read the counters that a switch's control loop asks for
  */
 #ifndef POWERCC_OSM_VISIT_STEPS_H
 #define POWERCC_OSM_VISIT_STEPS_H
 
 #include "visit.h"
-
-static inline bool is_transient(enum mad_outcome outcome)
-{
-	return outcome == MAD_UNANSWERED || outcome == MAD_MALFORMED || outcome == MAD_BUSY;
-}
 
 void visit_ask(struct visit *visit, enum visit_stage stage, ib_net16_t id, unsigned int block);
 
@@ -34,7 +30,7 @@ void probe_take(struct visit *visit, enum mad_outcome outcome, const ib_cc_mad_t
 void sync_start(struct visit *visit, u64 now);
 void sync_take(struct visit *visit, enum mad_outcome outcome, const ib_cc_mad_t *reply, u64 now);
 
-void poll_start(struct visit *visit);
+void poll_start(struct visit *visit, u64 now);
 void poll_take(struct visit *visit, enum mad_outcome outcome, const ib_cc_mad_t *reply, u64 now);
 
 /* Once the port has been read: makes the visit a dry run if the port is another master's. */
@@ -42,5 +38,18 @@ void hold_decide(struct visit *visit);
 
 /* How the reason of such a port begins, or NULL for any other. */
 const char *hold_reason(const struct visit *visit);
+
+/* Before a switch is written: adds the loop's new rates to its target. */
+void watch_retune(struct visit *visit);
+
+/* After a check: tells the loop what the switch holds, or ends the loop. */
+void watch_learn(struct visit *visit);
+
+/* @log is NULL if the switch has none. */
+void watch_take_log(struct visit *visit, const ib_cong_log_t *log);
+
+/* Makes the loop's next request, or ends the visit. */
+void watch_continue(struct visit *visit, u64 now);
+void watch_take(struct visit *visit, enum mad_outcome outcome, const ib_cc_mad_t *reply, u64 now);
 
 #endif

@@ -73,6 +73,7 @@ static void conclude_check(struct visit *visit, u64 now)
 	struct message reason = {};
 
 	visit->held_is_whole = true;
+	watch_learn(visit);
 	if (visit->failure.text[0]) {
 		visit_conclude(visit, PORT_FAILING, visit->failure.text, now);
 	} else if (visit->target.dry_run && visit->differing) {
@@ -83,7 +84,7 @@ static void conclude_check(struct visit *visit, u64 now)
 		visit_conclude(visit, PORT_PENDING, REASON_AWAITS_CAS, now);
 	} else {
 		describe_sync(visit, &reason);
-		visit->port->updates += visit->written != 0;
+		visit->port->updates += visit->written && !visit->retuned;
 		visit_conclude(visit, PORT_IN_SYNC, reason.text, now);
 	}
 }
@@ -217,8 +218,11 @@ static void survey(struct visit *visit, u64 now)
 	if (seek(visit, VISIT_SURVEY, ~(PART_BIT(KEY) | PART_BIT(TRAP))))
 		return;
 
+	target_keep_tightened(&visit->target, &visit->held);
+	visit->port->plan.marking = snapshot_switch_marking(&visit->target.wanted);
 	visit->differing = find_changes(&visit->held, &visit->target, NULL, NULL);
 	hold_decide(visit);
+	watch_retune(visit);
 	visit->to_write = parts_to_write(visit);
 	if (!visit->to_write || visit->target.goal == GOAL_RESTORE) {
 		write_and_verify(visit, VISIT_WRITE, now);

@@ -47,6 +47,7 @@ static int copy_links(struct endport *copy, const osm_port_t *port)
 		if (!far)
 			continue;
 		link->rate_bps = rate_at(near, &copy->rate_assumed);
+		link->peer_port = far->port_num;
 		link->to_switch = osm_node_get_type(far->p_node) == IB_NODE_TYPE_SWITCH;
 		link->peer_lid = cl_ntoh16(
 			osm_node_get_base_lid(far->p_node, link->to_switch ? 0 : far->port_num));
@@ -119,6 +120,15 @@ static void find_leaves(struct fabric *fabric)
 	}
 }
 
+static size_t count_hosts(const struct fabric *fabric)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < fabric->port_count; i++)
+		count += !is_switch(&fabric->ports[i]) && !fabric->ports[i].is_sharp;
+	return count;
+}
+
 struct fabric *fabric_copy(struct osm_opensm *osm)
 {
 	struct fabric *fabric = calloc(1, sizeof(*fabric));
@@ -136,6 +146,7 @@ struct fabric *fabric_copy(struct osm_opensm *osm)
 	}
 	qsort(fabric->ports, fabric->port_count, sizeof(*fabric->ports), compare_lids);
 	find_leaves(fabric);
+	plan_fabric_size(&fabric->inherited, count_hosts(fabric));
 	return fabric;
 }
 

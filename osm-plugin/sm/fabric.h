@@ -14,7 +14,7 @@ struct fabric {
 	bool of_standby; /* as OpenSM last discovered it; nothing may be set */
 	u16 sm_lid;
 	u64 cc_key;
-	struct settings inherited; /* OpenSM's cc_* options */
+	struct settings inherited; /* OpenSM's cc_* options, and the fan_in for its size */
 };
 
 static inline struct policy policy_of(const struct config *config, const struct fabric *fabric)

@@ -57,7 +57,7 @@ void notes_of_config(struct notes *notes, const struct reconciler *reconciler, c
 	config_warnings(config, add_warning, &texts[NOTE_UNLIKELY]);
 
 	for (int id = 0; id < SETTING_COUNT; id++) {
-		if (fabric->inherited.given >> id & 1)
+		if (fabric->inherited.given >> id & 1 && id != SETTING_fan_in)
 			add_item(&texts[NOTE_INHERITED], "taken from the cc_* options: ", ", ",
 				 "%s", setting_name(id));
 	}

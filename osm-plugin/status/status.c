@@ -9,6 +9,7 @@
 #include <ibcc/snapshot_json.h>
 #include <util/clock.h>
 
+#include "loop_json.h"
 #include "status.h"
 
 #define FORMAT (JSON_COMPACT | JSON_REAL_PRECISION(6))
@@ -161,7 +162,7 @@ static json_t *port_json(struct port *port, const struct archive *archive, u64 n
 	bool violated = port->violations.count || port->violations.notices;
 
 	/* clang-format off */
-	return json_pack("{so, so, ss, ss, si, si, si, sI, ss, so, sb, sb, sb, sI, sI, so, so*, so*, so*, so*, so*, so*, so*, so*, so*, so*}",
+	return json_pack("{so, so, ss, ss, si, si, si, sI, ss, so, sb, sb, sb, sI, sI, so, so*, so*, so*, so*, so*, so*, so*, so*, so*, so*, so*}",
 			 "guid", guid_json(facts->guid),
 			 "node_guid", guid_json(facts->node_guid),
 			 "description", facts->name,
@@ -181,6 +182,7 @@ static json_t *port_json(struct port *port, const struct archive *archive, u64 n
 			 "time_stamp", port->log.clock_at ? json_integer(port->log.clock) : NULL,
 			 "key_violations", violated ? violations_json(&port->violations) : NULL,
 			 "congestion", congestion_json(port, now),
+			 "loop", loop_json(port, now),
 			 "held", number_json(port->held),
 			 "saved", number_json(archive_find(archive, facts->guid)),
 			 "abilities", abilities_json(port),

@@ -24,4 +24,4 @@ build/fuzz/trace: \
 	$(call objects,fuzz,$(addprefix tools/powercc/,commands host/ignored trace/plot \
 	trace/trace_number trace/trace_state))
 build/fuzz/mad: $(call objects,fuzz,$(wildcard osm-plugin/reconcile/visit*.c) \
-	$(addprefix osm-plugin/mad/,attributes keyring logs))
+	osm-plugin/reconcile/watch $(addprefix osm-plugin/mad/,attributes counters keyring logs))

@@ -240,7 +240,7 @@ static void describe_port(struct endport *facts, struct agent *agent, struct inp
 	facts->last_port = last_port;
 	facts->links = calloc(last_port + 1, sizeof(*facts->links));
 	for (int port = 1; port <= last_port; port++)
-		facts->links[port] = (struct link){ facts->rate_bps, 2 + port, port % 2 };
+		facts->links[port] = (struct link){ facts->rate_bps, 2 + port, 1, port % 2 };
 }
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
@@ -254,12 +254,14 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	const struct visit visit = { &port,	    &fabric,	       config,
 				     &keys,	    .saved_error = "", .may_mark = true,
 				     .check = true, .poll = true };
+	struct visit with_loop = visit;
 	struct agent agent = {};
 	u64 now = 0;
 
 	describe_port(&facts, &agent, &input);
+	with_loop.watch = true;
 	while (input.left && now < size * NSEC_PER_SEC)
-		run_visit(visit, &agent, &input, &now);
+		run_visit(with_loop, &agent, &input, &now);
 
 	/* One visit repairs what corrupt replies caused. The next has nothing to write. */
 	run_visit(visit, &agent, &input, &now);
@@ -267,6 +269,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	run_visit(visit, &agent, &input, &now);
 	assert(!agent.sets);
 
+	watch_free(port.watch);
 	free(port.log.congestion);
 	free(facts.links);
 	return 0;
