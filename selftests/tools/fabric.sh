@@ -266,7 +266,7 @@ test_finding_the_status() {
 	echo '{"version": 1, "written": 1, "state": "active", "ports": [{}, 3]}' >powercc-0x1.json
 	expect "an old status" "$(fabric status --json 2>stderr | jq .stale)" true
 	grep -q "s old; is OpenSM running?" stderr
-	expect "its hotspots" "$(fabric hotspots --json | jq -c .)" '{"stale":true,"ports":[],"flows":[]}'
+	expect "its hotspots" "$(fabric hotspots --json | jq -c .)" '{"stale":true,"tightened":[],"ports":[],"flows":[]}'
 
 	echo '{"version": 2, "ports": []}' >powercc-0x2.json
 	expect_failure 1 "2 status files in ., such as powercc-0x1.json; choose one" fabric status

@@ -7,6 +7,7 @@
 
 #include "../commands.h"
 #include "status_file.h"
+#include "tightened.h"
 
 #define DEFAULT_TOP 10
 
@@ -17,8 +18,9 @@ static const struct usage usage = {
 	.name = "fabric hotspots",
 	.help = "[--top N] [--file FILE] [--json]\n"
 		"\n"
-		"Ranks the switch ports that marked packets, and the flows that were marked or\n"
-		"slowed down. An event loses half its weight in five minutes.\n"
+		"Lists the switch ports that the plugin has tightened, and why. Ranks the switch\n"
+		"ports that marked packets, and the flows that were marked or slowed down.\n"
+		"An event loses half its weight in five minutes.\n"
 		"\n"
 		"  --top N       how many of each; 10 by default, and 0 for all\n" STATUS_FILE_HELP
 		"  --json        the same as JSON\n"
@@ -168,8 +170,9 @@ static json_t *find_hotspots(const json_t *status, u64 top)
 		json_array_foreach(json_object_get(congestion, "flows"), k, item)
 			add_flow(flows, item);
 	}
-	return json_pack("{sO, so, so}", "stale", json_object_get(status, "stale"), "ports",
-			 rank(links, top), "flows", rank(flows, top));
+	return json_pack("{sO, so, so, so}", "stale", json_object_get(status, "stale"), "tightened",
+			 tightened_links(ports, ports), "ports", rank(links, top), "flows",
+			 rank(flows, top));
 }
 
 static struct message name_at(const json_t *row, const char *name_key, const char *lid_key)
@@ -223,6 +226,7 @@ static void print_hotspots(const json_t *hotspots)
 	json_t *row;
 	size_t i;
 
+	print_tightened(json_object_get(hotspots, "tightened"));
 	if (!json_array_size(links) && !json_array_size(flows)) {
 		puts("No congestion has been logged lately.");
 		return;

@@ -77,10 +77,11 @@ static void write_heat(FILE *out, const json_t *link)
 	const json_t *hot = json_object_get(link, "hot");
 	bool forward = false, back = false;
 	double events = 0;
+	size_t i, tightened = 0;
 	json_t *port;
-	size_t i;
 
 	json_array_foreach(hot, i, port) {
+		tightened += json_object_get(port, "tightened") != NULL;
 		events += number_at(port, "recent_events");
 		forward |= integer_at(port, "node") == integer_at(link, "from");
 		back |= integer_at(port, "node") == integer_at(link, "to");
@@ -90,10 +91,17 @@ static void write_heat(FILE *out, const json_t *link)
 		forward ? "both" :
 			  "back");
 	if (json_array_size(hot) == 1)
-		fprintf(out, "xlabel=\"port %lld: %.0f\"",
-			integer_at(json_array_get(hot, 0), "port"), events);
+		fprintf(out, "xlabel=\"port %lld: %.0f", integer_at(json_array_get(hot, 0), "port"),
+			events);
 	else
-		fprintf(out, "xlabel=\"%zu ports: %.0f\"", json_array_size(hot), events);
+		fprintf(out, "xlabel=\"%zu ports: %.0f", json_array_size(hot), events);
+	if (tightened && json_array_size(hot) == 1)
+		fprintf(out, ", tightened to %lld",
+			integer_at(json_object_get(json_array_get(hot, 0), "tightened"),
+				   "marking_rate"));
+	else if (tightened)
+		fprintf(out, ", %zu tightened", tightened);
+	fputc('"', out);
 }
 
 static void write_link(FILE *out, const json_t *nodes, const json_t *link)

@@ -198,6 +198,7 @@ static void preview_known_port(struct previewer *previewer, const struct known_p
 	bool fits =
 		!target_make(&target, &previewer->policy, facts, &port->abilities, saved, &misfit);
 
+	target_keep_tightened(&target, port->held);
 	/* What the port does not take today either is no reason to refuse another change. */
 	if (!fits)
 		remark(target.dry_run || !strcmp(misfit.text, text_at(port->json, "reason").text) ?

@@ -5,6 +5,7 @@
 #include "port_list.h"
 #include "port_name.h"
 #include "status_file.h"
+#include "tightened.h"
 
 static const struct usage usage = {
 	.name = "fabric status",
@@ -98,6 +99,7 @@ static void print_status(const json_t *status, const json_t *chosen, bool each)
 {
 	struct message message = text_at(status, "message");
 	struct message error = text_at(status, "config_error");
+	json_t *tightened = tightened_links(chosen, json_object_get(status, "ports"));
 	json_t *note;
 	size_t i;
 
@@ -108,8 +110,10 @@ static void print_status(const json_t *status, const json_t *chosen, bool each)
 			print_each_port(chosen);
 		else
 			print_port_groups(chosen);
+		print_tightened(tightened);
 		print_totals(status);
 	}
+	json_decref(tightened);
 	printf("Plugin: %s%s%s\n", text_at(status, "state").text, message.text[0] ? "; " : "",
 	       message.text);
 	json_array_foreach(json_object_get(status, "notes"), i, note) {

@@ -27,7 +27,8 @@ static const struct usage usage = {
 		"\n"
 		"  --link-speed SPEED  such as 100G or EDR\n"
 		"  --entries N         128 by default; a port that holds fewer gets fewer\n"
-		"  --min-rate RATE     the last entry's; 1/256 of the link by default\n"
+		"  --fan-in N          64 by default; the plugin takes less for up to 16 CA ports\n"
+		"  --min-rate RATE     the last entry's; the link's over 4 times the fan-in by default\n"
 		"  --rtt TIME          the fabric's round-trip time; 10us by default\n"
 		"  --config FILE       start from this config, and its overrides by type and speed\n"
 		"  --json              the same as JSON\n"
@@ -36,6 +37,7 @@ static const struct usage usage = {
 		"  powercc fabric table --link-speed 200G --entries 64 --min-rate 1G\n",
 	.options = (const struct option[]){ { "link-speed", required_argument, NULL, 'l' },
 					    SETTING_OPTION("entries", table_entries),
+					    SETTING_OPTION("fan-in", fan_in),
 					    SETTING_OPTION("min-rate", min_rate),
 					    SETTING_OPTION("rtt", rtt),
 					    { "config", required_argument, NULL, 'c' },

@@ -2,6 +2,7 @@
 #include <err.h>
 
 #include "port_list.h"
+#include "tightened.h"
 #include "topology.h"
 
 /* A link is hot from this many recent events, and from this share of the hottest one's. */
@@ -60,6 +61,11 @@ static double events_on(const json_t *port, const json_t *link)
 	return 0;
 }
 
+static bool is_hot(const struct builder *builder, const json_t *port, const json_t *link)
+{
+	return events_on(port, link) >= builder->hot_events || tightened_entry(port, link);
+}
+
 static void index_ports(struct builder *builder)
 {
 	json_t *port, *link;
@@ -95,7 +101,7 @@ static bool climb(struct builder *builder, unsigned int level)
 
 			if (is_host) {
 				peer->switch_lid = integer_at(port, "lid");
-				peer->hot = events_on(port, link) >= builder->hot_events;
+				peer->hot = is_hot(builder, port, link);
 			}
 			/* Spines have SHARP nodes too. */
 			if (level ? peer->level == level : is_host && !is_sharp(peer->port)) {
@@ -224,11 +230,12 @@ static void add_link(struct builder *builder, const json_t *port, const json_t *
 		json_object_set_new(builder->links, key.text, edge);
 	}
 	add_to(edge, "cables", counts);
-	if (events >= builder->hot_events)
+	if (is_hot(builder, port, link))
 		json_array_append_new(json_object_get(edge, "hot"),
-				      json_pack("{sI, sI, sf}", "node",
+				      json_pack("{sI, sI, sf, sO*}", "node",
 						integer_at(near->node, "id"), "port",
-						integer_at(link, "port"), "recent_events", events));
+						integer_at(link, "port"), "recent_events", events,
+						"tightened", tightened_entry(port, link)));
 }
 
 json_t *topology_make(const json_t *status, bool unfolded)

@@ -45,6 +45,19 @@ static const struct field port_fields[] = {
 	  "count" },
 };
 
+/* Only for a switch's links that the control loop has tightened at some time. */
+static const struct field link_fields[] = {
+	{ "fabric_link_marking_rate", "The marking rate that the control loop has set",
+	  "marking_rate", NULL },
+	{ "fabric_link_rest_marking_rate", "The marking rate without a hot spot", "rest_rate",
+	  NULL },
+	{ "fabric_link_feeder_wait_ratio",
+	  "How much of the time a feeding link waited before the port was tightened", "feeder_wait",
+	  NULL },
+	{ "fabric_link_tightenings_total", "How often the control loop has tightened the port",
+	  "tightenings", NULL },
+};
+
 static const json_t *find_field(const json_t *object, const struct field *field)
 {
 	const json_t *value = json_object_get(object, field->key);
@@ -149,6 +162,37 @@ static void write_ports(FILE *out, const json_t *statuses)
 	}
 }
 
+static void write_switch_links(const struct metric *metric, const struct field *field,
+			       const json_t *status, const json_t *port)
+{
+	json_t *link, *labels;
+	size_t i;
+
+	json_array_foreach(json_object_get(port, "loop"), i, link) {
+		if (!find_field(link, field))
+			continue;
+		labels = port_labels(status, port, NULL);
+		json_object_set_new(labels, "port", json_integer(integer_at(link, "port")));
+		metric_sample(metric, labels, field_number(find_field(link, field)));
+	}
+}
+
+static void write_links(FILE *out, const json_t *statuses)
+{
+	json_t *status, *port;
+	size_t i, j;
+
+	for (const struct field *field = link_fields; field < link_fields + ARRAY_SIZE(link_fields);
+	     field++) {
+		const struct metric metric = metric_begin(out, field->name, field->help);
+
+		json_array_foreach(statuses, i, status) {
+			json_array_foreach(json_object_get(status, "ports"), j, port)
+				write_switch_links(&metric, field, status, port);
+		}
+	}
+}
+
 void write_fabric_metrics(FILE *out, const char *status_path)
 {
 	size_t unreadable = 0;
@@ -165,6 +209,7 @@ void write_fabric_metrics(FILE *out, const char *status_path)
 		write_managers(out, statuses);
 		write_masters(out, statuses);
 		write_ports(out, statuses);
+		write_links(out, statuses);
 	}
 	json_decref(statuses);
 }
