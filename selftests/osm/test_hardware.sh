@@ -62,7 +62,7 @@ test_a_hidden_speed_is_not_planned_as_qdr() {
 	await_sync
 	expect "the speeds" "$(status '[port("host1", "host2", "host3") |
 		[.link_speed_bps / 1e9, .link_speed_assumed]]')" "[[200,true],[100,null],[40,null]]"
-	expect "the timers" "$(query host1 CS CCTI_Timer)" "$(repeat 16 207)"
+	expect "the timers" "$(query host1 CS CCTI_Timer)" "$(repeat 16 59)"
 	powercc fabric status --node host1 | grep "speed assumed"
 }
 

@@ -47,7 +47,7 @@ test_a_bad_config_at_a_reload() {
 
 	agent leaf1 reset
 	await 'port("leaf1").updates == 2'
-	expect "the settings" "$(query leaf1 SS '\(Threshold\|Marking_Rate\)')" "0x06 10"
+	expect "the settings" "$(query leaf1 SS '\(Threshold\|Marking_Rate\)')" "0x06 87"
 }
 
 test_the_default_config_may_be_added_later_but_not_removed() {
@@ -246,10 +246,11 @@ test_standby_and_handover() {
 	expect "the new master's Sets" "$(grep " $(lid host5) Set " journal | cut -d ' ' -f 5 | sort -u)" 0x01
 	expect "the trap's LID" "$(key=0x77 query leaf1 CP TrapLID)" "$(lid host5)"
 
-	agent host4 reset
 	stop_opensm
 	sm=host1
 	await_sync
+	agent host4 reset
+	await_pass
 	expect "a limit under the first master again" "$(key=0x77 query host4 CT CCTI_Limit)" 127
 }
 

@@ -40,7 +40,7 @@ test_only_what_differs_is_set() {
 	expect "the Sets for a switch's port" "$(sets leaf1)" 0x15/0
 	expect "the Sets for a credit mask" "$(sets spine1)" 0x14/0
 	expect "all Sets" "$(sets | wc -w)" 7
-	expect "the timers" "$(query host2 CS CCTI_Timer)" "$(repeat 16 404)"
+	expect "the timers" "$(query host2 CS CCTI_Timer)" "$(repeat 16 108)"
 	expect "the port's threshold" "$(query leaf1 SP Threshold 4)" 0x0d
 	expect "the credit mask" "$(query spine1 SS Credit_Mask)" "$(printf %064x 0)"
 }
@@ -72,7 +72,7 @@ test_a_relinked_port_is_repaired() {
 	agent host5 reset
 	sim 'ReLink "host5"'
 	await '.summary."in sync" == 10'
-	expect "its timers" "$(query host5 CS CCTI_Timer)" "$(repeat 16 404)"
+	expect "its timers" "$(query host5 CS CCTI_Timer)" "$(repeat 16 108)"
 	expect "the victim mask with it" "$(query leaf2 SS Victim_Mask)" "$(printf %064x 0x38)"
 }
 

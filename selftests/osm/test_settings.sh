@@ -24,18 +24,18 @@ test_one_line_programs_the_fabric() {
 		expect "$host's increases" "$(query "$host" CS CCTI_Increase)" "$(repeat 16 "$increase")"
 		expect "$host's limit" "$(query "$host" CT CCTI_Limit)" 127
 		expect "$host's table" "$(table_of "$host")" "$(powercc fabric table --json \
-			--link-speed "$speed" | jq -r '[.entries[] | "\(.shift):\(.multiplier)"] | join(",")')"
+			--link-speed "$speed" --fan-in 16 | jq -r '[.entries[] | "\(.shift):\(.multiplier)"] | join(",")')"
 	done <<-'EOF'
-		host1 HDR 207 1
-		host2 EDR 404 1
-		host3 QDR 995 1
+		host1 HDR 59 1
+		host2 EDR 108 1
+		host3 QDR 256 1
 	EOF
 
 	expect "a leaf's victim mask" "$(query leaf1 SS Victim_Mask)" "$(printf %064x 0x38)"
 	expect "a spine's victim mask" "$(query spine1 SS Victim_Mask)" "$(printf %064x 0)"
 	expect "a leaf's threshold" "$(query leaf1 SS Threshold)" 0x0d
 	expect "its ports' own thresholds" "$(query leaf1 SP Threshold)" "$(repeat 6 0x00)"
-	expect "its marking rate" "$(query leaf1 SS Marking_Rate)" 10
+	expect "its marking rate" "$(query leaf1 SS Marking_Rate)" 87
 	expect "its key" "$(query leaf1 CK CC_Key)" 0x0000000000000000
 }
 
@@ -113,8 +113,8 @@ test_values_as_mellanoxs_manager_takes_them() {
 		"override { description = leaf1 packet_size = 0xb }"
 	start_plugin "cc_ca_cong_setting_ccti_timer 0 150"
 	await_sync
-	expect "derived timers" "$(query host1 CS CCTI_Timer)" "$(repeat 16 207)"
-	expect "those among others" "$(query host3 CS CCTI_Timer)" "995 9 0 $(repeat 13 995)"
+	expect "derived timers" "$(query host1 CS CCTI_Timer)" "$(repeat 16 59)"
+	expect "those among others" "$(query host3 CS CCTI_Timer)" "256 9 0 $(repeat 13 256)"
 	expect "the packet sizes" "$(for node in spine1 spine2 leaf1; do query $node SS Packet_Size; done |
 		xargs)" "16 3 11"
 	expect "the diff" "$(powercc fabric diff)" "0 of 10 ports would change."
@@ -162,7 +162,7 @@ test_tables_fit_the_capacity() {
 	expect "the states" "$(status '[.ports[4:][].state] | join(",")')" \
 		"in sync,in sync,unsupported,failing,in sync,failing"
 	expect "the limit in one block" "$(query host1 CT CCTI_Limit)" 63
-	expect "the last entry in one block" "$(table_of host1 | sed 's/.*,//')" 3:2040
+	expect "the last entry in one block" "$(table_of host1 | sed 's/.*,//')" 3:504
 	expect "the largest limit" "$(last_set host2 0x17 254 | cut -c 1-4)" 3fbf
 	await_port host4 failing "the table has 129 entries, and the port holds 128"
 	await_port host6 failing "ccti_min is 128, and the table ends at 127"
@@ -186,12 +186,12 @@ test_port_boundaries() {
 
 	expect "the victim mask" "$(query leaf1 SS Victim_Mask)" "7$(repeat 62 f | tr -d ' ')d"
 	expect "port 31, by ibccquery" "$(query leaf1 SP Threshold 31)" 0x0f
-	expect "port 0" "$(element leaf1 0)" 8d08000a
-	expect "port 31" "$(element leaf1 31)" 8f08000a
-	expect "port 32" "$(element leaf1 32)" 8d08000a
+	expect "port 0" "$(element leaf1 0)" 8d08015f
+	expect "port 31" "$(element leaf1 31)" 8f08015f
+	expect "port 32" "$(element leaf1 32)" 8d08015f
 	expect "port 33" "$(element leaf1 33)" 8e0801ff
-	expect "port 253" "$(element leaf1 253)" 8f08000a
-	expect "port 254" "$(element leaf1 254)" 8d08000a
+	expect "port 253" "$(element leaf1 253)" 8f08015f
+	expect "port 254" "$(element leaf1 254)" 8d08015f
 	expect "port 255" "$(element leaf1 255)" 00000000
 	expect "an enhanced port 0's table" "$(query leaf1 CT CCTI_Limit)" 127
 	expect "the Sets of a base port 0" "$(sets spine1)" 0x14/0
@@ -208,7 +208,7 @@ test_a_last_port_that_starts_a_block() {
 	await_sync
 	expect "the victim mask" "$(query leaf1 SS Victim_Mask)" "$(printf %064x 0x1fffffff8)"
 	expect "a base port 0" "$(element leaf1 0)" 00000000
-	expect "port 32" "$(element leaf1 32)" 8f08000a
+	expect "port 32" "$(element leaf1 32)" 8f08015f
 	expect "port 33" "$(element leaf1 33)" 00000000
 }
 
@@ -223,7 +223,7 @@ test_overrides() {
 	start_plugin
 	await '.summary."in sync" == 9'
 	expect "the timers" "$(for host in 1 2 3 5 6; do query host$host CS CCTI_Timer; done |
-		cut -d ' ' -f 2,3 | paste -sd ,)" "207 207,40 40,40 40,56 56,56 6"
+		cut -d ' ' -f 2,3 | paste -sd ,)" "59 59,40 40,40 40,56 56,56 6"
 	expect "the service levels" "$(query host1 CS Control_Map)" 0x0006
 	expect "a switch by its GUID" "$(query spine2 SS Threshold) $(query spine1 SS Threshold)" "0x01 0x0d"
 	expect "the marking rate" "$(query leaf1 SS Marking_Rate)" 3
@@ -239,7 +239,7 @@ test_dry_run() {
 	expect "the Sets" "$(sets)" ""
 	await_port host2 pending \
 		"dry run: would set ClassPortInfo, CongestionKeyInfo, CACongestionSetting, CongestionControlTable"
-	expect "the planned timer" "$(status 'port("host2").plan.ccti_timer')" 404
+	expect "the planned timer" "$(status 'port("host2").plan.ccti_timer')" 108
 
 	reload "${fast[@]}" "dry_run = true" "override { description = host2 dry_run = false }"
 	await_port host2 "in sync"

@@ -132,11 +132,11 @@ test_status_shows_each_state() {
 	powercc fabric status --all | sed '3,5d; 11d' | diff - <(
 		cat <<-'EOF'
 			PORT GUID            LID TYPE   SPEED  STATE        NODE    DETAIL
-			0x0002c90300000010     1 switch  200G  in sync      spine1  threshold 13, marking rate 10
-			0x0002c903000012d1   301 ca      200G  in sync      host1   128 entries, increase 1, timer 207
+			0x0002c90300000010     1 switch  200G  in sync      spine1  threshold 13, marking rate 87
+			0x0002c903000012d1   301 ca      200G  in sync      host1   128 entries, increase 1, timer 59
 			0x0002c903000012e1   302 ca      100G  unsupported  host2   it has no congestion control
 			0x0002c903000012f1   303 ca       40G  failing      host3   CACongestionSetting does not read back as it was set
-			0x0002c90300001301   304 ca      200G  pending      host4   dry run: would set CACongestionSetting, CongestionControlTable; 128 entries, increase 1, timer 207
+			0x0002c90300001301   304 ca      200G  pending      host4   dry run: would set CACongestionSetting, CongestionControlTable; 128 entries, increase 1, timer 59
 			0x0002c90300001311   305 ca      100G  ignored      host5   the config says so
 
 			10 ports: 6 in sync, 1 pending, 1 unsupported, 1 failing, 1 ignored

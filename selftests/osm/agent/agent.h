@@ -15,6 +15,7 @@
 
 #define MAD_BYTES 256
 #define CLASS_SUBNET 0x01
+#define CLASS_PERFORMANCE 0x04
 #define CLASS_CC 0x21
 
 /* What ibsim and its clients exchange, in network order. The LIDs are 16 bits, at the start. */
@@ -82,6 +83,23 @@ enum fault {
 	FAULT_COUNT
 };
 
+enum counters_kind {
+	COUNTERS_WORKING,
+	COUNTERS_STUCK, /* PortXmitWait is at its maximum */
+	COUNTERS_UNSUPPORTED,
+	COUNTERS_SILENT,
+};
+
+/* The traffic of one port. A wait counts as the data that could have been sent. */
+struct load {
+	u64 send_gbit;
+	u64 wait_gbit;
+	bool marks;
+	u64 counted_ns;
+	u64 sent_bits;
+	u64 waited_bits;
+};
+
 /* What a port is like. It outlives a reset. */
 struct traits {
 	unsigned int capacity; /* in blocks of 64 entries */
@@ -92,6 +110,7 @@ struct traits {
 	u16 redirect_lid; /* if not 0, it answers there, on a QP numbered like its own LID */
 	u32 redirect_qkey;
 	unsigned int hides_key; /* a Get with a wrong key shows a protected key as 0 */
+	enum counters_kind counters;
 	enum fault fault;
 	unsigned int fault_percent;
 	unsigned int fault_attribute; /* 0 for all, as for the next */
@@ -111,6 +130,7 @@ struct state {
 	u8 ca_setting[132];
 	unsigned int table_limit;
 	u8 (*table)[128];
+	struct load loads[256];
 };
 
 struct agent {
@@ -143,6 +163,10 @@ bool agent_admits(struct agent *agent, const u8 *mad);
 unsigned int agent_answer(struct agent *agent, u8 *mad, bool carry_out);
 void agent_dump(const struct agent *agent, FILE *file);
 void agent_log_event(struct agent *agent, const u64 fields[4]);
+
+/* counters.c */
+void agent_set_load(struct agent *agent, const u64 fields[4]);
+unsigned int agent_answer_counters(struct agent *agent, u8 *mad);
 
 /* control.c */
 extern const char *const fault_names[FAULT_COUNT];

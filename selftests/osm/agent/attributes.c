@@ -85,6 +85,10 @@ static void congestion_log(struct agent *agent, u8 *data)
 {
 	u8 *log = agent->state.log;
 
+	for (unsigned int port = 1; port <= agent->last_port; port++) {
+		if (agent->state.loads[port].marks)
+			agent_log_event(agent, (u64[]){ 0, 0, 0, port });
+	}
 	log[0] = agent->is_switch ? 1 : 2;
 	put_be(log + (agent->is_switch ? 4 : 8), 4, ticks(agent));
 	memcpy(data, log, sizeof(agent->state.log));

@@ -9,6 +9,8 @@
  *	#cc GUID|all reset
  *	#cc GUID event COUNT SLID DLID SL PORT			on a switch
  *	#cc GUID event COUNT QP REMOTE_LID SL REMOTE_QP		on a CA
+ *	#cc GUID load PORT SEND_GBIT WAIT_GBIT MARKS		lasting traffic; MARKS is 0 or 1
+ *	#cc GUID|all counters N					see enum counters_kind
  *	#cc mark WORD						writes a line to the journal
  */
 #include <err.h>
@@ -101,6 +103,10 @@ static void apply(struct agent *agent, const struct command *command)
 		traits->fault_percent = numbers[0] ?: 100;
 		traits->fault_attribute = numbers[1];
 		traits->fault_method = numbers[2];
+	} else if (!strcmp(command->verb, "counters")) {
+		traits->counters = numbers[0];
+	} else if (!strcmp(command->verb, "load")) {
+		agent_set_load(agent, numbers);
 	} else if (!strcmp(command->verb, "reset")) {
 		agent_reset(agent);
 	} else if (!strcmp(command->verb, "event")) {

@@ -5,7 +5,7 @@
  * is turned into the agent's as ibsim writes it.
  *
  * The journal gets a line for each: seconds, port GUID, sender's LID, method, attribute, modifier,
- * outcome, and the data of a Set.
+ * outcome, and the data of a Set. A Get of counters has the method "Counters" and the port's number.
  */
 #include <arpa/inet.h>
 #include <endian.h>
@@ -32,12 +32,17 @@ static struct agent *redirected[UINT16_MAX + 1];
 static void note(u64 guid, u16 slid, const u8 *mad, const char *outcome)
 {
 	const char *method = mad[AT_METHOD] == METHOD_SET ? "Set" : "Get";
+	u64 modifier = get_be(mad + AT_MODIFIER, 4);
 	u64 now = now_ns();
 
+	if (mad[AT_CLASS] == CLASS_PERFORMANCE && mad[AT_METHOD] == METHOD_GET) {
+		method = "Counters";
+		modifier = mad[AT_DATA + 1];
+	}
 	fprintf(journal(), "%llu.%09llu 0x%016llx %u %s 0x%02llx %llu %s ", now / NSEC_PER_SEC,
 		now % NSEC_PER_SEC, guid, slid,
 		mad[AT_METHOD] == METHOD_REPRESS ? "Repress" : method,
-		get_be(mad + AT_ATTRIBUTE, 2), get_be(mad + AT_MODIFIER, 4), outcome);
+		get_be(mad + AT_ATTRIBUTE, 2), modifier, outcome);
 	for (int i = 0; mad[AT_METHOD] == METHOD_SET && i < SET_BYTES_MAX; i++)
 		fprintf(journal(), "%02x", mad[AT_DATA + i]);
 	fputc('\n', journal());
@@ -119,6 +124,18 @@ static void time_out(struct record *reply)
 	reply->status = htonl(ETIMEDOUT);
 }
 
+static void answer_counters(struct agent *agent, struct record *reply, u16 client)
+{
+	note(agent->guid, client, request.mad, "ok");
+	if (agent->traits.counters == COUNTERS_SILENT) {
+		time_out(reply);
+		return;
+	}
+	memcpy(reply->mad, request.mad, MAD_BYTES);
+	put_be(reply->mad + AT_STATUS, 2, agent_answer_counters(agent, reply->mad));
+	reply->mad[AT_METHOD] = METHOD_RESPONSE;
+}
+
 /* Turns the NodeInfo into the reply. Returns false if nothing is to be sent. */
 static bool handle(struct record *reply, int fd)
 {
@@ -139,6 +156,10 @@ static bool handle(struct record *reply, int fd)
 	agent = agent_of(get_be(node_info + 20, 8));
 	agent->is_switch = node_info[2] == NODE_SWITCH;
 	agent->last_port = node_info[3];
+	if (request.mad[AT_CLASS] == CLASS_PERFORMANCE) {
+		answer_counters(agent, reply, client);
+		return true;
+	}
 	if (qp > 1) {
 		agent = redirected[qp];
 		if (!agent || agent->traits.redirect_lid != own_lid)
@@ -192,7 +213,8 @@ EXPORTED ssize_t read(int fd, void *buffer, size_t size)
 	if (count == sizeof(*record))
 		timeouts_see_read(fd, record);
 
-	routing = count == sizeof(*record) && record->mad[AT_CLASS] == CLASS_CC;
+	routing = count == sizeof(*record) &&
+		  (record->mad[AT_CLASS] == CLASS_CC || record->mad[AT_CLASS] == CLASS_PERFORMANCE);
 	if (routing) {
 		request = *record;
 		memset(record->mad + AT_ATTRIBUTE, 0, MAD_BYTES - AT_ATTRIBUTE);
