@@ -57,7 +57,7 @@
 /* A port at rest marks as the plan would for this fan-in. At 4, bursts of 4 MB lose a tenth. */
 #define REST_FAN_IN 2
 
-/* A small fabric's fan_in is a power of two, so that a host that comes or goes rarely changes it. */
+/* A small fabric's fan_in is a power of two, so that a new host rarely changes it. */
 #define FLOWS_PER_CA 2
 #define DERIVED_FAN_IN_MIN 16
 

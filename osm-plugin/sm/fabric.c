@@ -120,7 +120,7 @@ static void find_leaves(struct fabric *fabric)
 	}
 }
 
-static size_t count_hosts(const struct fabric *fabric)
+size_t fabric_host_ports(const struct fabric *fabric)
 {
 	size_t count = 0;
 
@@ -146,7 +146,6 @@ struct fabric *fabric_copy(struct osm_opensm *osm)
 	}
 	qsort(fabric->ports, fabric->port_count, sizeof(*fabric->ports), compare_lids);
 	find_leaves(fabric);
-	plan_fabric_size(&fabric->inherited, count_hosts(fabric));
 	return fabric;
 }
 

@@ -26,6 +26,9 @@ static inline struct policy policy_of(const struct config *config, const struct 
 struct fabric *fabric_copy(struct osm_opensm *osm);
 void fabric_free(struct fabric *fabric);
 
+/* The CA ports, less those of SHARP nodes. */
+size_t fabric_host_ports(const struct fabric *fabric);
+
 /* The port that has this base LID, or NULL. */
 const struct endport *fabric_find(const struct fabric *fabric, u16 lid);
 

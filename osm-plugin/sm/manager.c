@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 
 #include <util/clock.h>
+#include <util/fixed.h>
 
 #include "../mad/doorbell.h"
 #include "../opensm.h"
@@ -73,6 +74,7 @@ struct manager {
 	bool wants_copy; /* a standby has a reason to read the ports now */
 	struct file_stamp refresh; /* of STATE_REFRESH, as of the standby's last copy */
 	struct fabric *next; /* waits for the visits to end, or for a bind */
+	size_t most_host_ports; /* so that a host that goes changes no other port's plan */
 	struct pool pool;
 	struct archive archive;
 	struct reconciler reconciler;
@@ -138,6 +140,9 @@ static void adopt_next(struct manager *manager)
 		drop_next(manager);
 		return;
 	}
+	manager->most_host_ports =
+		powercc_max(manager->most_host_ports, fabric_host_ports(manager->next));
+	plan_fabric_size(&manager->next->inherited, manager->most_host_ports);
 	if (reconcile_adopt(reconciler, manager->next, config)) {
 		report(&manager->osm->log, OSM_LOG_ERROR, "out of memory: this sweep is skipped");
 		drop_next(manager);

@@ -1,6 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 # The control loop. On the small fabric, a port rests at a marking rate of 87.
+# shellcheck disable=SC2119
 
 # shellcheck source=selftests/osm/lib.sh
 source "$(dirname "$0")/lib.sh"
@@ -251,6 +252,15 @@ test_the_loop_does_not_grow_with_the_fabric() {
 	logs=$(recent | awk '$5 == "0x13" && !end { end = $1 + 1 } $5 == "0x13" && $1 < end' | wc -l)
 	expect_between "the logs read in one period" "$logs" 1 32
 	expect "the fan-in" "$(status .config.inherited.fan_in)" 64
+}
+
+test_a_host_that_goes_leaves_the_fan_in() {
+	start_sim 9 3 1
+	start
+	expect "the fan-in" "$(status .config.inherited.fan_in)" 32
+	sim 'Unlink "host9"'
+	await '(.ports | length) == 12 and (.sweep_pending | not)'
+	expect "the Sets" "$(sets)" 0x14/0
 }
 
 test_perfquery_reads_the_agents_counters() {
