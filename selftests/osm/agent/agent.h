@@ -175,6 +175,7 @@ void run_command(char *line);
 FILE *journal(void);
 
 /* timeouts.c */
+void timeouts_forget(int fd);
 void timeouts_see_read(int fd, const struct record *record);
 void timeouts_see_write(int fd, const struct record *record);
 

@@ -201,6 +201,17 @@ static void watch_console(char byte)
 	}
 }
 
+/* A new client gets the socket of one that has gone, and would crash on a MAD for that one. */
+EXPORTED int connect(int fd, __CONST_SOCKADDR_ARG address, socklen_t length)
+{
+	for (size_t lid = 0; lid < ARRAY_SIZE(client_fds); lid++) {
+		if (client_fds[lid] == fd)
+			client_fds[lid] = 0;
+	}
+	timeouts_forget(fd);
+	return (int)syscall(SYS_connect, fd, address, length);
+}
+
 EXPORTED ssize_t read(int fd, void *buffer, size_t size)
 {
 	ssize_t count = syscall(SYS_read, fd, buffer, size);

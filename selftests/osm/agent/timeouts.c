@@ -52,6 +52,14 @@ void timeouts_see_write(int fd, const struct record *record)
 	}
 }
 
+void timeouts_forget(int fd)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(waiting); i++) {
+		if (waiting[i].fd == fd)
+			waiting[i].deadline_ns = 0;
+	}
+}
+
 /* ibsim's main loop, which passes no timeout and does not mind an empty result. */
 EXPORTED int select(int count, fd_set *readable, fd_set *writable, fd_set *failed,
 		    struct timeval *timeout)
