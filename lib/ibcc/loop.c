@@ -139,7 +139,7 @@ bool loop_next_read(struct loop *loop, struct loop_read *read)
 {
 	while (loop->reads < 2 * loop->last_port) {
 		read->feeder = loop->reads >= loop->last_port;
-		read->port = 1 + loop->reads++ % loop->last_port;
+		read->port = ++loop->reads - (read->feeder ? loop->last_port : 0);
 		if (read->feeder ? feeds(loop, read->port) : is_suspect(&loop->links[read->port]))
 			return true;
 	}
@@ -205,7 +205,8 @@ static void tighten(struct loop_link *link, struct gauge feeder)
 	if (!held_up && feeder.state != GAUGE_BROKEN)
 		return;
 	if (link->recently_tightened)
-		link->periods_to_relax = powercc_min(2 * link->periods_to_relax, CALM_PERIODS_MAX);
+		link->periods_to_relax =
+			powercc_min(2ULL * link->periods_to_relax, CALM_PERIODS_MAX);
 	link->recently_tightened = true;
 	link->rate = link->tightest_rate;
 	link->reason = held_up ? LOOP_HOLDS_UP : LOOP_NO_COUNTERS;

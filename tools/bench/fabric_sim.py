@@ -60,7 +60,8 @@ def start_fabric(gbit: int, fan_in: int, seed: int, folder: Path) -> Fabric:
 def scenario_row(fabric: Fabric, scenario: str) -> Row:
     plan, mellanox, none = (fabric.trial("default", scenario, control)
                             for control in ("plan", "mellanox", "none"))
-    columns, met = {}, {}
+    columns: dict[str, str] = {}
+    met = {}
     if plan["victim"] is not None:
         columns |= {"victim": f"{plan['victim']:.1%}", "with none": f"{none['victim']:.1%}"}
     if plan["jain"] is not None:
