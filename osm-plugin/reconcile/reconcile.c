@@ -101,7 +101,8 @@ static void carry_over(struct port *port, struct port *old, const struct endport
 	}
 	/* Another port may be at a link's end now. */
 	if (port->watch)
-		memset(port->watch->agents, 0, sizeof(port->watch->agents));
+		memset(port->watch->agents, 0,
+		       (port->watch->loop->last_port + 1) * sizeof(*port->watch->agents));
 	port->facts = facts;
 	/* Probe missing attributes again with a Get, except this one, which would take a Set. */
 	port->lacks &= attribute_bit(IB_MAD_ATTR_CLASS_PORT_INFO);

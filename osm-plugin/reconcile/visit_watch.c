@@ -74,7 +74,7 @@ static bool ask_counters(struct visit *visit)
 		.port = read->feeder ? link->peer_port : read->port,
 		.needs_sent = !read->feeder,
 		.needs_wait = read->feeder || !link->to_switch,
-		.agent = &visit->port->watch->agents[read->feeder][read->port],
+		.agent = &visit->port->watch->agents[read->port][read->feeder],
 	};
 	return counters_start(&visit->counters, &visit->request) && !visit->silent[read->feeder];
 }

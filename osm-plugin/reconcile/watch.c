@@ -6,7 +6,7 @@
 
 struct watch *watch_create(unsigned int last_port)
 {
-	struct watch *watch = calloc(1, sizeof(*watch));
+	struct watch *watch = calloc(1, sizeof(*watch) + (last_port + 1) * sizeof(*watch->agents));
 
 	if (watch)
 		watch->loop = loop_create(last_port);

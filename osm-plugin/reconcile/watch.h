@@ -18,7 +18,7 @@ struct watch {
 	struct loop *loop; /* owned */
 	bool due; /* in this round */
 	bool retune; /* the loop has rates that the next check is to set */
-	struct counter_agent agents[2][UINT8_MAX + 1]; /* of its ports, and of their feeders */
+	struct counter_agent agents[][2]; /* by port number: its own, and its feeder's */
 };
 
 /* Where the turns go on: among the quiet switches, and among the active ones. */
