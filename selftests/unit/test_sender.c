@@ -233,6 +233,17 @@ TEST(after_a_needless_timeout_an_ack_frees_only_what_it_covers)
 	assert_int_equal(pacer->acked_bytes, pacer->sent_bytes);
 }
 
+TEST(a_copy_sent_long_after_a_needless_timeout_gives_a_sample)
+{
+	measure_path();
+	for (int i = 0; i < 3; i++)
+		send_next(MS + i * US, true);
+	assert_false(time_out(MS + 80 * US));
+
+	send_next(5 * MS, true);
+	assert_int_equal(ack(102, 5 * MS + 130 * US), 130 * US);
+}
+
 TEST(a_timeout_after_two_silent_rtts_is_a_loss)
 {
 	u64 silent_ns;
@@ -547,6 +558,7 @@ int main(int argc, char **argv)
 		CASE(a_packet_that_a_nak_asked_for_gives_a_sample_of_at_least_the_base_rtt),
 		CASE(a_timeout_under_the_rtt_is_no_loss_and_the_first_copy_is_timed),
 		CASE(after_a_needless_timeout_an_ack_frees_only_what_it_covers),
+		CASE(a_copy_sent_long_after_a_needless_timeout_gives_a_sample),
 		CASE(a_timeout_after_two_silent_rtts_is_a_loss),
 		CASE(an_ack_that_comes_before_the_copy_has_left_gives_a_sample),
 		CASE(a_timeout_with_nothing_in_flight_is_no_loss),
