@@ -252,6 +252,8 @@ void powercc_segmenter_completed(struct powercc_segmenter *segmenter, struct pow
 	powercc_pacer_deliver(&segmenter->pacer, segment->end_bytes, segment->bytes);
 	stream->uncut -= segment->uncut;
 	lane->segments -= segment->paced;
+	/* Any segment counts, as the QP may never again send one that takes a receive. */
+	stream->probation -= !!stream->probation;
 	for (int way = 0; way < POWERCC_DIRECTIONS; way++)
 		stream->lanes[way].queue.probes = 0;
 	rest_if_done(segmenter, stream, now_ns);

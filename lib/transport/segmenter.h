@@ -41,7 +41,7 @@ struct powercc_stream {
 	struct powercc_stream_lane lanes[POWERCC_DIRECTIONS];
 	struct powercc_cap cap; /* if @capped */
 	u32 uncut; /* long messages in flight */
-	u8 probation; /* its receiver counts as slow until it has taken so many messages in time */
+	u8 probation; /* its receiver counts as slow until so many more segments have completed */
 	bool capped;
 };
 
@@ -207,8 +207,6 @@ static inline void powercc_segmenter_received(const struct powercc_segmenter *se
 {
 	if (powercc_segmenter_is_overdue(segmenter, segment))
 		stream->probation = 2 * POWERCC_RECENT_EVENTS;
-	else if (stream->probation)
-		stream->probation--;
 }
 
 /* A timed segment was found by a poll that came @gap_ns after the one before. */

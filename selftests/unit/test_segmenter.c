@@ -165,6 +165,27 @@ TEST(segmenter_counts_what_is_overtaken_until_it_is_stuck)
 	assert_true(powercc_segmenter_is_overdue(&segmenter, &stuck));
 }
 
+TEST(segmenter_frees_a_qp_that_only_writes_after_a_late_send)
+{
+	struct powercc_segment segment, later;
+
+	start();
+	segment = send(MTU);
+	later = powercc_segmenter_sent(&segmenter, &streams[1], pacer->window_bytes, now_ns);
+	powercc_segmenter_completed(&segmenter, &streams[1], &later, now_ns);
+	powercc_segmenter_completed(&segmenter, &streams[0], &segment, now_ns);
+	powercc_segmenter_received(&segmenter, &streams[0], &segment);
+
+	segment = send(MTU);
+	assert_true(powercc_segmenter_is_stuck(&segmenter, &streams[0], &segment));
+	for (int i = 0; powercc_segmenter_is_stuck(&segmenter, &streams[0], &segment); i++) {
+		assert_true(i < 100);
+		powercc_segmenter_completed(&segmenter, &streams[0], &segment, now_ns);
+		segment = send(MTU);
+	}
+	assert_true(segment.timed);
+}
+
 TEST(segmenter_shares_bytes_and_not_messages)
 {
 	const u64 message_bytes[ARRAY_SIZE(streams)] = { MTU, 4 * MTU, 300 * MTU };
@@ -198,6 +219,7 @@ int main(int argc, char **argv)
 		CASE(segmenter_takes_a_timeout_for_a_loss_until_it_lasts),
 		CASE(segmenter_keeps_a_capped_qp_out_of_the_others_way),
 		CASE(segmenter_counts_what_is_overtaken_until_it_is_stuck),
+		CASE(segmenter_frees_a_qp_that_only_writes_after_a_late_send),
 		CASE(segmenter_shares_bytes_and_not_messages),
 	};
 
