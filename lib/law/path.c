@@ -11,6 +11,7 @@
  * a longer route or somebody else's queue, and becomes part of the base RTT.
  */
 #include "path.h"
+#include "profiles.h"
 
 /* A higher floor would hide any queue. */
 #define FLOOR_MAX_NS (4 * NSEC_PER_MSEC)
@@ -117,7 +118,9 @@ bool powercc_path_check_base(struct powercc_law *law, u64 step_ns, u64 now_ns)
 	if (now_ns < law->base_seen_ns + patience_ns)
 		return false;
 
-	if (!law->drain_rounds || now_ns < law->rtt_fell_ns + patience_ns)
+	/* Noise may look like a falling RTT for ever, so a drain also ends by its length. */
+	if (!law->drain_rounds ||
+	    (now_ns < law->rtt_fell_ns + patience_ns && law->drain_rounds < POWERCC_ROUNDS_MAX))
 		return true;
 
 	powercc_path_set_base(law, law->round_min_ns, now_ns);

@@ -383,6 +383,17 @@ TEST(a_delay_that_a_drain_does_not_move_becomes_the_base_rtt)
 		assert_true(i < 20);
 }
 
+TEST(noise_on_a_longer_route_does_not_keep_a_drain_going)
+{
+	settle();
+	for (int i = 0; law.base_rtt_ns == BASE_NS; i++) {
+		assert_true(i < MANY_ROUNDS * ACKS_PER_ROUND);
+		ack(2 * BASE_NS + random_between(0, BASE_NS / 2));
+	}
+	assert_between(law.base_rtt_ns, 2 * BASE_NS, 2.5 * BASE_NS);
+	assert_int_not_equal(law.state, POWERCC_STATE_DRAIN);
+}
+
 TEST(a_base_rtt_that_falls_starts_a_drain)
 {
 	settle();
@@ -678,6 +689,7 @@ int main(int argc, char **argv)
 		CASE(an_rtt_under_the_floor_counts_as_the_floor),
 		CASE(a_drain_sends_less_and_keeps_the_rate_for_afterwards),
 		CASE(a_delay_that_a_drain_does_not_move_becomes_the_base_rtt),
+		CASE(noise_on_a_longer_route_does_not_keep_a_drain_going),
 		CASE(a_base_rtt_that_falls_starts_a_drain),
 		CASE(a_flow_that_joins_a_standing_queue_finds_the_path_under_it),
 		CASE(a_mark_cuts_at_once_in_every_state_and_once_a_round),
