@@ -204,16 +204,16 @@ TEST(the_same_delay_has_more_power_while_it_grows)
 
 TEST(the_samples_of_a_round_do_not_add_up)
 {
-	u64 committed_bps, first_bytes;
+	u64 committed_bps, first_bps;
 
 	settle();
 	committed_bps = law.committed_bps;
 	ack(2 * BASE_NS);
-	first_bytes = window_bytes();
+	first_bps = law.sampled_bps;
 	for (int i = 0; i < 100; i++)
 		powercc_law_ack(&law, &params, last);
 	assert_int_equal(law.committed_bps, committed_bps);
-	assert_true(window_bytes() > 0.9 * first_bytes);
+	assert_true(law.sampled_bps > 0.9 * first_bps);
 }
 
 TEST(one_very_late_ack_does_no_lasting_harm)
@@ -321,8 +321,11 @@ TEST(a_growing_queue_is_no_jitter)
 	start();
 	params.rtt_floor_ns = BASE_NS;
 	rounds(40, BASE_NS);
-	for (int i = 0; i < 10 * ACKS_PER_ROUND; i++)
+	for (int i = 0; law.state != POWERCC_STATE_DRAIN; i++) {
+		assert_true(i < MANY_ROUNDS);
 		ack(BASE_NS + i * BASE_NS / 4);
+		assert_int_equal(law.jitter_ns, 0);
+	}
 	assert_true(law.rate_bps < LINE_BPS / 2);
 }
 
