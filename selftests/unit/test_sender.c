@@ -240,6 +240,8 @@ TEST(a_copy_sent_long_after_a_needless_timeout_gives_a_sample)
 		send_next(MS + i * US, true);
 	assert_false(time_out(MS + 80 * US));
 
+	/* The next packet is to be timed. */
+	pacer->timed_bytes = 0;
 	send_next(5 * MS, true);
 	assert_int_equal(ack(102, 5 * MS + 130 * US), 130 * US);
 }
