@@ -106,7 +106,7 @@ static void write_base(FILE *out, const char *line)
 }
 
 char *stage_compose(const struct config *config, const struct list *ports,
-		    const struct config *in_force)
+		    const struct config *in_force, bool may_end)
 {
 	const struct config *base = in_force;
 	const struct list *earlier = NULL;
@@ -121,7 +121,7 @@ char *stage_compose(const struct config *config, const struct list *ports,
 		base = base->base;
 	}
 	/* The last of the staged ports go back to what all others have. */
-	if (base && !strcmp(base->text, config->text))
+	if (may_end && base && !strcmp(base->text, config->text))
 		return strdup(base->text);
 
 	out = open_memstream(&text, &length);

@@ -24,10 +24,11 @@ int stage_unquote_base(const char *text, char **base);
 
 /*
  * The text that gives @config to @ports, or with NULL to its own stage, and leaves all other ports
- * as @in_force has them. That may be NULL. The caller frees the text. NULL if memory is short.
+ * as @in_force has them. That may be NULL. If @may_end, the text has no stage for ports that get the
+ * config of the others. The caller frees the text. NULL if memory is short.
  */
 char *stage_compose(const struct config *config, const struct list *ports,
-		    const struct config *in_force);
+		    const struct config *in_force, bool may_end);
 
 /* How much of @config's text is its own, and not what stage_compose() added. */
 size_t stage_own_length(const struct config *config);

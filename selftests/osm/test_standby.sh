@@ -83,6 +83,23 @@ test_a_takeover_reverts_nothing() {
 	eventually test ! -e "$(state_dir)/takeover"
 }
 
+test_a_stage_of_the_same_config_releases_only_its_ports() {
+	master_and_standby "threshold = 3"
+	sm=host1 apply_lines "threshold = 9"
+	take_over
+	cp host5/osmpowercc.conf own
+
+	powercc fabric apply --only leaf1 own
+	expect "the staged switch" "$(query leaf1 SS Threshold)" 0x03
+	expect "the kept ports" "$(status .rollout.kept)" 3
+	powercc fabric apply --only leaf2 own
+	expect "the kept ports after a second stage" "$(status .rollout.kept)" 2
+	expect "another switch" "$(query spine1 SS Threshold)" 0x09
+
+	powercc fabric apply own
+	await_sync
+}
+
 test_a_master_that_returns_reverts_nothing() {
 	master_and_standby "threshold = 3"
 	take_over

@@ -4,6 +4,7 @@
 #include <ibcc/review.h>
 #include <ibcc/stage.h>
 #include <util/config_text.h>
+#include <util/json.h>
 
 #include "../commands.h"
 #include "candidate.h"
@@ -52,9 +53,12 @@ static struct list ports_matching(const struct inventory *inventory, const json_
 
 /* Takes over @config. With no @ports, it has a stage of its own. */
 static struct config *put_on_stage(struct config *config, const struct list *ports,
-				   const struct config *in_force, const char *path)
+				   const struct inventory *inventory, const char *path)
 {
-	char *text = stage_compose(config, ports->count ? ports : NULL, in_force);
+	/* A file without a stage would also be for the ports that are kept since a takeover. */
+	bool may_end = !integer_at(json_object_get(inventory->status, "rollout"), "kept");
+	char *text =
+		stage_compose(config, ports->count ? ports : NULL, inventory->in_force, may_end);
 	struct config *staged;
 	struct message error;
 
@@ -96,8 +100,7 @@ struct config *candidate_load(const struct inventory *inventory, const char *pat
 
 	ports = ports_matching(inventory, patterns);
 	if (ports.count || (patterns && config->top.stage.count && !config->base))
-		config = put_on_stage(config, &ports, inventory->in_force,
-				      path ?: inventory->config_path);
+		config = put_on_stage(config, &ports, inventory, path ?: inventory->config_path);
 	free(ports.items);
 	return config;
 }
