@@ -224,7 +224,8 @@ static void survey(struct visit *visit, u64 now)
 	hold_decide(visit);
 	watch_retune(visit);
 	visit->to_write = parts_to_write(visit);
-	if (!visit->to_write || visit->target.goal == GOAL_RESTORE) {
+	/* A switch that the loop retunes holds the plan, which a restore must not return to. */
+	if (!visit->to_write || visit->target.goal == GOAL_RESTORE || visit->retuned) {
 		write_and_verify(visit, VISIT_WRITE, now);
 		return;
 	}

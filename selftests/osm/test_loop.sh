@@ -215,6 +215,18 @@ test_the_loop_goes_on_after_a_takeover() {
 	expect "the steps" "$(rates_set)" "21 43 87"
 }
 
+# The ports' original settings are with the master that first set them.
+test_the_loop_gives_a_new_master_nothing_to_restore() {
+	small_fabric
+	start
+	stop_opensm
+	sm=host5
+	start
+	heat
+	await_rate 10
+	expect_failure 1 "there is nothing to restore" apply_lines "restore = true"
+}
+
 test_the_loop_leaves_a_pinned_port() {
 	small_fabric
 	start "override { node_type = switch link_speed = EDR marking_rate = 30 }"
