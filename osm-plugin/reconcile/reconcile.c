@@ -113,10 +113,27 @@ static void carry_over(struct port *port, struct port *old, const struct endport
 	}
 }
 
+/* The rounds serve the configs of all stages: as often as any asks, and as gently. */
+static struct settings round_settings(const struct config *config, const struct fabric *fabric)
+{
+	struct settings all = plan_fabric_settings(config, &fabric->inherited);
+
+	while ((config = config->base)) {
+		struct settings one = plan_fabric_settings(config, &fabric->inherited);
+
+		all.period = powercc_min(all.period, one.period);
+		if (one.log_period)
+			all.log_period = powercc_min(all.log_period ?: U64_MAX, one.log_period);
+		all.max_outstanding_mads =
+			powercc_min(all.max_outstanding_mads, one.max_outstanding_mads);
+	}
+	return all;
+}
+
 int reconcile_adopt(struct reconciler *reconciler, struct fabric *fabric,
 		    const struct config *config)
 {
-	struct settings settings = plan_fabric_settings(config, &fabric->inherited);
+	struct settings settings = round_settings(config, fabric);
 	struct visit *visits = calloc(settings.max_outstanding_mads, sizeof(*visits));
 	struct port *ports = calloc(fabric->port_count + 1, sizeof(*ports));
 	bool same_config =
@@ -266,13 +283,20 @@ static void collect(struct reconciler *reconciler, unsigned int slot)
 	send_or_end(reconciler, slot);
 }
 
+static bool reads_log(const struct reconciler *reconciler, const struct port *port)
+{
+	const struct config *config = config_for_port(reconciler->config, port->facts);
+
+	return plan_fabric_settings(config, &reconciler->fabric->inherited).log_period;
+}
+
 static void visit_next_port(struct reconciler *reconciler, unsigned int slot, u64 now)
 {
 	struct port *port =
 		&reconciler->ports[reconciler->cursor++ % reconciler->fabric->port_count];
 	struct round *round = &reconciler->round;
 	bool check = round->everyone || (port->check_at ? now >= port->check_at : round->pass);
-	bool poll = round->poll && !round->second_lap;
+	bool poll = round->poll && !round->second_lap && reads_log(reconciler, port);
 	bool watch = port->watch && port->watch->due;
 
 	round->ports_left--;

@@ -227,6 +227,19 @@ test_the_loop_gives_a_new_master_nothing_to_restore() {
 	expect_failure 1 "there is nothing to restore" apply_lines "restore = true"
 }
 
+test_the_loop_goes_on_outside_a_stage() {
+	small_fabric
+	start
+	printf '%s\n' "period = 3600s" "log_period = 0" >new
+	powercc fabric apply --yes --only leaf2 new
+	heat
+	await_rate 10
+	expect "the hot switch" "$(rates leaf1)" "87 87 87 10 87"
+	await_periods 15
+	expect "the reads of the staged switch's log" \
+		"$(recent | count_matches "$(guid leaf2) [0-9]* Get 0x13 ")" 0
+}
+
 test_the_loop_leaves_a_pinned_port() {
 	small_fabric
 	start "override { node_type = switch link_speed = EDR marking_rate = 30 }"
