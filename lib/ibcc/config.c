@@ -59,6 +59,8 @@ static const char *hint_for(const char *text)
 		if (strcasestr(text, mellanox[i]))
 			return "; it is an option of Mellanox's manager, see osmpowercc.conf(5)";
 	}
+	if (strstr(text, "end of file"))
+		return "; the last setting has no value";
 	if (strstr(text, "','"))
 		return "; a list needs { }";
 	if (strstr(text, "'{'"))

@@ -66,6 +66,7 @@ test_config_errors_name_line_and_key() {
 		override { description =\nignore = true }|3: a setting has no value
 		override { node_type = ca ccti_min = }|3: a setting has no value
 		key =|3: a setting has no value
+		key|4: premature end of file; the last setting has no value
 		packet_size = 0x3fc1|3: packet_size: '0x3fc1' is not 0 to 255 units of 64 bytes, or a size
 		ccti_timer = {0, 2}|3: ccti_timer: '2' is not N or SL:N
 		num_hosts = 0|3: no such option 'num_hosts'; it is an option of Mellanox's manager
