@@ -79,11 +79,11 @@ static struct config *look_at_file(struct live_config *live)
 	struct config *config;
 
 	choose_path(live);
-	if (!access(live->path, F_OK) || errno != ENOENT)
+	if (!access(live->shared_path, F_OK) || errno != ENOENT)
 		live->may_be_missing = false;
 
 	live->seen = file_stamp(live->path);
-	config = config_load_reviewed(live->may_be_missing ? NULL : live->path, &problem);
+	config = config_load_reviewed(live_config_has_file(live) ? live->path : NULL, &problem);
 	port = config ? port_with_removed_key(live, config) : NULL;
 	if (port) {
 		complain(&problem, "%s: key: %s still holds one that is gone from the file; %s",

@@ -18,7 +18,7 @@ struct live_config {
 	const char *shared_path; /* as the options name it; NULL if they are bad */
 	struct path own_path; /* if this file exists, it is read instead */
 	const char *path; /* one of those two */
-	bool may_be_missing; /* it is the default file, and has never been there */
+	bool may_be_missing; /* the shared file is the default one, and has never been there */
 
 	struct config *config; /* owned, as is the next; the last good one, or NULL */
 	struct config *requested; /* waits for the visits to end, or NULL */
@@ -30,6 +30,12 @@ struct live_config {
 	struct keyring seen_keys; /* a master may have set them already */
 	struct keyring keyring; /* all that are tried */
 };
+
+/* Without one, the defaults apply. */
+static inline bool live_config_has_file(const struct live_config *live)
+{
+	return live->path != live->shared_path || !live->may_be_missing;
+}
 
 /* Puts the file into force or, if it is bad, the config that was in force last. */
 void live_config_start(struct live_config *live, const struct arguments *arguments, u64 port_guid);

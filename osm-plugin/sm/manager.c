@@ -155,7 +155,7 @@ static void adopt_next(struct manager *manager)
 		reconcile_release(reconciler);
 	live_config_commit(live);
 
-	notes_of_config(&notes, reconciler, live->path, !live->may_be_missing);
+	notes_of_config(&notes, reconciler, live->path, live_config_has_file(live));
 	report_notes(manager, &notes);
 	manager->status_stale = true;
 }

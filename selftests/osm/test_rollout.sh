@@ -109,6 +109,23 @@ test_two_opensms_on_one_host_keep_their_changes_apart() {
 	expect "the shared file" "$(<etc/osmpowercc.conf)" "threshold = 3"
 }
 
+test_an_opensm_shares_again_where_there_is_no_shared_file() {
+	local own
+
+	own=$live.$(guid host1)
+	small_fabric
+	start_plugin
+	await_sync
+	echo "threshold = 5" >"$own"
+	sweep
+	expect "the thresholds" "$(thresholds)" "5 5 5"
+	logged "the config is .*$own"
+
+	rm "$own"
+	sweep
+	expect "the thresholds without the file" "$(thresholds)" "13 13 13"
+}
+
 test_stages_add_up() {
 	fabric_with "threshold = 3"
 	echo "threshold = 7" >seven
