@@ -16,15 +16,6 @@ static inline u64 powercc_bound_rate(const struct powercc_params *params, u64 ra
 	return powercc_min(rate_bps, POWERCC_RATE_MAX_BPS);
 }
 
-/* The power law's step. Power is at least 1/2 * 1/100, so the sum stays under 2^48. */
-static inline u64 powercc_next_rate(const struct powercc_law *law, u64 gamma_permille, u64 seen_bps,
-				    u64 beta_bps)
-{
-	u64 wanted = powercc_mul_div(seen_bps, POWERCC_ONE, law->power) + beta_bps;
-
-	return powercc_blend(law->committed_bps, wanted, gamma_permille, POWERCC_PERMILLE);
-}
-
 static inline u64 powercc_ecn_floor(const struct powercc_params *params,
 				    const struct powercc_ack *ack)
 {

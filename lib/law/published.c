@@ -30,6 +30,16 @@ static u64 power_sample(const struct powercc_law *law, const struct powercc_para
 			   powercc_ecn_floor(params, ack));
 }
 
+/* Power is at least 1/2 * 1/100, so the sum stays under 2^48. */
+static u64 next_rate_bps(const struct powercc_law *law, const struct powercc_params *params)
+{
+	u64 wanted_bps =
+		powercc_mul_div(law->committed_bps, POWERCC_ONE, law->power) + params->beta_bps;
+
+	return powercc_blend(law->committed_bps, wanted_bps, params->gamma_permille,
+			     POWERCC_PERMILLE);
+}
+
 bool powercc_published_ack(struct powercc_law *law, const struct powercc_params *params,
 			   struct powercc_ack ack)
 {
@@ -46,8 +56,7 @@ bool powercc_published_ack(struct powercc_law *law, const struct powercc_params 
 	if (law->last_rtt_ns) {
 		law->power = powercc_blend(law->power, power_sample(law, params, &ack, dt_ns),
 					   powercc_min(dt_ns, law->base_rtt_ns), law->base_rtt_ns);
-		law->rate_bps = powercc_next_rate(law, params->gamma_permille, law->committed_bps,
-						  params->beta_bps);
+		law->rate_bps = next_rate_bps(law, params);
 	}
 
 	law->rate_bps = powercc_bound_rate(params, law->rate_bps, 1);
