@@ -90,7 +90,6 @@ include dist/build.mk
 include tools/vm/build.mk
 include selftests/osm/build.mk
 include tools/bench/build.mk
-include selftests/released/build.mk
 include selftests/verbs/build.mk
 include selftests/build.mk
 include selftests/debug/build.mk

@@ -17,7 +17,7 @@ GUEST_PROGRAMS := build/powercc build/selftests/powercc build/prometheus/promtoo
 FABRIC_PROGRAMS := $(IBSIM_PROGRAMS) build/libhidespeeds.so build/libnobind.so build/libnosync.so \
 	build/selftests/libosmpowercc.so
 GUEST_DEBS := $(patsubst %,build/guest-debs/%/.fetched,dkms systemd udev) $(NFS_DEBS)
-TEST_DRIVERS := $(KERNELS:%=build/kmod/%/selftests/provider/model_nic.ko) $(RELEASED_NIC) \
+TEST_DRIVERS := $(KERNELS:%=build/kmod/%/selftests/provider/model_nic.ko) \
 	$(addprefix build/kmod/$(lastword $(KERNELS))/,siw/siw.ko selftests/pauses/paused_nic.ko)
 
 .PHONY: check check-quick

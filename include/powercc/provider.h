@@ -13,7 +13,6 @@
 #include <linux/types.h>
 
 struct powercc_device;
-struct powercc_packet_ops;
 struct powercc_qp;
 
 /**
@@ -22,12 +21,10 @@ struct powercc_qp;
  *	is 0. May sleep. One call runs at a time for a device. After an error the QP is queued for
  *	another call. It must not remove a QP, nor wait for a lock under which the driver does.
  * @change_ns: The least time from the start of one @set_rate to that of the device's next.
- * @packets: Reserved, and must be NULL.
  */
 struct powercc_provider {
 	int (*set_rate)(void *context, u64 rate_bps);
 	u64 change_ns;
-	const struct powercc_packet_ops *packets;
 };
 
 /* Where a QP sends to. IPv4 addresses are mapped, as in a GID. */

@@ -91,7 +91,7 @@ struct powercc_device *powercc_register_device(const char *name, u64 link_bps,
 	struct powercc_device *dev;
 	struct driver_nic *nic;
 
-	if (!provider->set_rate || provider->packets)
+	if (!provider->set_rate)
 		return ERR_PTR(-EINVAL);
 
 	nic = kzalloc(sizeof(*nic), GFP_KERNEL);

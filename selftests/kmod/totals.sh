@@ -155,7 +155,7 @@ test_alerts_and_dashboard_name_only_metrics_that_exist() {
 	load line_rate_bps=2M
 	bulk_start -o write 8192
 	wait_until 60 counts acks 20
-	cp "$top/selftests/released/0.1.0/status.json" powercc-0x0002c90300001341.json
+	cp "$top/selftests/released/4b6a213/status.json" powercc-0x0002c90300001341.json
 	OSM_CACHE_DIR=. powercc metrics --flows >host.prom
 	"$top/build/prometheus/promtool" check metrics <host.prom
 	grep -E "^powercc_flow_delivered_bytes_total\{device=\"rxe1\",qpn=\"$qpn\",.*\} [1-9]" host.prom

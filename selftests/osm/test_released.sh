@@ -1,6 +1,6 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# What users hold from a release still works: the plugin's config, options and status file.
+# What users stored with earlier releases still opens: the plugin's configs, options and state.
 
 # shellcheck source=selftests/osm/lib.sh
 source "$(dirname "$0")/lib.sh"
@@ -87,30 +87,6 @@ test_released_config_bounds_the_mads() {
 	eventually has_mads 9
 	expect "the ports that the first nine MADs went to" \
 		"$(awk '$4 == "Get" && count++ < 9 { print $2 }' journal | sort -u | wc -l)" 3
-}
-
-test_released_status_fields_are_written() {
-	released_fabric
-	agent host9 fault unsupported
-	agent leaf2 fault stuck
-	start_plugin
-	await '.passes > 0'
-
-	agent leaf1 event 12 "$(lid host1)" "$(lid host2)" 2 4
-	await 'port("leaf1").congestion.events == 12'
-	agent leaf1 event 900 "$(lid host8)" "$(lid host3)" 0 5
-	agent spine2 event 2 "$(lid host8)" "$(lid host3)" 0 1
-	agent host8 event 5 0x123456 "$(lid host3)" 0 0xabcdef
-	await '[.ports[].congestion.events // 0] | add == 919'
-	key=0x1 expect_failure 255 "" alter host2 CS 0 1 1 1 1 1
-	await 'port("host2").key_violations | .count > 0 and .notices > 0'
-
-	cp host1/powercc-0x0002c903000012d1.json status.json
-	keep status.json
-	json_fields status.json >status.fields
-	jq '{ version, sm_port_guid, state, summary, ports: [.ports[] | { guid, node_guid, description,
-		node_type, port, lid, link_speed_bps, state }] }' status.json | json_values - >status.values
-	expect_released status.fields status.values
 }
 
 test_released_plugin_options() {

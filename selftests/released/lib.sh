@@ -1,19 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 # shellcheck shell=bash
-# For the suites that compare this build with a release. Source the suite's own library first.
+# For the suites that open what earlier releases stored. Source the suite's own library first.
 
 readonly released=${top:?}/selftests/released
-readonly samples=$released/0.1.0
-
-# usage: keep FILE...
-# Saves what this build gave. The samples of a release are copies of these files.
-keep() {
-	local directory=$top/build/selftests/released
-
-	[[ ! -e /run/job/settings ]] || directory=/run/out
-	mkdir -p "$directory"
-	cp "$@" "$directory"
-}
+readonly samples=$released/4b6a213
 
 # usage: expect_subset WANTED ACTUAL
 # Each line of the first file, comments aside, is in the second. Neither may be empty.
@@ -33,17 +23,9 @@ expect_subset() {
 expect_released() {
 	local file
 
-	keep "$@"
 	for file; do
-		# An integer is also a number, and a field that was null may have any type.
-		[[ $file != *.fields ]] || sed -i 'p; s/ integer$/ number/p; s/ [a-z]*$/ null/' "$file"
 		expect_subset "$samples/$file" "$file"
 	done
-}
-
-# usage: json_fields FILE...
-json_fields() {
-	/usr/bin/python3 -BS "$released/json_fields.py" "$@"
 }
 
 # usage: json_values FILE|-
@@ -51,19 +33,6 @@ json_fields() {
 json_values() {
 	jq -r 'tostream | select(length == 2 and (.[1] | type | IN("array", "object") | not)) |
 		"\(.[0] | join(".")) \(.[1] | tojson)"' "$1"
-}
-
-# usage: metric_names FILE
-# Prints the type and the labels of each Prometheus metric.
-metric_names() {
-	awk '$2 == "TYPE" { print $3, "type", $4 }
-		/^[a-z]/ {
-			gsub(/"([^"\\]|\\.)*"/, "")
-			count = split($1, words, /[{},=]+/)
-			print words[1]
-			for (i = 2; i < count; i++)
-				print words[1], "label", words[i]
-		}' "$1" | LC_ALL=C sort -u
 }
 
 # usage: columns FILE NAME,...

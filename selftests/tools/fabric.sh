@@ -274,7 +274,7 @@ test_finding_the_status() {
 	expect_failure 1 "not a status file of version 1" fabric status --file powercc-0x2.json
 }
 
-readonly released_status=$top/selftests/released/0.1.0/status.json
+readonly released_status=$top/selftests/released/4b6a213/status.json
 
 # usage: chosen OPTION...
 chosen() {

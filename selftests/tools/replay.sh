@@ -187,7 +187,7 @@ test_results_follow_from_a_recordings_inputs_and_states() {
 
 test_only_a_recording_of_an_earlier_law_is_pointed_out() {
 	make_recording
-	powercc replay "$top/selftests/released/0.1.0/recording-adaptive.csv" 2>stderr >/dev/null
+	powercc replay "$top/selftests/released/4b6a213/recording-adaptive.csv" 2>stderr >/dev/null
 	expect "the warnings" "$(grep -c 'adaptive has changed' stderr)" 1
 	powercc replay "$recording" 2>stderr >/dev/null
 	cmp stderr /dev/null
@@ -226,7 +226,7 @@ first_rates() {
 }
 
 test_rates_of_a_state_row_are_brought_within_its_settings() {
-	local original=$top/selftests/released/0.1.0/recording-original.csv
+	local original=$top/selftests/released/4b6a213/recording-original.csv
 
 	expect "a high rate" "$(first_rates "$original" 4294967295)" 10000000,10000000
 	expect "a low rate" "$(first_rates "$original" 100000)" 500000,500000
