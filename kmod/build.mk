@@ -2,7 +2,7 @@
 # Runs kbuild on a copy of the module's sources, because it writes beside them.
 
 KMOD_SOURCES := Kbuild $(call files,include,*.h) $(call files,kmod,*.[ch]) \
-	$(call files,lib/law,*.[ch]) lib/util/fixed.h lib/util/types.h \
+	$(call files,lib/law,*.[ch]) lib/util/buckets.h lib/util/fixed.h lib/util/types.h \
 	$(filter-out lib/transport/segmenter.%,$(call files,lib/transport,*.[ch])) \
 	$(wildcard $(patsubst %,lib/settings/%.[ch],counters qp_settings settings units))
 

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-#include <linux/log2.h>
 #include <linux/minmax.h>
+
+#include <util/buckets.h>
 
 #include "traffic.h"
 
-#define STEPS BIT(POWERCC_RTT_STEP_BITS)
+#define FIRST_BUCKET POWERCC_BUCKETS_BELOW(POWERCC_RTT_LOW_SHIFT, POWERCC_RTT_STEP_BITS)
 
 struct powercc_traffic __percpu *powercc_traffic_alloc(void)
 {
@@ -22,17 +23,13 @@ struct powercc_traffic __percpu *powercc_traffic_alloc(void)
 static unsigned int bucket_of(u64 rtt_ns)
 {
 	u32 ns = clamp_t(u64, rtt_ns, BIT(POWERCC_RTT_LOW_SHIFT), BIT(POWERCC_RTT_HIGH_SHIFT) - 1);
-	unsigned int shift = ilog2(ns);
 
-	return (shift - POWERCC_RTT_LOW_SHIFT) * STEPS +
-	       (ns >> (shift - POWERCC_RTT_STEP_BITS)) % STEPS;
+	return powercc_bucket_of(ns, POWERCC_RTT_STEP_BITS) - FIRST_BUCKET;
 }
 
 u32 powercc_traffic_bound_ns(unsigned int bucket)
 {
-	unsigned int shift = POWERCC_RTT_LOW_SHIFT + bucket / STEPS;
-
-	return (STEPS + bucket % STEPS) << (shift - POWERCC_RTT_STEP_BITS);
+	return powercc_bucket_start(FIRST_BUCKET + bucket, POWERCC_RTT_STEP_BITS);
 }
 
 void powercc_traffic_add_rtt(struct powercc_traffic __percpu *traffic, u64 rtt_ns)

@@ -1,21 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include <settings/settings.h>
+#include <util/buckets.h>
 
 #include "histogram.h"
 
-static unsigned int step_of(u64 rtt_ns)
-{
-	unsigned int shift = 63 - __builtin_clzll(rtt_ns) - POWERCC_BUCKET_BITS;
-
-	return shift * POWERCC_BUCKET_STEPS + (u32)(rtt_ns >> shift) % POWERCC_BUCKET_STEPS;
-}
-
 u64 powercc_histogram_bound_ns(const struct powercc_histogram *histogram, unsigned int bucket)
 {
-	unsigned int step = histogram->first_step + bucket;
-	u64 mantissa = POWERCC_BUCKET_STEPS + step % POWERCC_BUCKET_STEPS;
-
-	return mantissa << (step / POWERCC_BUCKET_STEPS);
+	return powercc_bucket_start(histogram->first_step + bucket, POWERCC_BUCKET_BITS);
 }
 
 static void lower(struct powercc_histogram *histogram, unsigned int step)
@@ -64,9 +55,8 @@ static void add_weight(struct powercc_histogram *histogram, unsigned int step, u
 
 void powercc_histogram_add(struct powercc_histogram *histogram, u64 rtt_ns)
 {
-	add_weight(histogram,
-		   step_of(powercc_clamp(rtt_ns, POWERCC_RTT_MIN_NS, POWERCC_RTT_MAX_NS)),
-		   POWERCC_SAMPLE_WEIGHT);
+	rtt_ns = powercc_clamp(rtt_ns, POWERCC_RTT_MIN_NS, POWERCC_RTT_MAX_NS);
+	add_weight(histogram, powercc_bucket_of(rtt_ns, POWERCC_BUCKET_BITS), POWERCC_SAMPLE_WEIGHT);
 }
 
 /* It scales both down first, as halving in between would favour the buckets that come last. */

@@ -3,7 +3,7 @@
 #ifndef POWERCC_PERF_HISTOGRAM_H
 #define POWERCC_PERF_HISTOGRAM_H
 
-#include <util/types.h>
+#include <util/buckets.h>
 
 /* Each power of two has 2^this buckets. */
 #define HISTOGRAM_BITS 8
@@ -12,7 +12,7 @@ struct histogram {
 	u64 count;
 	u64 min;
 	u64 max;
-	u64 buckets[(64 - HISTOGRAM_BITS + 1) << HISTOGRAM_BITS];
+	u64 buckets[POWERCC_BUCKETS_BELOW(64, HISTOGRAM_BITS)];
 };
 
 void histogram_add(struct histogram *histogram, u64 value);
