@@ -8,7 +8,7 @@
 /* It owns its arrays. */
 struct status {
 	struct process_device *devices;
-	struct process_flow *flows;
+	struct flow *flows;
 	u32 device_count;
 	u32 flow_count;
 };

@@ -80,7 +80,7 @@ void status_add_qp(struct process_device *sums, const struct qp *qp, u64 now_ns)
 	powercc_histogram_merge(&sums->rtts, &qp->rtts);
 }
 
-void status_describe_qp(struct process_flow *flow, const struct qp *qp, u64 now_ns)
+void status_describe_qp(struct flow *flow, const struct qp *qp, u64 now_ns)
 {
 	const struct powercc_pacer *shared = busier_pacer(qp);
 	const struct powercc_law *law = &shared->law;
@@ -92,7 +92,7 @@ void status_describe_qp(struct process_flow *flow, const struct qp *qp, u64 now_
 	memcpy(flow->remote, qp->route.key.gid, sizeof(flow->remote));
 	memcpy(flow->choices.values, qp->choices.values, sizeof(flow->choices.values));
 	memcpy(flow->choices.given, qp->choices.given, sizeof(flow->choices.given));
-	add_totals(flow->totals, qp);
+	add_totals(flow->totals.by_id, qp);
 	flow->id = qp->id;
 	flow->qpn = qp->qpn;
 	flow->remote_qpn = qp->route.remote_qpn;
@@ -107,13 +107,13 @@ void status_describe_qp(struct process_flow *flow, const struct qp *qp, u64 now_
 	flow->power_permille = powercc_mul_div(law->power, POWERCC_PERMILLE, POWERCC_ONE);
 	flow->window_bytes = shared->window_bytes;
 	flow->inflight_bytes = segments_inflight_bytes(qp);
-	flow->held_requests = qp->sq.held;
-	flow->sent_bytes = flow->totals[POWERCC_TOTAL_delivered_bytes] + flow->inflight_bytes;
+	flow->held_packets = qp->sq.held;
+	flow->sent_bytes = flow->totals.by_id[POWERCC_TOTAL_delivered_bytes] + flow->inflight_bytes;
 	flow->port = qp->route.key.port;
 	flow->uncut_requests = qp->traffic.uncut_requests;
 	flow->uncut_bytes = qp->traffic.uncut_bytes;
 	flow->stalls = qp->traffic.stalls;
 	flow->stalled_ns = stalled_ns(qp, now_ns);
 	add_limits(flow->limited_ns, qp, qp->born_ns, now_ns);
-	flow->rtts = qp->rtts;
+	histogram_percentiles(&qp->rtts, flow->percentiles_ns);
 }

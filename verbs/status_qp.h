@@ -6,6 +6,6 @@
 #include "qp.h"
 
 void status_add_qp(struct process_device *sums, const struct qp *qp, u64 now_ns);
-void status_describe_qp(struct process_flow *flow, const struct qp *qp, u64 now_ns);
+void status_describe_qp(struct flow *flow, const struct qp *qp, u64 now_ns);
 
 #endif

@@ -11,14 +11,10 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
-#include <settings/counters.h>
-#include <settings/edits.h>
-#include <transport/histogram.h>
+#include "flow.h"
 
 #define PROCESS_SOCKET_PREFIX "powercc-verbs/"
-#define PROCESS_VERSION 3
-
-#define LIMIT_COUNT (POWERCC_LIMIT_LOSS + 1)
+#define PROCESS_VERSION 4
 
 /* Why a QP is not paced. X(name, description) */
 #define PROCESS_REASONS(X)                                                                   \
@@ -58,7 +54,7 @@ struct process_reply {
 	u32 error; /* an errno */
 	u32 device_count;
 	u32 flow_count;
-	char command[16];
+	char command[COMMAND_BYTES];
 };
 
 struct process_traffic {
@@ -83,37 +79,6 @@ struct process_device {
 	u64 first_post_ns; /* by CLOCK_MONOTONIC, or 0 */
 	u64 last_completion_ns;
 	u64 limited_ns[LIMIT_COUNT];
-	struct powercc_histogram rtts;
-};
-
-struct process_flow {
-	char device[POWERCC_DEVICE_NAME_MAX];
-	u8 local[POWERCC_ADDRESS_BYTES];
-	u8 remote[POWERCC_ADDRESS_BYTES];
-	u32 id;
-	u32 qpn;
-	u32 remote_qpn;
-	u8 dscp;
-	u8 profile;
-	u8 paced;
-	u8 limit;
-	u8 port;
-	struct powercc_qp_choices choices;
-
-	u64 rate_bps;
-	u64 rtt_ns;
-	u64 base_rtt_ns;
-	u64 power_permille;
-	u64 window_bytes;
-	u64 inflight_bytes;
-	u64 held_requests;
-	u64 sent_bytes;
-	u64 uncut_requests;
-	u64 uncut_bytes;
-	u64 stalls;
-	u64 stalled_ns; /* how long the present stall has lasted, or 0 */
-	u64 limited_ns[LIMIT_COUNT];
-	u64 totals[POWERCC_TOTAL_COUNT];
 	struct powercc_histogram rtts;
 };
 

@@ -108,7 +108,7 @@ static int take_header(struct call *call)
 	    reply.flow_count > FLOWS_MAX || reply.error > INT_MAX)
 		return -EPROTO;
 	expect_bytes(call, sizeof(reply) + reply.device_count * sizeof(struct process_device) +
-				   reply.flow_count * sizeof(struct process_flow));
+				   reply.flow_count * sizeof(struct flow));
 	return -(int)reply.error;
 }
 

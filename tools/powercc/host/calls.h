@@ -10,7 +10,7 @@ struct answer {
 	int error; /* EPERM if it is not ours to see, EAGAIN if it is stopped, or another errno */
 	const struct process_reply *reply; /* these are NULL after an error */
 	const struct process_device *devices;
-	const struct process_flow *flows;
+	const struct flow *flows;
 };
 
 /* The answer is valid only until it returns. Its counts are true, and nothing else is checked. */

@@ -7,6 +7,8 @@
 #include "../commands.h"
 #include "flow.h"
 
+#define TAKE_NUMBER(name, attribute) flow->name = attr_number(attrs[POWERCC_A_FLOW_##attribute]);
+
 void flow_from_message(struct flow *flow, const struct nlmsghdr *message)
 {
 	const struct nlattr *attrs[POWERCC_A_FLOW_MAX + 1] = {};
@@ -23,19 +25,12 @@ void flow_from_message(struct flow *flow, const struct nlmsghdr *message)
 		.profile = attr_number(attrs[POWERCC_A_FLOW_PROFILE]),
 		.paced = attrs[POWERCC_A_FLOW_PACED],
 		.whole_reads = attrs[POWERCC_A_FLOW_WHOLE_READS],
-		.rate_bps = attr_number(attrs[POWERCC_A_FLOW_RATE_BPS]),
 		.rtt_ns = attr_number(attrs[POWERCC_A_FLOW_RTT_NS]),
 		.base_rtt_ns = attr_number(attrs[POWERCC_A_FLOW_BASE_RTT_NS]),
-		.power_permille = attr_number(attrs[POWERCC_A_FLOW_POWER_PERMILLE]),
-		.window_bytes = attr_number(attrs[POWERCC_A_FLOW_WINDOW_BYTES]),
-		.inflight_bytes = attr_number(attrs[POWERCC_A_FLOW_INFLIGHT_BYTES]),
-		.held_packets = attr_number(attrs[POWERCC_A_FLOW_HELD_PACKETS]),
-		.sent_bytes = attr_number(attrs[POWERCC_A_FLOW_SENT_BYTES]),
-		.naks = attr_number(attrs[POWERCC_A_FLOW_NAKS]),
-		.rewinds = attr_number(attrs[POWERCC_A_FLOW_REWINDS]),
 		.limit = attr_number(attrs[POWERCC_A_FLOW_LIMIT]),
 		.totals = totals_from_nest(attrs[POWERCC_A_FLOW_TOTALS]),
 	};
+	FLOW_NUMBERS(TAKE_NUMBER);
 	attr_text(attrs[POWERCC_A_FLOW_DEV], flow->device, sizeof(flow->device));
 	attr_text(attrs[POWERCC_A_FLOW_COMMAND], flow->command, sizeof(flow->command));
 	attr_bytes(attrs[POWERCC_A_FLOW_LOCAL_ADDRESS], flow->local, sizeof(flow->local));

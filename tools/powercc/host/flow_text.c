@@ -47,6 +47,8 @@ static void set_library_number(json_t *object, const struct flow *flow, const ch
 			    flow->in_library ? json_integer((json_int_t)value) : json_null());
 }
 
+#define SET_NUMBER(name, attribute) set_number(object, #name, flow->name);
+
 json_t *flow_json(const struct flow *flow)
 {
 	json_t *object = json_pack("{s:o}", "device", name_json(flow->device));
@@ -73,17 +75,10 @@ json_t *flow_json(const struct flow *flow)
 	json_object_set_new(object, "pacer", json_string(flow->in_library ? "library" : "module"));
 	json_object_set_new(object, "paced", json_boolean(flow->paced));
 	json_object_set_new(object, "whole_reads", json_boolean(flow->whole_reads));
-	set_number(object, "rate_bps", flow->rate_bps);
+	FLOW_NUMBERS(SET_NUMBER);
 	set_if_known(object, "rtt_ns", flow->rtt_ns);
 	set_if_known(object, "base_rtt_ns", flow->base_rtt_ns);
 	set_percentiles(object, flow->percentiles_ns);
-	set_number(object, "power_permille", flow->power_permille);
-	set_number(object, "window_bytes", flow->window_bytes);
-	set_number(object, "inflight_bytes", flow->inflight_bytes);
-	set_number(object, "held_packets", flow->held_packets);
-	set_number(object, "sent_bytes", flow->sent_bytes);
-	set_number(object, "naks", flow->naks);
-	set_number(object, "rewinds", flow->rewinds);
 	json_object_set_new(object, "limit", json_string(limit_name(flow->limit)));
 	json_object_set_new(object, "limited_ns", limits_json(flow->limited_ns));
 	json_object_set_new(object, "totals", totals_json(&flow->totals));

@@ -15,46 +15,27 @@ struct search {
 	u32 qpn;
 };
 
-static struct flow flow_from_record(const struct process_flow *record, const struct answer *answer)
+/* Another process wrote @record, so no text in it need end, and no bool need be 0 or 1. */
+static struct flow flow_from_record(const struct flow *record, const struct answer *answer)
 {
-	struct flow flow = {
-		.in_library = true,
-		.qpn = record->qpn & POWERCC_QPN_MAX,
-		.remote_qpn = record->remote_qpn,
-		.dscp = record->dscp,
-		.pid = answer->pid,
-		.port = record->port,
-		.profile = record->profile,
-		.paced = record->paced,
-		.rate_bps = record->rate_bps,
-		.rtt_ns = record->rtt_ns,
-		.base_rtt_ns = record->base_rtt_ns,
-		.power_permille = record->power_permille,
-		.window_bytes = record->window_bytes,
-		.inflight_bytes = record->inflight_bytes,
-		.held_packets = record->held_requests,
-		.sent_bytes = record->sent_bytes,
-		.uncut_requests = record->uncut_requests,
-		.uncut_bytes = record->uncut_bytes,
-		.stalls = record->stalls,
-		.stalled_ns = record->stalled_ns,
-		.limit = record->limit,
-		.totals = { .known = true, .lacks_retransmissions = true },
-	};
+	struct flow flow = *record;
 
+	flow.device[sizeof(flow.device) - 1] = '\0';
+	flow.device_id = 0;
+	flow.in_library = true;
 	/* It has to fit a JSON number, and differ from the module's. */
 	flow.id = (u64)answer->pid << 31 | (record->id & INT_MAX);
-	memcpy(flow.device, record->device, sizeof(flow.device) - 1);
-	memcpy(flow.command, answer->reply->command, sizeof(flow.command) - 1);
-	memcpy(flow.local, record->local, sizeof(flow.local));
-	memcpy(flow.remote, record->remote, sizeof(flow.remote));
-	memcpy(flow.limited_ns, record->limited_ns, sizeof(flow.limited_ns));
-	memcpy(flow.totals.by_id, record->totals, sizeof(flow.totals.by_id));
-	for (int id = 0; id < POWERCC_QP_SETTING_COUNT; id++) {
+	flow.qpn &= POWERCC_QPN_MAX;
+	flow.pid = answer->pid;
+	snprintf(flow.command, sizeof(flow.command), "%.*s", COMMAND_BYTES - 1,
+		 answer->reply->command);
+	flow.service = (struct service){};
+	flow.paced = *(const u8 *)&record->paced;
+	flow.whole_reads = false;
+	flow.totals.known = true;
+	flow.totals.lacks_retransmissions = true;
+	for (int id = 0; id < POWERCC_QP_SETTING_COUNT; id++)
 		flow.choices.given[id] = ((const u8 *)record->choices.given)[id];
-		flow.choices.values[id] = record->choices.values[id];
-	}
-	histogram_percentiles(&record->rtts, flow.percentiles_ns);
 	return flow;
 }
 

@@ -3,7 +3,7 @@
 #ifndef POWERCC_TOOL_TOTALS_H
 #define POWERCC_TOOL_TOTALS_H
 
-#include <settings/counters.h>
+#include <process/flow.h>
 
 #include "netlink.h"
 
@@ -12,12 +12,6 @@ enum request_kind {
 	REQUEST_WRITE,
 	REQUEST_SEND,
 	REQUEST_KIND_COUNT,
-};
-
-struct totals {
-	bool known; /* not if the device's driver does the pacing */
-	bool lacks_retransmissions; /* under the library, as the NIC repairs losses without a word */
-	u64 by_id[POWERCC_TOTAL_COUNT];
 };
 
 struct requests {
