@@ -9,6 +9,7 @@
 #include <settings/counters.h>
 #include <settings/edits.h>
 
+#include "job.h"
 #include "rtts.h"
 
 #define COMMAND_BYTES 16
@@ -53,6 +54,7 @@ struct flow {
 	u8 dscp;
 	u32 pid;
 	char command[COMMAND_BYTES];
+	struct job job;
 	struct service service;
 
 	struct powercc_qp_choices choices;

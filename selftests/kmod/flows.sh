@@ -34,9 +34,10 @@ test_flow_names_its_ends_and_its_owner() {
 	xfer 1
 	renew_device 0
 	wait_until 60 no_flows_left
-	bulk_start -d 26 65536
+	SLURM_JOB_ID=4711 bulk_start -d 26 65536
 	wait_until 60 counts acks 100
 
+	expect "the job" "$(flows '.[] | [.slurm_job, .slurm_rank]')" '["4711",null]'
 	expect "the flow" "$(flows '.[] | [.local_address, .qpn, .remote_address, .remote_qpn, .dscp, .command, .pid]')" \
 		"$(rdma -j resource show qp link rxe1 | jq -c '.[] | select(.type == "RC") |
 			["10.0.1.2", .lqpn, "10.0.0.2", .rqpn, 26, "xfer", .pid]')"

@@ -87,6 +87,16 @@ test_sanitized_program_runs_and_keeps_its_options() {
 	expect_failure 42 heap-buffer-overflow "${run[@]}" -- ./faulty
 }
 
+test_flows_and_metrics_carry_the_job() {
+	SLURM_JOB_ID=4711 SLURM_PROCID=3 POD_NAME=$'a "b"\n' start_program
+
+	expect "the labels" "$(own_flows '.[0] | [.slurm_job, .slurm_rank, .pod]')" '["4711","3","a \"b\"\n"]'
+	powercc flows $device | grep -F 'slurm_job 4711 slurm_rank 3 pod a\x20"b"\x0a'
+	powercc metrics --flows >metrics
+	grep '^powercc_flow_rtt_seconds{' metrics | grep -F 'slurm_job="4711",slurm_rank="3",pod="a \"b\"\n"'
+	grep '^powercc_process_stalls_total{.*slurm_job="4711"' metrics
+}
+
 test_any_provider_is_not_inherited() {
 	expect "the variable" "$("${run[@]}" --any-provider -- printenv POWERCC_ANY_PROVIDER)" 1
 	expect_failure 1 "" "${run[@]}" --any-provider -- "${run[@]}" -- printenv POWERCC_ANY_PROVIDER

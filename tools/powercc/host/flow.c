@@ -78,6 +78,22 @@ struct nlmsghdr *flow_request(u8 cmd, const char *device, u32 qpn)
 	return request;
 }
 
+static int compare_pids(const void *left, const void *right)
+{
+	const struct flow *a = left, *b = right;
+
+	return (a->pid > b->pid) - (a->pid < b->pid);
+}
+
+/* In the order of the processes, so as to read the files of each only once. */
+static void find_jobs(struct flow_list *list)
+{
+	qsort(list->flows, list->count, sizeof(*list->flows), compare_pids);
+	for (struct flow *flow = list->flows; flow < list->flows + list->count; flow++)
+		flow->job = flow > list->flows && flow[-1].pid == flow->pid ? flow[-1].job :
+									      job_of(flow->pid);
+}
+
 struct flow_list flows_get(const char *device, u32 qpn)
 {
 	struct flow_list list = {};
@@ -95,8 +111,10 @@ struct flow_list flows_get(const char *device, u32 qpn)
 		request = netlink_request(POWERCC_CMD_FLOW_GET, NLM_F_DUMP);
 
 	device_talk(device, request, add_flow, &list);
-	if (list.flows)
+	if (list.flows) {
+		find_jobs(&list);
 		qsort(list.flows, list.count, sizeof(*list.flows), compare_flows);
+	}
 	return list;
 }
 

@@ -29,7 +29,22 @@ void print_flow_heading(const struct flow *flow)
 		fputs(" library", stdout);
 	if (flow->service.port)
 		printf(" service %u", flow->service.port);
+	for (int label = 0; label < JOB_LABEL_COUNT; label++) {
+		if (flow->job.labels[label][0])
+			printf(" %s %s", job_label_names[label],
+			       escape_name(flow->job.labels[label], " ").text);
+	}
 	write_choices(stdout, &qp_table, flow->choices.values, flow->choices.given);
+}
+
+json_t *with_job(json_t *object, const struct job *job)
+{
+	for (int label = 0; label < JOB_LABEL_COUNT; label++) {
+		if (job->labels[label][0])
+			json_object_set_new(object, job_label_names[label],
+					    name_json(job->labels[label]));
+	}
+	return object;
 }
 
 json_t *limits_json(const u64 *limited_ns)
@@ -63,6 +78,7 @@ json_t *flow_json(const struct flow *flow)
 	set_if_known(object, "pid", flow->pid);
 	json_object_set_new(object, "command",
 			    flow->command[0] ? name_json(flow->command) : json_null());
+	with_job(object, &flow->job);
 	set_if_known(object, "service_port", flow->service.port);
 	json_object_set_new(object, "ulp",
 			    flow->service.ulp[0] ? name_json(flow->service.ulp) : json_null());

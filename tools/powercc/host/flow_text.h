@@ -15,6 +15,9 @@ struct message format_owner(const struct flow *flow);
 void print_flow_heading(const struct flow *flow);
 
 json_t *limits_json(const u64 *limited_ns);
+
+/* Adds the labels that @job has, and returns @object. */
+json_t *with_job(json_t *object, const struct job *job);
 json_t *flow_json(const struct flow *flow);
 
 #endif

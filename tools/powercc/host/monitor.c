@@ -38,6 +38,7 @@ struct kept_flow {
 	u64 device_id;
 	u64 flow_id;
 	struct service service;
+	struct job job;
 	u32 pid;
 	char command[COMMAND_BYTES];
 };
@@ -109,7 +110,7 @@ static void keep_flow(struct monitor *monitor, const struct flow *flow)
 
 	if (!kept)
 		err(EXIT_FAILURE, NULL);
-	*kept = (struct kept_flow){ flow->device_id, flow->id, flow->service, flow->pid, "" };
+	*kept = (struct kept_flow){ flow->device_id, flow->id, flow->service, flow->job, flow->pid, "" };
 	memcpy(kept->command, flow->command, sizeof(kept->command));
 	if (!tsearch(kept, &monitor->kept, compare_kept))
 		err(EXIT_FAILURE, NULL);
@@ -135,6 +136,7 @@ static void take_owner(const struct nlmsghdr *message, void *data)
 	flow_from_message(&present, message);
 	if (present.device_id == flow->device_id) {
 		flow->pid = present.pid;
+		flow->job = job_of(present.pid);
 		memcpy(flow->command, present.command, sizeof(flow->command));
 	}
 }
@@ -156,6 +158,7 @@ static void recall_flow(struct monitor *monitor, struct flow *flow, bool removed
 
 	if (kept) {
 		flow->service = kept->service;
+		flow->job = kept->job;
 		flow->pid = kept->pid;
 		memcpy(flow->command, kept->command, sizeof(flow->command));
 	}

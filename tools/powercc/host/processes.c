@@ -16,7 +16,7 @@ struct search {
 };
 
 /* Another process wrote @record, so no text in it need end, and no bool need be 0 or 1. */
-static struct flow flow_from_record(const struct flow *record, const struct answer *answer)
+static struct flow flow_from_record(const struct flow *record, const struct answer *answer, const struct job *job)
 {
 	struct flow flow = *record;
 
@@ -29,6 +29,7 @@ static struct flow flow_from_record(const struct flow *record, const struct answ
 	flow.pid = answer->pid;
 	snprintf(flow.command, sizeof(flow.command), "%.*s", COMMAND_BYTES - 1,
 		 answer->reply->command);
+	flow.job = *job;
 	flow.service = (struct service){};
 	flow.paced = *(const u8 *)&record->paced;
 	flow.whole_reads = false;
@@ -40,9 +41,9 @@ static struct flow flow_from_record(const struct flow *record, const struct answ
 }
 
 static void add_process(struct search *search, const struct answer *answer,
-			const struct process_device *device)
+			const struct job *job, const struct process_device *device)
 {
-	struct process process = { .pid = answer->pid, .device = *device };
+	struct process process = { .pid = answer->pid, .job = *job, .device = *device };
 	struct process_list *list = &search->list;
 
 	process.device.name[sizeof(process.device.name) - 1] = '\0';
@@ -90,6 +91,7 @@ static void take_status(const struct answer *answer, void *data)
 {
 	struct search *search = data;
 	size_t first = search->list.count;
+	struct job job;
 
 	/* One that has just ended is no news. */
 	if (answer->error == ECONNRESET || answer->error == ESRCH)
@@ -105,10 +107,11 @@ static void take_status(const struct answer *answer, void *data)
 		return;
 	}
 
+	job = job_of(answer->pid);
 	for (u32 i = 0; i < answer->reply->device_count; i++)
-		add_process(search, answer, &answer->devices[i]);
+		add_process(search, answer, &job, &answer->devices[i]);
 	for (u32 i = 0; i < answer->reply->flow_count; i++) {
-		const struct flow flow = flow_from_record(&answer->flows[i], answer);
+		const struct flow flow = flow_from_record(&answer->flows[i], answer, &job);
 
 		add_flow(search, first, &flow);
 	}

@@ -11,6 +11,7 @@
 struct process {
 	u32 pid;
 	char command[COMMAND_BYTES];
+	struct job job;
 	struct process_device device;
 	u64 stalled_qps; /* at this moment */
 };

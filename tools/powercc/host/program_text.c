@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+#include "flow_text.h"
 #include "program_text.h"
 
 static bool is_on(const struct process *process, const char *device)
@@ -48,7 +49,7 @@ json_t *program_json(const struct process *process)
 	report_add(&report, "}");
 	json_object_update_new(object, json_loads(report.text, 0, NULL));
 	set_number(object, "stalled_qps", process->stalled_qps);
-	return object;
+	return with_job(object, &process->job);
 }
 
 json_t *programs_json(const struct process_list *list, const char *device)

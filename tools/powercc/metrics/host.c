@@ -156,9 +156,11 @@ static void write_flow_counts(const struct host *host)
 
 static json_t *flow_labels(const struct flow *flow)
 {
-	return json_pack("{s:o, s:I, s:s, s:o}", "device", name_json(flow->device), "qpn",
+	json_t *labels = json_pack("{s:o, s:I, s:s, s:o}", "device", name_json(flow->device), "qpn",
 			 (json_int_t)flow->qpn, "remote", format_address(flow->remote).text,
 			 "command", name_json(flow->command));
+
+	return with_job(labels, &flow->job);
 }
 
 /* Series need distinct labels: a flow may have no QPN yet, or share it with an ended flow. */

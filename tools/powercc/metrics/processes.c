@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The metrics of programs under "powercc run". Each has series of its own, which end with it. */
+#include "../host/flow_text.h"
 #include "../host/processes.h"
 #include "prometheus.h"
 
@@ -24,8 +25,10 @@ static const struct process_metric {
 
 static json_t *process_labels(const struct process *process)
 {
-	return json_pack("{s:o, s:I, s:o}", "device", name_json(process->device.name), "pid",
+	json_t *labels = json_pack("{s:o, s:I, s:o}", "device", name_json(process->device.name), "pid",
 			 (json_int_t)process->pid, "command", name_json(process->command));
+
+	return with_job(labels, &process->job);
 }
 
 static void write_total(FILE *out, const struct process_list *list, enum powercc_total_id id)
