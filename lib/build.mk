@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 # One static library for each directory. Each may use only those after it in this list.
-LIBRARIES := ibcc process transport law settings util
+LIBRARIES := ibcc qp process transport law settings util
 
 # $(call libraries,VARIANT,NAMES): in the order that the linker needs.
 libraries = $(patsubst %,build/obj/$(1)/lib/lib%.a,$(filter $(2),$(LIBRARIES)))

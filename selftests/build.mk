@@ -55,14 +55,14 @@ build/selftests/test_perf: \
 	$(call objects,asan,$(addprefix tools/powercc/perf/,histogram meter pattern protocol ring schedule))
 
 build/selftests/nic-formats: $(call objects,plain,selftests/nic/formats.c tools/powercc/differential/pair.c) \
-		$(call libraries,plain,util)
+		$(call libraries,plain,qp util)
 	$(call link,plain,-libverbs)
 
 build/selftests/nic-model: $(call objects,plain,selftests/nic/model.c) \
 		$(call test_inputs,plain,cases/case)
 	$(call link,plain,-libverbs -pthread)
 
-build/xfer: $(call objects,plain,selftests/kmod/xfer.c)
+build/xfer: $(call objects,plain,selftests/kmod/xfer.c) $(call libraries,plain,qp)
 	$(call link,plain,-libverbs)
 
 build/kmod/%/selftests/provider/model_nic.ko: build/kmod/%/powercc.ko $(wildcard selftests/provider/*)

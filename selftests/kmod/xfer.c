@@ -15,6 +15,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include <qp/connect.h>
 #include <transport/psn.h>
 
 #include <tools/bench/program.h>
@@ -256,18 +257,7 @@ static void connect_end(const struct end *end, const struct end *peer, u32 psn)
 	};
 
 	MUST(ibv_modify_qp(end->qp, &attr, IBV_QP_STATE));
-	attr.qp_state = IBV_QPS_INIT;
-	MUST(ibv_modify_qp(end->qp, &attr,
-			   IBV_QP_STATE | IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS));
-	attr.qp_state = IBV_QPS_RTR;
-	MUST(ibv_modify_qp(end->qp, &attr,
-			   IBV_QP_STATE | IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN |
-				   IBV_QP_RQ_PSN | IBV_QP_MAX_DEST_RD_ATOMIC |
-				   IBV_QP_MIN_RNR_TIMER));
-	attr.qp_state = IBV_QPS_RTS;
-	MUST(ibv_modify_qp(end->qp, &attr,
-			   IBV_QP_STATE | IBV_QP_SQ_PSN | IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT |
-				   IBV_QP_RNR_RETRY | IBV_QP_MAX_QP_RD_ATOMIC));
+	MUST(connect_reliable_qp(end->qp, attr));
 }
 
 static void connect_ends(u32 psn)

@@ -16,7 +16,7 @@ MODEL_PROGRAMS := $(VERBS_CASES) build/libmodel-nic.so build/libpowercc-verbs.so
 
 # $(call test_inputs,VARIANT,SOURCES): those of this directory, and the command's differential test.
 test_inputs = $(call objects,$(1),$(2:%=selftests/verbs/%) \
-	$(addprefix tools/powercc/differential/,pair parts random transcript)) $(call libraries,$(1),util)
+	$(addprefix tools/powercc/differential/,pair parts random transcript)) $(call libraries,$(1),qp util)
 
 build/verbs/%/powercc: build/powercc
 	@mkdir -p $(@D)
@@ -45,7 +45,7 @@ build/verbs/plain/loaded: $(call test_inputs,plain,random loader)
 	$(call link,plain)
 
 build/verbs/plain/loaded-qpload: $(call objects,plain,tools/bench/qpload tools/bench/connection \
-		selftests/verbs/loader)
+		selftests/verbs/loader) $(call libraries,plain,qp)
 	$(call link,plain,-pthread)
 
 build/verbs/plain/mistakes: $(call test_inputs,plain,mistakes)

@@ -92,7 +92,7 @@ bench-sweep: sim
 	@tools/dev/need python3
 	@/usr/bin/python3 -B tools/bench/sweep.py $(BENCH_SWEEP)
 
-build/qpload: $(call objects,plain,tools/bench/connection.c)
+build/qpload: $(call objects,plain,tools/bench/connection.c) $(call libraries,plain,qp)
 build/qpload: LDLIBS = -libverbs -pthread
 build/collectives: LDLIBS = -lmpi
 build/queuemon: LDLIBS = -lmnl

@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include <qp/connect.h>
+
 #include "program.h"
 
 #define GID_INDEX 1
@@ -42,18 +44,14 @@ static u32 send_queue_depth(void)
 
 static void open_host(struct host *host)
 {
-	struct ibv_device **devices = ibv_get_device_list(NULL);
-	struct ibv_context *context = NULL;
 	size_t bytes = MAX(setup.bytes, setup.reader_bytes) *
 		       (setup.checks_data ? setup.count * setup.depth : 1);
+	struct ibv_context *context;
 	struct ibv_pd *pd;
 	char name[32];
 
 	snprintf(name, sizeof(name), "rxe%ld", host->number);
-	for (int i = 0; devices && devices[i]; i++) {
-		if (!strcmp(ibv_get_device_name(devices[i]), name))
-			context = ibv_open_device(devices[i]);
-	}
+	context = open_device_by_name(name);
 	if (!context)
 		errx(1, "cannot open %s", name);
 
@@ -107,7 +105,6 @@ static struct ibv_qp *create_qp(const struct host *host, bool receives)
 static void connect_qp(struct ibv_qp *qp, const struct ibv_qp *peer, union ibv_gid peer_gid)
 {
 	struct ibv_qp_attr attr = {
-		.qp_state = IBV_QPS_INIT,
 		.port_num = 1,
 		.qp_access_flags = ACCESS,
 		.path_mtu = IBV_MTU_1024,
@@ -123,17 +120,7 @@ static void connect_qp(struct ibv_qp *qp, const struct ibv_qp *peer, union ibv_g
 			     .port_num = 1 },
 	};
 
-	MUST(ibv_modify_qp(qp, &attr,
-			   IBV_QP_STATE | IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS));
-	attr.qp_state = IBV_QPS_RTR;
-	MUST(ibv_modify_qp(qp, &attr,
-			   IBV_QP_STATE | IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN |
-				   IBV_QP_RQ_PSN | IBV_QP_MAX_DEST_RD_ATOMIC |
-				   IBV_QP_MIN_RNR_TIMER));
-	attr.qp_state = IBV_QPS_RTS;
-	MUST(ibv_modify_qp(qp, &attr,
-			   IBV_QP_STATE | IBV_QP_SQ_PSN | IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT |
-				   IBV_QP_RNR_RETRY | IBV_QP_MAX_QP_RD_ATOMIC));
+	MUST(connect_reliable_qp(qp, attr));
 }
 
 static void connect_hosts(struct connection *connection, long from, long to)

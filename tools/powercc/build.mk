@@ -4,7 +4,7 @@ COMMAND_FLAGS := -lconfuse -lcsv -libverbs -ljansson -lm -lmnl -lncurses -lrdmac
 
 # $(call command_inputs,VARIANT)
 command_inputs = $(call objects,$(1),$(call files,tools/powercc,*.c)) \
-	$(call libraries,$(1),ibcc process transport law settings util)
+	$(call libraries,$(1),ibcc qp process transport law settings util)
 
 .PHONY: try-command
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include <netinet/in.h>
 
+#include <qp/connect.h>
 #include <util/fixed.h>
 #include <util/text.h>
 
@@ -27,17 +28,12 @@ struct host sender, receiver;
 
 struct ibv_context *open_named_device(const char *name)
 {
-	struct ibv_device **devices = ibv_get_device_list(NULL), **device = devices;
-	struct ibv_context *context;
+	struct ibv_context *context = open_device_by_name(name);
 
-	while (device && *device && strcmp(ibv_get_device_name(*device), name) != 0)
-		device++;
-	if (!device || !*device)
+	if (!context && errno == ENODEV)
 		errx(EXIT_FAILURE, "%s: libibverbs knows no such device", shown(name).text);
-	context = ibv_open_device(*device);
 	if (!context)
 		err(EXIT_FAILURE, "%s", shown(name).text);
-	ibv_free_device_list(devices);
 	return context;
 }
 
@@ -213,7 +209,6 @@ static void connect_qp(const struct host *from, struct ibv_qp *qp, const struct 
 {
 	u8 reads_max = powercc_min(shape.reads_max ?: READS_MAX, from->can.reads_max);
 	struct ibv_qp_attr attr = {
-		.qp_state = IBV_QPS_INIT,
 		.port_num = from->port,
 		.qp_access_flags = access_flags(from),
 		.path_mtu = powercc_min(shape.mtu ?: IBV_MTU_1024, from->link.active_mtu),
@@ -234,17 +229,7 @@ static void connect_qp(const struct host *from, struct ibv_qp *qp, const struct 
 			     .port_num = from->port },
 	};
 
-	MUST(!ibv_modify_qp(qp, &attr,
-			    IBV_QP_STATE | IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS));
-	attr.qp_state = IBV_QPS_RTR;
-	MUST(!ibv_modify_qp(qp, &attr,
-			    IBV_QP_STATE | IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN |
-				    IBV_QP_RQ_PSN | IBV_QP_MAX_DEST_RD_ATOMIC |
-				    IBV_QP_MIN_RNR_TIMER));
-	attr.qp_state = IBV_QPS_RTS;
-	MUST(!ibv_modify_qp(qp, &attr,
-			    IBV_QP_STATE | IBV_QP_SQ_PSN | IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT |
-				    IBV_QP_RNR_RETRY | IBV_QP_MAX_QP_RD_ATOMIC));
+	MUST(!connect_reliable_qp(qp, attr));
 }
 
 void pair_connect(struct pair pair, struct shape shape)
