@@ -92,6 +92,30 @@ test_perf_schedule_crosses_the_bottleneck() {
 		"bytes / 4099 * 6 + 50"
 }
 
+test_perf_compares_two_senders() {
+	local compare=("${client[@]}" --compare --sender 10.0.2.2 --rsh "$top/tools/vm/perf-rsh" --qps 2
+		--duration 500ms --interval 100ms --size 8K --depth 4 --gap 10ms --nap 1ms)
+
+	net link 10mbit 2ms 1024kb
+	start_server --senders 2 --nap 1ms
+	wait_until 60 grep -q 18601 server.err
+	steady_clock
+	"${compare[@]}" --plot plot.svg >table
+	real_clock
+	cat table
+	grep -q '</svg>' plot.svg
+	grep -E '^naks +0 +0$' table
+	# With no control, 128 KB wait at the bottleneck, for 100 ms.
+	awk '/^goodput/ { full = $3 > 7 && $3 < 10 && $4 > 7 && $4 < 10 }
+		/median/ { shorter = $5 > 50000 && $6 < $5 / 2 } END { exit !(full && shorter) }' table
+	expect "the clients" "$(cut -d : -f 1 server.out | sort | xargs)" \
+		"10.0.1.2 10.0.1.2 10.0.2.2 10.0.2.2"
+
+	expect_failure 1 "the sender on 10.0.2.2 has not connected" "${compare[@]}" --rsh false
+	load
+	expect_failure 1 "on this host the module would pace both runs" "${client[@]}" --compare
+}
+
 test_perf_latency_agrees_with_the_delay() {
 	local delay_us key
 

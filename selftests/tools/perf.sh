@@ -54,6 +54,15 @@ test_perf_values_out_of_range() {
 	refuses "--nap: '1s' is not between" --nap 1s
 }
 
+test_perf_bad_comparisons() {
+	refuses "need --compare" --sender host2
+	refuses "paces those up to 32K" --compare --size 64K
+	refuses "'-oProxyCommand=x' is not a host" --compare --sender -oProxyCommand=x
+	refuses "need 2 ports" --compare --sender host2 --port 65535
+	refuses "ends in .svg or .png" --compare --plot picture.gif
+	expect_failure 2 "has two runs" perf server --bind 127.0.0.1 --senders 2 --once
+}
+
 test_perf_bad_schedules() {
 	refuses "'' is not a whole number" --qps @1s
 	refuses "'' is not a time" --qps 2@1s-

@@ -110,7 +110,8 @@ static void keep_flow(struct monitor *monitor, const struct flow *flow)
 
 	if (!kept)
 		err(EXIT_FAILURE, NULL);
-	*kept = (struct kept_flow){ flow->device_id, flow->id, flow->service, flow->job, flow->pid, "" };
+	*kept = (struct kept_flow){ flow->device_id, flow->id,	flow->service,
+				    flow->job,	     flow->pid, "" };
 	memcpy(kept->command, flow->command, sizeof(kept->command));
 	if (!tsearch(kept, &monitor->kept, compare_kept))
 		err(EXIT_FAILURE, NULL);

@@ -155,7 +155,7 @@ struct message format_port_counts(const struct port *port)
 	return text;
 }
 
-static json_t *port_counts_json(const struct port *port)
+json_t *port_counts_json(const struct port *port)
 {
 	json_t *object = json_object();
 

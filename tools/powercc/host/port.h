@@ -47,6 +47,7 @@ bool port_subtract(struct port *port, const struct port_list *earlier);
 
 /* "timeouts 2, naks 0, cnps_received 96" */
 struct message format_port_counts(const struct port *port);
+json_t *port_counts_json(const struct port *port);
 
 /* Its device, its number and its counters. */
 json_t *port_json(const struct port *port);

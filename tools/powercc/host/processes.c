@@ -16,7 +16,8 @@ struct search {
 };
 
 /* Another process wrote @record, so no text in it need end, and no bool need be 0 or 1. */
-static struct flow flow_from_record(const struct flow *record, const struct answer *answer, const struct job *job)
+static struct flow flow_from_record(const struct flow *record, const struct answer *answer,
+				    const struct job *job)
 {
 	struct flow flow = *record;
 
@@ -40,8 +41,8 @@ static struct flow flow_from_record(const struct flow *record, const struct answ
 	return flow;
 }
 
-static void add_process(struct search *search, const struct answer *answer,
-			const struct job *job, const struct process_device *device)
+static void add_process(struct search *search, const struct answer *answer, const struct job *job,
+			const struct process_device *device)
 {
 	struct process process = { .pid = answer->pid, .job = *job, .device = *device };
 	struct process_list *list = &search->list;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* powercc perf client: runs the schedule. */
 #include <err.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <sys/param.h>
 #include <sys/random.h>
@@ -9,15 +10,17 @@
 #include <util/clock.h>
 
 #include "../commands.h"
+#include "../host/program_text.h"
 #include "dial.h"
 #include "perf.h"
 #include "report.h"
+#include "sender.h"
 
 struct client {
 	struct client_options options;
 	struct session *session; /* owned */
 	struct meter meter;
-	struct report report;
+	struct run_report report;
 	u64 start_ns; /* other times count from here */
 };
 
@@ -134,6 +137,42 @@ static int start_ring(struct client *client)
 	return latency_start(&session->latency, pace, &session->problem);
 }
 
+static const char *pacer_of(const struct session *session)
+{
+	const char *name = ibv_get_device_name(session->pd->context->device);
+	struct process_list own = processes_get_own(name);
+	const char *pacer = programs_pace(&own, name) ? PACED_BY_LIBRARY : PACED_BY_NOTHING;
+	size_t count = 0;
+	struct device *devices = netlink_absence() ? NULL : devices_get(NULL, &count);
+
+	for (size_t i = 0; i < count; i++) {
+		if (!strcmp(devices[i].name, name) && devices[i].params.enable &&
+		    !devices[i].params.observe_only)
+			pacer = PACED_BY_MODULE;
+	}
+	free(devices);
+	processes_free(&own);
+	return pacer;
+}
+
+/* The other end of sender.h. The pings go on meanwhile. */
+static int await_start(struct client *client)
+{
+	struct pollfd input = { STDIN_FILENO, POLLIN, 0 };
+	char byte;
+
+	puts(pacer_of(client->session));
+	fflush(stdout);
+	while (poll(&input, 1, 0) <= 0) {
+		if (serve_until(client, elapsed_ns(client) + NSEC_PER_MSEC))
+			return -1;
+	}
+	if (read(STDIN_FILENO, &byte, 1) == 1)
+		return 0;
+	client->session->interrupted = true;
+	return -1;
+}
+
 static void end_session(struct session *session)
 {
 	session_end(session, session->interrupted ? NOTE_INTERRUPTED : NOTE_FAILED);
@@ -176,6 +215,9 @@ int perf_client_main(int argc, char **argv)
 	int signal_fd, error;
 
 	parse_client_options(&client.options, argc, argv);
+	if (client.options.comparison.wanted)
+		return compare_runs(&client.options);
+
 	route = look_up_route(&client.options);
 	if (getrandom(&plan->token, sizeof(plan->token), 0) < 0)
 		err(EXIT_FAILURE, "getrandom");
@@ -186,11 +228,13 @@ int perf_client_main(int argc, char **argv)
 		errx(EXIT_FAILURE, "out of memory");
 
 	error = dial(client.session, &client.options, &route);
+	if (!error && client.options.held)
+		error = await_start(&client);
 	if (error)
 		end_session(client.session);
 	else
 		error = run(&client);
-	if (error)
+	if (error && client.session->problem.text[0])
 		warnx("%s", client.session->problem.text);
 
 	session_free(client.session);

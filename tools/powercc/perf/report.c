@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/param.h>
 
 #include <settings/address.h>
@@ -31,8 +32,7 @@ static double mbps(u64 rate_bps)
 	return (double)rate_bps / 1e6;
 }
 
-/* NAN is a figure that was not measured. */
-static struct quantity figure_text(double value, int decimals)
+struct quantity figure_text(double value, int decimals)
 {
 	struct quantity result = { "-" };
 
@@ -205,25 +205,44 @@ static json_t *latency_json(const struct histogram *round_trips)
 	return latency;
 }
 
-static json_t *run_json(json_t *intervals, const struct meter *meter, const struct session *session)
+/* What the run's port has counted meanwhile, for all of its traffic. */
+static struct port port_counts(const struct run_report *report, const struct session *session)
+{
+	struct port_list now = {};
+	struct port added = {};
+
+	ports_add(&now, device_of(session));
+	for (size_t i = 0; i < now.count; i++) {
+		if (now.ports[i].number == session->control.connection.id->port_num &&
+		    port_subtract(&now.ports[i], &report->ports))
+			added = now.ports[i];
+	}
+	free(now.ports);
+	return added;
+}
+
+static json_t *run_json(json_t *intervals, const struct meter *meter, const struct session *session,
+			const struct port *port)
 {
 	bool failed = session->problem.text[0] && !session->interrupted;
 	u64 messages = session_verified(session);
 
-	return json_pack("{so, ss?, sb, sI, sI, sI, sI, so, so, so, so}", "device",
-			 name_json(device_of(session)), "error",
-			 failed ? session->problem.text : NULL, "interrupted", session->interrupted,
-			 "duration_ns", meter->interval.to_ns, "messages", messages, "bytes",
-			 messages * session->plan.bulk_bytes, "goodput_bps", total_bps(meter),
-			 "jain", figure_json(meter_jain(meter)), "latency",
-			 latency_json(&session->latency.round_trips), "qps",
-			 qps_json(meter, session), "intervals", intervals);
+	return json_pack(
+		"{so, ss?, sb, sI, sI, sI, sI, so, so, so, so, so}", "device",
+		name_json(device_of(session)), "error", failed ? session->problem.text : NULL,
+		"interrupted", session->interrupted, "duration_ns", meter->interval.to_ns,
+		"messages", messages, "bytes", messages * session->plan.bulk_bytes, "goodput_bps",
+		total_bps(meter), "jain", figure_json(meter_jain(meter)), "latency",
+		latency_json(&session->latency.round_trips), "counters", port_counts_json(port),
+		"qps", qps_json(meter, session), "intervals", intervals);
 }
 
-void report_begin(struct report *report, const struct client_options *options,
+void report_begin(struct run_report *report, const struct client_options *options,
 		  const struct session *session)
 {
-	*report = (struct report){ options, options->json ? json_array() : NULL };
+	*report = (struct run_report){ .options = options,
+				       .intervals = options->json ? json_array() : NULL };
+	ports_add(&report->ports, device_of(session));
 	if (options->json)
 		return;
 	printf("From %s to %s port %u\n\n", shown(device_of(session)).text,
@@ -233,7 +252,7 @@ void report_begin(struct report *report, const struct client_options *options,
 	fflush(stdout);
 }
 
-void report_interval(struct report *report, const struct meter *meter, u64 worst_ns)
+void report_interval(struct run_report *report, const struct meter *meter, u64 worst_ns)
 {
 	if (report->options->json)
 		json_array_append_new(report->intervals, interval_json(meter, worst_ns));
@@ -241,10 +260,13 @@ void report_interval(struct report *report, const struct meter *meter, u64 worst
 		print_interval(meter, worst_ns);
 }
 
-void report_end(struct report *report, const struct meter *meter, const struct session *session)
+void report_end(struct run_report *report, const struct meter *meter, const struct session *session)
 {
+	const struct port port = port_counts(report, session);
+
+	free(report->ports.ports);
 	if (report->options->json) {
-		print_json(run_json(report->intervals, meter, session));
+		print_json(run_json(report->intervals, meter, session, &port));
 	} else {
 		if (session->plan.qps)
 			print_bulk(meter, session);
@@ -252,6 +274,8 @@ void report_end(struct report *report, const struct meter *meter, const struct s
 			putchar('\n');
 		if (session->plan.small_bytes)
 			print_latency(&session->latency.round_trips);
+		if (port.number)
+			printf("The port has counted: %s\n", format_port_counts(&port).text);
 	}
 	fflush(stdout);
 }

@@ -2,7 +2,9 @@
 /* powercc perf server: serves one client after the other. */
 #include <err.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "../commands.h"
@@ -26,6 +28,7 @@ static const struct usage usage = {
 		"\n"
 		"  --bind ADDRESS       listen only there\n"
 		"  --port N             18600 by default\n"
+		"  --senders N          serve N senders of a comparison at once, on N ports\n"
 		"  --max-memory SIZE    refuse a client whose messages need more; 1G\n"
 		"  --max-duration TIME  refuse a client that wants to run longer; 3600s\n" NAP_HELP
 		"  --once               exit after one client, with 1 if its run failed\n"
@@ -35,6 +38,7 @@ static const struct usage usage = {
 		"  powercc perf server --bind 192.0.2.1\n",
 	.options = (const struct option[]){ { "bind", required_argument, NULL, 'b' },
 					    { "port", required_argument, NULL, 'p' },
+					    { "senders", required_argument, NULL, 's' },
 					    { "max-memory", required_argument, NULL, 'm' },
 					    { "max-duration", required_argument, NULL, 't' },
 					    { "nap", required_argument, NULL, 'n' },
@@ -47,6 +51,7 @@ static const struct usage usage = {
 struct server {
 	const char *address; /* borrowed from argv */
 	u16 port;
+	u32 senders;
 	u64 memory_max;
 	u64 duration_max_ns;
 	u64 sleep_ns;
@@ -68,6 +73,9 @@ static void parse_options(struct server *server, int argc, char **argv)
 			server->address = optarg;
 		else if (option == 'p')
 			server->port = option_port(optarg);
+		else if (option == 's')
+			server->senders = option_number("--senders", optarg, POWERCC_UNIT_NONE, 1,
+							POWERCC_PERF_SENDERS_MAX);
 		else if (option == 'm')
 			server->memory_max =
 				option_size("--max-memory", optarg, 1, POWERCC_PERF_MEMORY_MAX);
@@ -79,6 +87,30 @@ static void parse_options(struct server *server, int argc, char **argv)
 			server->sleep_ns = option_sleep_ns(optarg);
 		else
 			server->once = true;
+	}
+	if (server->once && server->senders > 1)
+		errx(EXIT_USAGE, "--once does not go with --senders, as a comparison has two runs");
+	if (server->port + server->senders - 1 > UINT16_MAX)
+		errx(EXIT_USAGE, "--port: the senders need %u ports from there on",
+		     server->senders);
+}
+
+/* Each port has a process, since checking a sender's bytes can take a whole CPU. */
+static void fork_for_each_sender(struct server *server)
+{
+	pid_t parent = getpid();
+
+	for (u32 number = 1; number < server->senders; number++) {
+		pid_t pid = fork();
+
+		if (pid < 0)
+			err(EXIT_FAILURE, "fork");
+		if (pid)
+			continue;
+		if (prctl(PR_SET_PDEATHSIG, SIGTERM) || getppid() != parent)
+			exit(EXIT_FAILURE);
+		server->port += number;
+		return;
 	}
 }
 
@@ -317,6 +349,7 @@ int perf_server_main(int argc, char **argv)
 {
 	struct server server = {
 		.port = DEFAULT_PORT,
+		.senders = 1,
 		.memory_max = POWERCC_PERF_SERVER_MEMORY,
 		.duration_max_ns = POWERCC_PERF_SERVER_DURATION_NS,
 		.sleep_ns = latency_default_sleep_ns(),
@@ -325,6 +358,7 @@ int perf_server_main(int argc, char **argv)
 	bool failed = false;
 
 	parse_options(&server, argc, argv);
+	fork_for_each_sender(&server);
 	start_listening(&server);
 	while (await_request(&server, &event)) {
 		struct session *session = open_session(&server, &event);
