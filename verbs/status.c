@@ -20,8 +20,7 @@ static bool is_listed(const struct qp *qp)
 static int add_qps(struct status *status, struct process_device *sums, struct context *context)
 {
 	for (u32 key = 0;;) {
-		struct flow *flows =
-			array_grow(status->flows, status->flow_count, sizeof(*flows));
+		struct flow *flows = array_grow(status->flows, status->flow_count, sizeof(*flows));
 		struct qp *qp;
 
 		if (!flows)

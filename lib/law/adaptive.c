@@ -286,7 +286,7 @@ void powercc_adaptive_loss(struct powercc_law *law, const struct powercc_params 
 }
 
 bool powercc_adaptive_resume(struct powercc_law *law, const struct powercc_params *params,
-			     u64 idle_ns)
+			     u64 idle_ns, u64 qps)
 {
 	u64 memory_ns = powercc_constants.memory_steps * powercc_path_step_ns(params);
 	u64 new_bps, rate_bps;
@@ -308,6 +308,6 @@ bool powercc_adaptive_resume(struct powercc_law *law, const struct powercc_param
 			      params->start_rate_bps);
 	rate_bps = powercc_min(law->committed_bps, law->sampled_bps);
 	new_bps = powercc_min(new_bps, powercc_mul_div(rate_bps, memory_ns + idle_ns, memory_ns));
-	commit(law, params, powercc_max(rate_bps, new_bps), 1);
+	commit(law, params, powercc_max(rate_bps, new_bps), qps);
 	return true;
 }

@@ -16,9 +16,10 @@ void powercc_law_loss(struct powercc_law *law, const struct powercc_params *para
 		powercc_adaptive_loss(law, params, qps);
 }
 
-bool powercc_law_resume(struct powercc_law *law, const struct powercc_params *params, u64 idle_ns)
+bool powercc_law_resume(struct powercc_law *law, const struct powercc_params *params, u64 idle_ns,
+			u64 qps)
 {
-	return powercc_is_adaptive(params) && powercc_adaptive_resume(law, params, idle_ns);
+	return powercc_is_adaptive(params) && powercc_adaptive_resume(law, params, idle_ns, qps);
 }
 
 u64 powercc_law_window_bytes(const struct powercc_law *law, const struct powercc_params *params)

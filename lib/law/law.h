@@ -93,7 +93,8 @@ bool powercc_law_ack(struct powercc_law *law, const struct powercc_params *param
 void powercc_law_loss(struct powercc_law *law, const struct powercc_params *params, u64 qps);
 
 /* The flow sends again after it had nothing to send for @idle_ns. Returns whether that mattered. */
-bool powercc_law_resume(struct powercc_law *law, const struct powercc_params *params, u64 idle_ns);
+bool powercc_law_resume(struct powercc_law *law, const struct powercc_params *params, u64 idle_ns,
+			u64 qps);
 
 /* The longest RTT that the law expects of the path when no queue builds up. */
 static inline u64 powercc_law_usual_rtt_ns(const struct powercc_law *law)

@@ -38,6 +38,6 @@ bool powercc_adaptive_ack(struct powercc_law *law, const struct powercc_params *
 			  struct powercc_ack ack);
 void powercc_adaptive_loss(struct powercc_law *law, const struct powercc_params *params, u64 qps);
 bool powercc_adaptive_resume(struct powercc_law *law, const struct powercc_params *params,
-			     u64 idle_ns);
+			     u64 idle_ns, u64 qps);
 
 #endif

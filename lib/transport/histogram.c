@@ -56,7 +56,8 @@ static void add_weight(struct powercc_histogram *histogram, unsigned int step, u
 void powercc_histogram_add(struct powercc_histogram *histogram, u64 rtt_ns)
 {
 	rtt_ns = powercc_clamp(rtt_ns, POWERCC_RTT_MIN_NS, POWERCC_RTT_MAX_NS);
-	add_weight(histogram, powercc_bucket_of(rtt_ns, POWERCC_BUCKET_BITS), POWERCC_SAMPLE_WEIGHT);
+	add_weight(histogram, powercc_bucket_of(rtt_ns, POWERCC_BUCKET_BITS),
+		   POWERCC_SAMPLE_WEIGHT);
 }
 
 /* It scales both down first, as halving in between would favour the buckets that come last. */

@@ -139,7 +139,7 @@ bool powercc_pacer_resume(struct powercc_pacer *pacer, struct powercc_queue *que
 
 	/* Waiting for the rate is no pause. */
 	idle_ns = powercc_min(idle_ns, powercc_excess(now_ns, powercc_pacer_rate_due_ns(pacer)));
-	if (!powercc_law_resume(&pacer->law, &pacer->params, idle_ns))
+	if (!powercc_law_resume(&pacer->law, &pacer->params, idle_ns, pacer->limits.lines))
 		return false;
 
 	pacer->resumed = true;

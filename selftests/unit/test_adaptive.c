@@ -348,6 +348,16 @@ TEST(an_rtt_under_the_floor_counts_as_the_floor)
 	assert_int_equal(law.rate_bps, LINE_BPS);
 }
 
+TEST(a_pause_keeps_the_rate_of_a_port_that_is_faster_than_it_reports)
+{
+	start();
+	last.qps = 4;
+	rounds(40, BASE_NS);
+	assert_int_equal(law.committed_bps, 4 * LINE_BPS);
+	powercc_law_resume(&law, &params, MS, 4);
+	assert_int_equal(law.committed_bps, 4 * LINE_BPS);
+}
+
 TEST(a_drain_sends_less_and_keeps_the_rate_for_afterwards)
 {
 	u64 steady_bytes = 0, committed_bps;
@@ -536,8 +546,8 @@ TEST(a_pause_of_any_length_keeps_the_path_and_the_line_rate)
 	for (u64 idle_ns = BASE_NS; idle_ns < 1000 * NSEC_PER_SEC; idle_ns *= 10) {
 		start();
 		rounds(40, BASE_NS);
-		assert_false(powercc_law_resume(&law, &params, BASE_NS / 2));
-		assert_true(powercc_law_resume(&law, &params, idle_ns));
+		assert_false(powercc_law_resume(&law, &params, BASE_NS / 2, 1));
+		assert_true(powercc_law_resume(&law, &params, idle_ns, 1));
 		last.now_ns += idle_ns;
 		for (int i = 0; i < 4; i++) {
 			assert_int_equal(sending_bps(BASE_NS), LINE_BPS);
@@ -557,9 +567,9 @@ TEST(a_low_rate_outlasts_a_short_pause_and_not_a_long_one)
 	settle_at(GBIT);
 	slow_bps = law.committed_bps;
 
-	powercc_law_resume(&law, &params, 100 * US);
+	powercc_law_resume(&law, &params, 100 * US, 1);
 	assert_between(law.committed_bps, 0.9 * slow_bps, 1.2 * slow_bps);
-	powercc_law_resume(&law, &params, 1000 * NSEC_PER_SEC);
+	powercc_law_resume(&law, &params, 1000 * NSEC_PER_SEC, 1);
 	assert_between(law.committed_bps, new_bps / 2, new_bps);
 }
 
@@ -615,7 +625,7 @@ static void random_event(void)
 	if (kind < 0.05) {
 		powercc_law_loss(&law, &params, last.qps);
 	} else if (kind < 0.1) {
-		powercc_law_resume(&law, &params, random_extreme(0, U64_MAX));
+		powercc_law_resume(&law, &params, random_extreme(0, U64_MAX), 1);
 	} else {
 		last.now_ns += random_extreme(0, U64_MAX - last.now_ns) >> random_between(0, 40);
 		if (drand48() < 0.5)
@@ -690,6 +700,7 @@ int main(int argc, char **argv)
 		CASE(a_growing_queue_is_no_jitter),
 		CASE(jitter_counts_only_as_far_as_the_hosts_can_cause_it),
 		CASE(an_rtt_under_the_floor_counts_as_the_floor),
+		CASE(a_pause_keeps_the_rate_of_a_port_that_is_faster_than_it_reports),
 		CASE(a_drain_sends_less_and_keeps_the_rate_for_afterwards),
 		CASE(a_delay_that_a_drain_does_not_move_becomes_the_base_rtt),
 		CASE(noise_on_a_longer_route_does_not_keep_a_drain_going),

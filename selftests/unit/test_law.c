@@ -69,7 +69,7 @@ TEST(every_profile_stays_in_range)
 				powercc_law_loss(&law, &params, 1);
 			if (drand48() < 0.02)
 				powercc_law_resume(&law, &params,
-						   random_extreme(0, 1000 * NSEC_PER_SEC));
+						   random_extreme(0, 1000 * NSEC_PER_SEC), 1);
 
 			assert_in_range(law.rate_bps, params.min_rate_bps, params.line_rate_bps);
 			assert_in_range(law.committed_bps, params.min_rate_bps,
@@ -154,7 +154,7 @@ TEST(published_profiles_ignore_a_loss_and_a_pause)
 	start();
 	rounds(1, 10 * US);
 	powercc_law_loss(&law, &params, 1);
-	assert_false(powercc_law_resume(&law, &params, NSEC_PER_SEC));
+	assert_false(powercc_law_resume(&law, &params, NSEC_PER_SEC, 1));
 	assert_int_equal(law.rate_bps, 25 * GBIT);
 	assert_int_equal(powercc_law_burst_bytes(&law, &params), 0);
 }

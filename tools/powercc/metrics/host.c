@@ -156,9 +156,10 @@ static void write_flow_counts(const struct host *host)
 
 static json_t *flow_labels(const struct flow *flow)
 {
-	json_t *labels = json_pack("{s:o, s:I, s:s, s:o}", "device", name_json(flow->device), "qpn",
-			 (json_int_t)flow->qpn, "remote", format_address(flow->remote).text,
-			 "command", name_json(flow->command));
+	json_t *labels =
+		json_pack("{s:o, s:I, s:s, s:o}", "device", name_json(flow->device), "qpn",
+			  (json_int_t)flow->qpn, "remote", format_address(flow->remote).text,
+			  "command", name_json(flow->command));
 
 	return with_job(labels, &flow->job);
 }

@@ -25,8 +25,9 @@ static const struct process_metric {
 
 static json_t *process_labels(const struct process *process)
 {
-	json_t *labels = json_pack("{s:o, s:I, s:o}", "device", name_json(process->device.name), "pid",
-			 (json_int_t)process->pid, "command", name_json(process->command));
+	json_t *labels =
+		json_pack("{s:o, s:I, s:o}", "device", name_json(process->device.name), "pid",
+			  (json_int_t)process->pid, "command", name_json(process->command));
 
 	return with_job(labels, &process->job);
 }

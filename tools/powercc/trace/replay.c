@@ -138,7 +138,8 @@ static void warn_of_earlier_law(struct replay *replay, const struct trace_row *r
 static void follow_state(struct replay *replay, const struct trace_row *row)
 {
 	if (!memcmp(replay->recorded.by_id, row->params.by_id, sizeof(row->params.by_id)))
-		powercc_law_resume(&replay->law, &replay->params, row->ack.now_ns - replay->row_ns);
+		powercc_law_resume(&replay->law, &replay->params, row->ack.now_ns - replay->row_ns,
+				   1);
 }
 
 /*
