@@ -102,6 +102,17 @@ static void poll_for(u64 time_ns)
 		loads_poll();
 }
 
+/* Polls until the NIC has sent another packet, and renews an outage of @outage_ns meanwhile. */
+static void send_a_packet(u64 outage_ns)
+{
+	u64 before = nic_stats().packets;
+
+	while (nic_stats().packets == before) {
+		nic()->outage(outage_ns);
+		poll_for(2 * NSEC_PER_USEC);
+	}
+}
+
 /*
  * A deep queue loses some packets, and then the NAK for them. The responder sends no other, so only
  * the timeout of 67 ms helps. It needs a delay of 10 us.
@@ -120,8 +131,8 @@ static void outage(void)
 	start_ns = nic()->now_ns();
 	load_start(&load, 600);
 	poll_for(before_ns / 4);
-	nic()->outage(10 * NSEC_PER_USEC);
-	poll_for(16 * NSEC_PER_USEC);
+	send_a_packet(4 * NSEC_PER_USEC);
+	send_a_packet(0);
 	nic()->outage(200 * NSEC_PER_USEC);
 	load_run(&load, 0);
 	printf("{\"timeouts\": %lu, \"lost_ns\": %lld}\n", nic_stats().timeouts,
