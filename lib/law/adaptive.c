@@ -125,7 +125,15 @@ static u64 lower_rate_bps(const struct powercc_law *law)
 	return powercc_mul_div(law->committed_bps, POWERCC_ONE, divisor);
 }
 
-static u64 higher_rate_bps(const struct powercc_law *law, const struct powercc_ack *ack)
+/* Few ports are faster than they report. On the others, a higher rate only queues in the NIC. */
+static u64 ceiling_bps(const struct powercc_params *params, u64 used_bps)
+{
+	return powercc_min(powercc_permille(used_bps, powercc_constants.unused_permille),
+			   powercc_max(params->line_rate_bps, used_bps + used_bps / 4));
+}
+
+static u64 higher_rate_bps(const struct powercc_law *law, const struct powercc_params *params,
+			   const struct powercc_ack *ack)
 {
 	u64 rate_bps = law->committed_bps;
 	u64 wanted_bps = powercc_blend(rate_bps, powercc_mul_div(rate_bps, POWERCC_ONE, law->power),
@@ -135,19 +143,19 @@ static u64 higher_rate_bps(const struct powercc_law *law, const struct powercc_a
 		return rate_bps;
 	if (law->state == POWERCC_STATE_START)
 		wanted_bps = 2 * rate_bps;
-	return powercc_clamp(
-		powercc_permille(delivered_bps(law, ack), powercc_constants.unused_permille),
-		rate_bps, wanted_bps);
+	return powercc_clamp(ceiling_bps(params, delivered_bps(law, ack)), rate_bps, wanted_bps);
 }
 
-static u64 next_rate_bps(const struct powercc_law *law, const struct powercc_ack *ack)
+static u64 next_rate_bps(const struct powercc_law *law, const struct powercc_params *params,
+			 const struct powercc_ack *ack)
 {
 	u64 rate_bps;
 
 	if (law->state == POWERCC_STATE_DRAIN && !ack->ecn)
 		return law->committed_bps;
 
-	rate_bps = law->power > POWERCC_ONE ? lower_rate_bps(law) : higher_rate_bps(law, ack);
+	rate_bps =
+		law->power > POWERCC_ONE ? lower_rate_bps(law) : higher_rate_bps(law, params, ack);
 	if (law->sampled_bps >= law->committed_bps)
 		return rate_bps;
 	/* The first packet of a burst finds no queue, and must not undo what the last burst showed. */
@@ -243,7 +251,7 @@ bool powercc_adaptive_ack(struct powercc_law *law, const struct powercc_params *
 		law->calm_rounds = powercc_min(law->calm_rounds, POWERCC_DRAIN_ROUNDS);
 	}
 
-	rate_bps = next_rate_bps(law, &ack);
+	rate_bps = next_rate_bps(law, params, &ack);
 	if (ack.ack_seq > law->round_end || ack.ecn)
 		commit(law, params, end_round(law, step_ns, &ack, rate_bps), ack.qps);
 	else
