@@ -248,9 +248,9 @@ test_fabric_table_and_plot() {
 }
 
 test_fabric_bad_input() {
-	expect_failure 2 "--scenario: 'x' is not victim, parking-lot, incast, moving, uniform or all" \
+	expect_failure 2 "--scenario: 'x' is none of all, victim, parking-lot, incast, moving, uniform" \
 		sim fabric --scenario victim,x
-	expect_failure 2 "--cc: '' is not plan, mellanox, none or all" sim fabric --cc plan,
+	expect_failure 2 "--cc: '' is none of all, plan, mellanox, none" sim fabric --cc plan,
 	expect_failure 2 "--link-speed: '99G' is not a link's speed" sim fabric --link-speed 99G
 	expect_failure 2 "--fan-in: '0' is not between 1 and 400" sim fabric --fan-in 0
 	expect_failure 2 "--rtt: '10' needs a unit" sim fabric --rtt 10

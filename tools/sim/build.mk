@@ -13,6 +13,7 @@ sim:
 # A packet's way leads through many small functions in several files. A fused multiply-add would
 # round differently, and the same seed has to give the same result on every machine.
 build/obj/plain/tools/sim/%.o: override CXXFLAGS += -flto -ffp-contract=off
+build/obj/plain/tools/sim/%.o: override CFLAGS += -flto -ffp-contract=off
 
 build/powercc-sim: $(call objects,plain,$(call files,tools/sim,*.c) $(call files,tools/sim,*.cc)) \
 		$(call libraries,plain,ibcc transport law settings util)

@@ -4,11 +4,9 @@
 
 #include <law/law.h>
 #include <settings/quantity.h>
-#include <util/command_line.h>
 #include <util/json.h>
 
 #include "constants.h"
-#include "options.h"
 
 #define DESCRIBE(name, value, low, high) { #name, value, low, high },
 
@@ -17,18 +15,20 @@ static const struct constant {
 	u32 value, low, high;
 } constants[] = { POWERCC_CONSTANTS(DESCRIBE) };
 
-void override_constant(char *assignment)
+void take_constant(const struct row *row, void *member)
 {
+	char *assignment = optarg;
 	const char *name = strsep(&assignment, "=");
 	struct message problem;
 	u64 value;
 	int id = 0;
 
+	(void)member;
 	while (id < POWERCC_CONSTANT_COUNT && strcmp(name, constants[id].name) != 0)
 		id++;
 	if (!assignment || id == POWERCC_CONSTANT_COUNT)
-		errx(EXIT_USAGE,
-		     "--constant takes NAME=VALUE; '" PROGRAM " constants' lists the names");
+		errx(EXIT_USAGE, "--%s takes NAME=VALUE; '" PROGRAM " constants' lists the names",
+		     row->name);
 	if (parse_option_value(assignment, POWERCC_UNIT_NONE, constants[id].low, constants[id].high,
 			       &value, &problem))
 		errx(EXIT_USAGE, "--constant %s: %s", name, problem.text);
@@ -70,23 +70,15 @@ static json_t *constants_json(void)
 
 int constants_main(int argc, char **argv)
 {
-	static const struct option options[] = { JSON_OPTION, HELP_OPTION, {} };
+	static const struct row none[] = { {} };
 	static const struct usage usage = {
 		.name = "constants",
 		.help = "[--json]\n\n"
 			"Lists the constants of adaptive, with the range that --constant accepts.\n\n" JSON_HELP
 			"\nExample:\n  powercc-sim constants\n",
-		.options = options,
 	};
-	struct message problem;
-	bool json = false;
-	int option = parse_option(PROGRAM, &usage, argc, argv, &json, &problem);
 
-	if (option == OPTION_BAD)
-		errx(EXIT_USAGE, "%s", problem.text);
-	if (option == OPTION_HELP)
-		write_usage(stdout, PROGRAM, &usage);
-	else if (!json)
+	if (!parse_table(usage, none, 0, NULL, argc, argv))
 		list_constants();
 	else if (write_json(stdout, constants_json()))
 		err(EXIT_FAILURE, "standard output");

@@ -5,8 +5,10 @@
 
 #include <jansson.h>
 
-/* Takes NAME=VALUE, and exits on a mistake. */
-void override_constant(char *assignment);
+#include "table.h"
+
+/* For the row of --constant NAME=VALUE. */
+void take_constant(const struct row *row, void *member);
 
 /* Those that differ from what ships. */
 json_t *overridden_constants(void);

@@ -6,6 +6,10 @@
 
 #include <util/fixed.h>
 
+extern "C" {
+#include "events.h"
+}
+
 /* A packet takes 22 ns at 400 Gbit/s, so nanoseconds are too coarse. */
 using Picos = s64;
 
@@ -40,23 +44,29 @@ class Engine
 	Engine(const Engine &) = delete;
 	Engine &operator=(const Engine &) = delete;
 
-	static void run_for(Picos time);
+	static void run_for(Picos time)
+	{
+		events_run(&queue, queue.now + time);
+	}
+
 	/* Ends that early. */
-	static void stop();
+	static void stop()
+	{
+		queue.stopped = true;
+	}
 
-      private:
-	friend Picos now();
-
-	static inline Picos clock;
+	static inline events queue;
 };
 
 inline Picos now()
 {
-	return Engine::clock;
+	return static_cast<Picos>(Engine::queue.now);
 }
 
-/* @time is not in the past. No event is cancelled: its handler checks whether there is still work. */
-void schedule(Picos time, void (*handler)(void *), void *object);
+inline void schedule(Picos time, void (*handler)(void *), void *object)
+{
+	events_add(&Engine::queue, time, handler, object);
+}
 
 template <auto method, class Object> void schedule(Picos time, Object *object)
 {

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include <settings/listing.h>
-#include <settings/size.h>
 
 #include "constants.h"
 #include "usage.h"
@@ -45,8 +44,8 @@
 /* A switch has to hold at least one packet. */
 #define BUFFER_BYTES_MIN 4096
 
-const char *const control_names[] = { "adaptive", "original", "evolved", "hpcc", "dcqcn",
-				      "timely",	  "dctcp",    "swift",	 "nscc", "none" };
+const char *const control_names[] = { "adaptive", "original", "evolved", "hpcc", "dcqcn", "timely",
+				      "dctcp",	  "swift",    "nscc",	 "none", NULL };
 
 const char *const pattern_names[] = { "ring", "all-to-all", "storage", NULL };
 const char *const dcqcn_names[] = { "paper", "nvidia", "scaled", "shallow", NULL };
@@ -60,66 +59,26 @@ static void add_control(struct options *options, enum control_id id)
 	options->controls[options->control_count++] = id;
 }
 
-static void add_controls(struct options *options, char *list)
+static void take_controls(const struct row *row, void *member)
 {
-	struct message problem;
-	const char *name;
+	struct options *options = container_of(member, struct options, control_count);
 
-	while ((name = strsep(&list, ","))) {
-		bool known = false;
+	while (optarg) {
+		int named = find_name(row, strsep(&optarg, ","), true);
 
 		for (int id = 0; id < CONTROL_COUNT; id++) {
-			if (strcasecmp(name, control_names[id]) != 0 &&
-			    strcasecmp(name, "all") != 0)
-				continue;
-			add_control(options, id);
-			known = true;
+			if (named < 0 || id == named)
+				add_control(options, id);
 		}
-		if (known)
-			continue;
-		complain(&problem, "'%.40s' is none of all", name);
-		for (int id = 0; id < CONTROL_COUNT; id++)
-			add_item(&problem, "", ", ", "%s", control_names[id]);
-		errx(EXIT_USAGE, "--cc: %s", problem.text);
 	}
 }
 
-static u64 take_number(const char *option, enum powercc_unit unit, u64 min, u64 max)
+static void take_nic(const struct row *row, void *member)
 {
-	struct message problem;
-	u64 value;
-
-	if (parse_option_value(optarg, unit, min, max, &value, &problem))
-		errx(EXIT_USAGE, "%s: %s", option, problem.text);
-	return value;
+	*(enum control_id *)member = find_name(row, optarg, false) ? CONTROL_DCQCN : CONTROL_NONE;
 }
 
-static u64 take_count(const char *option, u64 min, u64 max)
-{
-	return take_number(option, POWERCC_UNIT_NONE, min, max);
-}
-
-static u64 take_time(const char *option, u64 min)
-{
-	return take_number(option, POWERCC_UNIT_TIME, min, POWERCC_SIM_TIME_MAX_NS);
-}
-
-static u64 take_size(const char *option, u64 min)
-{
-	struct message problem;
-	u64 bytes;
-
-	if (parse_size(optarg, min, POWERCC_SIM_BYTES_MAX, &bytes, &problem))
-		errx(EXIT_USAGE, "%s: %s", option, problem.text);
-	return bytes;
-}
-
-static u64 take_rtt(const char *option)
-{
-	return take_number(option, POWERCC_UNIT_TIME, POWERCC_RTT_MIN_NS, POWERCC_RTT_MAX_NS);
-}
-
-static double take_share(const char *option, double min, const char *range)
+static double share_of(const struct row *row, double min, const char *range)
 {
 	char *end;
 	double share = strtod(optarg, &end);
@@ -130,287 +89,137 @@ static double take_share(const char *option, double min, const char *range)
 		end++;
 	}
 	if (!is_number || *end || !(share >= min && share <= 1))
-		errx(EXIT_USAGE, "%s takes a share %s", option, range);
+		errx(EXIT_USAGE, "--%s takes a share %s", row->name, range);
 	return share;
 }
 
-static int take_name(const char *option, const char *const *names)
+static void take_load(const struct row *row, void *member)
 {
-	struct message problem;
-
-	complain(&problem, "'%.40s' is none of %s", optarg, names[0]);
-	for (int id = 0; names[id]; id++) {
-		if (strcasecmp(optarg, names[id]) == 0)
-			return id;
-		if (id)
-			add_item(&problem, "", ", ", "%s", names[id]);
-	}
-	errx(EXIT_USAGE, "%s: %s", option, problem.text);
+	*(double *)member = share_of(row, DBL_MIN, "above 0 and up to 1, such as 0.6 or 60%");
 }
 
-static void take_weights(struct options *options)
+static void take_loss(const struct row *row, void *member)
 {
+	double *loss = member;
+
+	*loss = share_of(row, 0, "from 0 to 1, such as 0.005 or 0.5%");
+	if (*loss == 1)
+		errx(EXIT_USAGE, "--loss %s would lose every packet; one in a hundred is 1%%",
+		     optarg);
+}
+
+static void take_stalls(const struct row *row, void *member)
+{
+	*(double *)member = share_of(row, STALL_SHARE_MIN, "from 0.1% to 100%");
+}
+
+static void take_weights(const struct row *row, void *member)
+{
+	struct options *options = container_of(member, struct options, weight_count);
 	char *list = optarg;
 
 	for (options->weight_count = 0; (optarg = strsep(&list, ","));) {
 		if (options->weight_count == POWERCC_SIM_WEIGHTS_MAX)
 			errx(EXIT_USAGE, "--weights takes up to %d", POWERCC_SIM_WEIGHTS_MAX);
-		options->weights[options->weight_count++] =
-			take_count("--weights", 1, POWERCC_WEIGHT_MAX);
+		take_number(row, &options->weights[options->weight_count++]);
 	}
 }
 
-static enum pacer_id take_pacer(void)
-{
-	if (strcasecmp(optarg, "rates") == 0)
-		return PACER_RATES;
-	if (strcasecmp(optarg, "segments") == 0)
-		return PACER_SEGMENTS;
-	if (strcasecmp(optarg, "packets") != 0)
-		errx(EXIT_USAGE, "--pacer takes packets, rates or segments");
-	return PACER_PACKETS;
-}
-
-static enum control_id take_nic(void)
-{
-	if (strcasecmp(optarg, "dcqcn") == 0)
-		return CONTROL_DCQCN;
-	if (strcasecmp(optarg, "none") != 0)
-		errx(EXIT_USAGE, "--nic takes none or dcqcn");
-	return CONTROL_NONE;
-}
-
-static void take_picture(struct picture *picture)
+static void take_picture(const struct row *row, void *member)
 {
 	struct message problem;
-	int status = picture_begin(picture, optarg, &problem);
+	int status = picture_begin(member, optarg, &problem);
 
+	(void)row;
 	if (status)
 		errx(status, "%s", problem.text);
 }
 
-static void take_job_option(struct options *options, int option)
-{
-	switch (option) {
-	case OPT_PATTERN:
-		options->pattern = take_name("--pattern", pattern_names);
-		break;
-	case OPT_HOSTS:
-		options->hosts = take_count("--hosts", 2, POWERCC_SIM_HOSTS);
-		break;
-	case OPT_SMALL:
-		options->small_bytes = take_size("--small", 1);
-		break;
-	case OPT_ITERATIONS:
-		options->rounds = take_count("--iterations", 1, POWERCC_SIM_RUNS_MAX);
-		break;
-	default:
-		options->gap_ns = take_time("--compute", 0);
-	}
-}
+enum {
+	INCAST = 1 << SCENARIO_INCAST,
+	WORKLOAD = 1 << SCENARIO_WORKLOAD,
+	LINK = 1 << SCENARIO_LINK,
+	JOB = 1 << SCENARIO_JOB,
+	FAT_TREE = INCAST | WORKLOAD | JOB | 1 << SCENARIO_FAIRNESS,
+	ALL = FAT_TREE | LINK,
+};
 
-static void take_sender_option(struct options *options, int option)
-{
-	switch (option) {
-	case OPT_PROCESSES:
-		options->processes = take_count("--processes", 1, POWERCC_SIM_SENDERS_MAX);
-		break;
-	case OPT_UNPACED:
-		options->unpaced = take_count("--unpaced", 0, POWERCC_SIM_HOSTS - 2);
-		break;
-	case OPT_WEIGHTS:
-		take_weights(options);
-		break;
-	case OPT_READ:
-		options->reads = true;
-		break;
-	case OPT_UNCUT:
-		options->uncut = true;
-		break;
-	case OPT_TCP_BACK:
-		options->tcp_back = true;
-		break;
-	default:
-		take_job_option(options, option);
-	}
-}
+#define AT(member) offsetof(struct options, member)
+#define COUNT(low, high) .take = take_number, .min = (low), .max = (high)
+#define TIME(low) COUNT(low, POWERCC_SIM_TIME_MAX_NS), .unit = POWERCC_UNIT_TIME
+#define RTT COUNT(POWERCC_RTT_MIN_NS, POWERCC_RTT_MAX_NS), .unit = POWERCC_UNIT_TIME
+#define RATE(low) COUNT(low, POWERCC_RATE_MAX_BPS), .unit = POWERCC_UNIT_RATE
+#define SIZE(low) .take = take_size, .min = (low), .max = POWERCC_SIM_BYTES_MAX
 
-static void take_traffic_option(struct options *options, int option)
-{
-	switch (option) {
-	case 'd':
-		options->duration_ns = take_time("--duration", 10 * NSEC_PER_USEC);
-		break;
-	case OPT_SENDERS:
-		options->senders = take_count("--senders", 1, POWERCC_SIM_SENDERS_MAX);
-		break;
-	case OPT_QPS:
-		options->qps = take_count("--qps", 1, POWERCC_SIM_SENDERS_MAX);
-		break;
-	case OPT_SETTLE:
-		options->settle_ns = take_time("--settle", 0);
-		break;
-	case OPT_SIZE:
-		options->size_bytes = take_size("--size", 1);
-		break;
-	case OPT_DEPTH:
-		options->depth = take_count("--depth", 1, POWERCC_SIM_PACKETS_MAX);
-		break;
-	case OPT_STAGGER:
-		options->stagger_ns = take_time("--stagger", 0);
-		break;
-	case OPT_ROUNDS:
-		options->rounds = take_count("--rounds", 1, POWERCC_SIM_RUNS_MAX);
-		break;
-	case OPT_GAP:
-		options->gap_ns = take_time("--gap", 0);
-		break;
-	case OPT_ALL_RACKS:
-		options->all_racks = true;
-		break;
-	case OPT_BACKGROUND:
-		options->background = take_count("--background", 0, SAME_RACK_SENDERS_MAX);
-		break;
-	case OPT_TCP_FROM:
-		options->tcp_from_ns = take_time("--tcp-from", 0);
-		break;
-	case OPT_TCP_UNTIL:
-		options->tcp_until_ns = take_time("--tcp-until", 1);
-		break;
-	case OPT_CDF:
-		options->cdf = optarg;
-		break;
-	case OPT_CDF_UNIT:
-		options->cdf_unit_bytes = take_size("--cdf-unit", 1);
-		break;
-	case OPT_LOAD:
-		options->load =
-			take_share("--load", DBL_MIN, "above 0 and up to 1, such as 0.6 or 60%");
-		break;
-	case OPT_RUNS:
-		options->runs = take_count("--runs", 1, POWERCC_SIM_RUNS_MAX);
-		break;
-	default:
-		take_sender_option(options, option);
-	}
-}
+static const char *const pacer_names[] = { "packets", "rates", "segments", NULL };
+static const char *const nic_names[] = { "none", "dcqcn", NULL };
 
-static void take_network_option(struct options *options, int option)
-{
-	switch (option) {
-	case OPT_RATE:
-		options->rate_bps =
-			take_number("--rate", POWERCC_UNIT_RATE,
-				    options->scenario == SCENARIO_LINK ? LINK_RATE_MIN_BPS :
-									 POWERCC_SIM_RATE_MIN_BPS,
-				    POWERCC_RATE_MAX_BPS);
-		break;
-	case OPT_HOST_RATE:
-		options->host_rate_bps = take_number("--host-rate", POWERCC_UNIT_RATE,
-						     LINK_RATE_MIN_BPS, POWERCC_RATE_MAX_BPS);
-		break;
-	case OPT_RTT:
-		options->rtt_ns = take_rtt("--rtt");
-		break;
-	case OPT_NEW_RTT:
-		options->new_rtt_ns = take_rtt("--new-rtt");
-		break;
-	case OPT_NEW_RTT_AT:
-		options->new_rtt_at_ns = take_time("--new-rtt-at", 1);
-		break;
-	case OPT_BUFFER:
-		options->buffer_bytes = take_size("--buffer", BUFFER_BYTES_MIN);
-		break;
-	case OPT_LOSSY:
-		options->lossy = true;
-		break;
-	case OPT_ECN:
-		options->ecn = true;
-		break;
-	case OPT_LOSS:
-		options->loss = take_share("--loss", 0, "from 0 to 1, such as 0.005 or 0.5%");
-		if (options->loss == 1)
-			errx(EXIT_USAGE,
-			     "--loss %s would lose every packet; one in a hundred is 1%%", optarg);
-		break;
-	case OPT_NOISE:
-		options->noise_ns = take_time("--noise", 0);
-		break;
-	case OPT_JITTER:
-		options->jitter_ns = take_time("--jitter", 0);
-		break;
-	case OPT_BATCHED:
-		options->stall_share = 1;
-		break;
-	case OPT_STALLS:
-		options->stall_share = take_share("--stalls", STALL_SHARE_MIN, "from 0.1% to 100%");
-		break;
-	case OPT_DELAY:
-		options->delay_ns = take_time("--delay", 0);
-		break;
-	case OPT_DELAY_PERIOD:
-		options->delay_period_ns = take_time("--delay-period", NSEC_PER_USEC);
-		break;
-	case OPT_FAIL_AT:
-		options->fail_at_ns = take_time("--fail-at", NSEC_PER_USEC);
-		break;
-	default:
-		take_traffic_option(options, option);
-	}
-}
+static const struct row rows[] = {
+	{ "cc", ALL, AT(control_count), take_controls, .names = control_names },
+	{ "pacer", ALL, AT(pacer), take_name, .names = pacer_names },
+	{ "nic", ALL, AT(nic_control), take_nic, .names = nic_names },
+	{ "dcqcn", ALL, AT(dcqcn), take_name, .names = dcqcn_names },
+	{ "constant", ALL, .take = take_constant },
+	{ "change", ALL, AT(change_ns), TIME(0) },
+	{ "separate-peers", ALL, AT(separate_peers), .take = take_flag },
+	{ "hpcc-step", ALL, AT(hpcc_step_bps), RATE(1) },
+	{ "hpcc-min-rate", ALL, AT(hpcc_min_rate_bps), RATE(POWERCC_RATE_MIN_BPS) },
+	{ "ack-every", ALL, AT(ack_every), COUNT(1, POWERCC_SIM_ACK_EVERY_MAX) },
+	{ "unacked", ALL, AT(unacked_packets), COUNT(1, POWERCC_SIM_PACKETS_MAX) },
+	{ "timeout", ALL, AT(timeout_ns), TIME(100 * NSEC_PER_USEC) },
+	{ "seed", ALL, AT(seed), COUNT(0, UINT32_MAX) },
+	{ "plot", ALL, AT(picture), .take = take_picture },
+	{ "duration", ALL, AT(duration_ns), TIME(10 * NSEC_PER_USEC) },
 
-static void take_option(struct options *options, int option)
-{
-	switch (option) {
-	case OPT_CC:
-		add_controls(options, optarg);
-		break;
-	case OPT_PACER:
-		options->pacer = take_pacer();
-		break;
-	case OPT_NIC:
-		options->nic_control = take_nic();
-		break;
-	case OPT_DCQCN:
-		options->dcqcn = take_name("--dcqcn", dcqcn_names);
-		break;
-	case OPT_CONSTANT:
-		override_constant(optarg);
-		break;
-	case OPT_CHANGE:
-		options->change_ns = take_time("--change", 0);
-		break;
-	case OPT_SEPARATE_PEERS:
-		options->separate_peers = true;
-		break;
-	case OPT_HPCC_STEP:
-		options->hpcc_step_bps =
-			take_number("--hpcc-step", POWERCC_UNIT_RATE, 1, POWERCC_RATE_MAX_BPS);
-		break;
-	case OPT_HPCC_MIN_RATE:
-		options->hpcc_min_rate_bps =
-			take_number("--hpcc-min-rate", POWERCC_UNIT_RATE, POWERCC_RATE_MIN_BPS,
-				    POWERCC_RATE_MAX_BPS);
-		break;
-	case OPT_ACK_EVERY:
-		options->ack_every = take_count("--ack-every", 1, POWERCC_SIM_ACK_EVERY_MAX);
-		break;
-	case OPT_UNACKED:
-		options->unacked_packets = take_count("--unacked", 1, POWERCC_SIM_PACKETS_MAX);
-		break;
-	case OPT_TIMEOUT:
-		options->timeout_ns = take_time("--timeout", 100 * NSEC_PER_USEC);
-		break;
-	case OPT_SEED:
-		options->seed = take_count("--seed", 0, UINT32_MAX);
-		break;
-	case OPT_PLOT:
-		take_picture(&options->picture);
-		break;
-	default:
-		take_network_option(options, option);
-	}
-}
+	{ "rate", FAT_TREE, AT(rate_bps), RATE(POWERCC_SIM_RATE_MIN_BPS) },
+	{ "rate", LINK, AT(rate_bps), RATE(LINK_RATE_MIN_BPS) },
+	{ "host-rate", LINK, AT(host_rate_bps), RATE(LINK_RATE_MIN_BPS) },
+	{ "rtt", LINK, AT(rtt_ns), RTT },
+	{ "new-rtt", LINK, AT(new_rtt_ns), RTT },
+	{ "new-rtt-at", LINK, AT(new_rtt_at_ns), TIME(1) },
+	{ "buffer", ALL, AT(buffer_bytes), SIZE(BUFFER_BYTES_MIN) },
+	{ "lossy", ALL, AT(lossy), .take = take_flag },
+	{ "ecn", LINK, AT(ecn), .take = take_flag },
+	{ "loss", ALL, AT(loss), .take = take_loss },
+	{ "noise", ALL, AT(noise_ns), TIME(0) },
+	{ "jitter", ALL, AT(jitter_ns), TIME(0) },
+	{ "batched", ALL, AT(batched), .take = take_flag },
+	{ "stalls", ALL, AT(stall_share), .take = take_stalls },
+	{ "delay", INCAST | LINK, AT(delay_ns), TIME(0) },
+	{ "delay-period", INCAST | LINK, AT(delay_period_ns), TIME(NSEC_PER_USEC) },
+	{ "fail-at", FAT_TREE, AT(fail_at_ns), TIME(NSEC_PER_USEC) },
+
+	{ "senders", INCAST | LINK, AT(senders), COUNT(1, POWERCC_SIM_SENDERS_MAX) },
+	{ "processes", INCAST | LINK | JOB, AT(processes), COUNT(1, POWERCC_SIM_SENDERS_MAX) },
+	{ "qps", INCAST | LINK, AT(qps), COUNT(1, POWERCC_SIM_SENDERS_MAX) },
+	{ "unpaced", INCAST | LINK, AT(unpaced), COUNT(0, POWERCC_SIM_HOSTS - 2) },
+	{ "weights", INCAST | LINK, AT(weight_count), take_weights, 1, .max = POWERCC_WEIGHT_MAX },
+	{ "read", INCAST | WORKLOAD | LINK | JOB, AT(reads), .take = take_flag },
+	{ "uncut", INCAST | WORKLOAD | LINK | JOB, AT(uncut), .take = take_flag },
+	{ "settle", INCAST | LINK, AT(settle_ns), TIME(0) },
+	{ "size", INCAST | LINK | JOB, AT(size_bytes), SIZE(1) },
+	{ "depth", LINK, AT(depth), COUNT(1, POWERCC_SIM_PACKETS_MAX) },
+	{ "stagger", INCAST | LINK, AT(stagger_ns), TIME(0) },
+	{ "rounds", INCAST, AT(rounds), COUNT(1, POWERCC_SIM_RUNS_MAX) },
+	{ "gap", INCAST | LINK, AT(gap_ns), TIME(0) },
+	{ "all-racks", INCAST | JOB, AT(all_racks), .take = take_flag },
+	{ "background", INCAST, AT(background), COUNT(0, SAME_RACK_SENDERS_MAX) },
+	{ "tcp-from", LINK, AT(tcp_from_ns), TIME(0) },
+	{ "tcp-until", LINK, AT(tcp_until_ns), TIME(1) },
+	{ "tcp-back", LINK, AT(tcp_back), .take = take_flag },
+
+	{ "cdf", WORKLOAD, AT(cdf), .take = take_text },
+	{ "cdf-unit", WORKLOAD, AT(cdf_unit_bytes), SIZE(1) },
+	{ "load", WORKLOAD, AT(load), .take = take_load },
+	{ "runs", WORKLOAD, AT(runs), COUNT(1, POWERCC_SIM_RUNS_MAX) },
+
+	{ "pattern", JOB, AT(pattern), take_name, .names = pattern_names },
+	{ "hosts", JOB, AT(hosts), COUNT(2, POWERCC_SIM_HOSTS) },
+	{ "small", JOB, AT(small_bytes), SIZE(1) },
+	{ "iterations", JOB, AT(rounds), COUNT(1, POWERCC_SIM_RUNS_MAX) },
+	{ "compute", JOB, AT(gap_ns), TIME(0) },
+	{},
+};
 
 bool is_module_only(int setting)
 {
@@ -549,6 +358,8 @@ static void fill_in_defaults(struct options *options)
 {
 	if (!options->control_count)
 		add_control(options, CONTROL_ADAPTIVE);
+	if (options->batched && options->stall_share == 0)
+		options->stall_share = 1;
 	if (!options->timeout_ns)
 		options->timeout_ns = default_timeout_ns(options);
 	if (!options->host_rate_bps)
@@ -571,10 +382,6 @@ static void fill_in_defaults(struct options *options)
 
 void parse_options(struct options *options, enum scenario_id scenario, int argc, char **argv)
 {
-	const struct usage usage = usage_of(scenario);
-	struct message problem;
-	int option;
-
 	*options = (struct options){
 		.scenario = scenario,
 		.nic_control = CONTROL_NONE,
@@ -600,16 +407,7 @@ void parse_options(struct options *options, enum scenario_id scenario, int argc,
 		options->gap_ns = 5 * NSEC_PER_MSEC;
 	}
 
-	while ((option = parse_option(PROGRAM, &usage, argc, argv, &options->json, &problem)) !=
-	       OPTION_END) {
-		if (option == OPTION_BAD)
-			errx(EXIT_USAGE, "%s", problem.text);
-		if (option == OPTION_HELP) {
-			write_usage(stdout, PROGRAM, &usage);
-			exit(EXIT_SUCCESS);
-		}
-		take_option(options, option);
-	}
+	options->json = parse_table(usage_of(scenario), rows, scenario, options, argc, argv);
 	fill_in_defaults(options);
 	options->settings = take_settings(argv + optind, options->host_rate_bps);
 	refuse_if(argv[optind] && !has_profile(options),

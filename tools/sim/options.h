@@ -6,8 +6,6 @@
 #include <util/gnuplot.h>
 #include <util/types.h>
 
-#define PROGRAM "powercc-sim"
-
 /* Simulated time. A second of one busy link takes up to a minute. */
 #define POWERCC_SIM_TIME_MAX_NS (10ULL * NSEC_PER_SEC)
 
@@ -31,8 +29,6 @@ enum control_id {
 	CONTROL_NONE,
 	CONTROL_COUNT,
 };
-
-extern const char *const control_names[CONTROL_COUNT];
 
 static inline bool is_profile(enum control_id control)
 {
@@ -61,7 +57,7 @@ enum dcqcn_id {
 };
 
 /* Each ends with NULL. */
-extern const char *const pattern_names[], *const dcqcn_names[];
+extern const char *const control_names[], *const pattern_names[], *const dcqcn_names[];
 
 enum pacer_id {
 	PACER_PACKETS,
@@ -143,6 +139,7 @@ struct options {
 	bool json;
 	bool separate_peers;
 	bool lossy;
+	bool batched;
 	bool ecn;
 	bool all_racks;
 	bool reads;

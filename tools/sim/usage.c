@@ -3,33 +3,6 @@
 
 #include "usage.h"
 
-#define OPTION(name, id)                          \
-	{                                         \
-		name, required_argument, NULL, id \
-	}
-#define FLAG(name, id)                      \
-	{                                   \
-		name, no_argument, NULL, id \
-	}
-#define COMMON_OPTIONS                                                                            \
-	OPTION("cc", OPT_CC), OPTION("pacer", OPT_PACER), OPTION("nic", OPT_NIC),                 \
-		OPTION("change", OPT_CHANGE), FLAG("separate-peers", OPT_SEPARATE_PEERS),         \
-		OPTION("hpcc-step", OPT_HPCC_STEP), OPTION("hpcc-min-rate", OPT_HPCC_MIN_RATE),   \
-		OPTION("rate", OPT_RATE), OPTION("buffer", OPT_BUFFER), FLAG("lossy", OPT_LOSSY), \
-		OPTION("ack-every", OPT_ACK_EVERY), OPTION("unacked", OPT_UNACKED),               \
-		OPTION("noise", OPT_NOISE), OPTION("jitter", OPT_JITTER),                         \
-		FLAG("batched", OPT_BATCHED), OPTION("stalls", OPT_STALLS),                       \
-		OPTION("loss", OPT_LOSS), OPTION("timeout", OPT_TIMEOUT),                         \
-		OPTION("dcqcn", OPT_DCQCN), OPTION("constant", OPT_CONSTANT),                     \
-		OPTION("seed", OPT_SEED), OPTION("plot", OPT_PLOT), DURATION_OPTION, JSON_OPTION, \
-		HELP_OPTION
-#define FAT_TREE_OPTIONS OPTION("fail-at", OPT_FAIL_AT), COMMON_OPTIONS
-#define MESSAGE_OPTIONS FLAG("read", OPT_READ), FLAG("uncut", OPT_UNCUT)
-#define SENDER_OPTIONS                                                      \
-	OPTION("processes", OPT_PROCESSES), OPTION("unpaced", OPT_UNPACED), \
-		OPTION("weights", OPT_WEIGHTS), OPTION("delay", OPT_DELAY), \
-		OPTION("delay-period", OPT_DELAY_PERIOD), MESSAGE_OPTIONS
-
 #define MESSAGE_HELP                                                                               \
 	"  --read           the receiver READs each message; the profiles need --pacer segments\n" \
 	"  --uncut          with segments, messages cannot be cut, as SENDs cannot\n"
@@ -79,60 +52,6 @@ static void print_common_help(FILE *out)
 	write_table_help(out, &device_table);
 }
 
-static const struct option incast_options[] = { OPTION("senders", OPT_SENDERS),
-						OPTION("qps", OPT_QPS),
-						OPTION("settle", OPT_SETTLE),
-						OPTION("size", OPT_SIZE),
-						OPTION("stagger", OPT_STAGGER),
-						OPTION("rounds", OPT_ROUNDS),
-						OPTION("gap", OPT_GAP),
-						FLAG("all-racks", OPT_ALL_RACKS),
-						OPTION("background", OPT_BACKGROUND),
-						SENDER_OPTIONS,
-						FAT_TREE_OPTIONS,
-						{} };
-
-static const struct option workload_options[] = { OPTION("cdf", OPT_CDF),
-						  OPTION("cdf-unit", OPT_CDF_UNIT),
-						  OPTION("load", OPT_LOAD),
-						  OPTION("runs", OPT_RUNS),
-						  MESSAGE_OPTIONS,
-						  FAT_TREE_OPTIONS,
-						  {} };
-
-static const struct option fairness_options[] = { FAT_TREE_OPTIONS, {} };
-
-static const struct option link_options[] = { OPTION("host-rate", OPT_HOST_RATE),
-					      OPTION("rtt", OPT_RTT),
-					      OPTION("new-rtt", OPT_NEW_RTT),
-					      OPTION("new-rtt-at", OPT_NEW_RTT_AT),
-					      FLAG("ecn", OPT_ECN),
-					      OPTION("senders", OPT_SENDERS),
-					      OPTION("qps", OPT_QPS),
-					      OPTION("size", OPT_SIZE),
-					      OPTION("depth", OPT_DEPTH),
-					      OPTION("gap", OPT_GAP),
-					      OPTION("stagger", OPT_STAGGER),
-					      OPTION("settle", OPT_SETTLE),
-					      OPTION("tcp-from", OPT_TCP_FROM),
-					      OPTION("tcp-until", OPT_TCP_UNTIL),
-					      FLAG("tcp-back", OPT_TCP_BACK),
-					      SENDER_OPTIONS,
-					      COMMON_OPTIONS,
-					      {} };
-
-static const struct option job_options[] = { OPTION("pattern", OPT_PATTERN),
-					     OPTION("hosts", OPT_HOSTS),
-					     FLAG("all-racks", OPT_ALL_RACKS),
-					     OPTION("processes", OPT_PROCESSES),
-					     OPTION("size", OPT_SIZE),
-					     OPTION("small", OPT_SMALL),
-					     OPTION("iterations", OPT_ITERATIONS),
-					     OPTION("compute", OPT_COMPUTE),
-					     MESSAGE_OPTIONS,
-					     FAT_TREE_OPTIONS,
-					     {} };
-
 static const struct usage usages[] = {
 	[SCENARIO_JOB] = {
 		.name = "job",
@@ -150,7 +69,6 @@ static const struct usage usages[] = {
 			MESSAGE_HELP
 			FAT_TREE_HELP
 			"Example:\n  powercc-sim job --pattern all-to-all --rate 100G --pacer segments --cc adaptive,dcqcn\n",
-		.options = job_options,
 	},
 	[SCENARIO_INCAST] = {
 		.name = "incast",
@@ -170,7 +88,6 @@ static const struct usage usages[] = {
 			SENDER_HELP
 			FAT_TREE_HELP
 			"Example:\n  powercc-sim incast --senders 64 --cc adaptive,hpcc\n",
-		.options = incast_options,
 	},
 	[SCENARIO_WORKLOAD] = {
 		.name = "workload",
@@ -186,7 +103,6 @@ static const struct usage usages[] = {
 			MESSAGE_HELP
 			FAT_TREE_HELP
 			"Example:\n  powercc-sim workload --cdf tools/sim/websearch.cdf --load 0.8\n",
-		.options = workload_options,
 	},
 	[SCENARIO_FAIRNESS] = {
 		.name = "fairness",
@@ -196,7 +112,6 @@ static const struct usage usages[] = {
 			"  --duration TIME  of a phase (10ms)\n"
 			FAT_TREE_HELP
 			"Example:\n  powercc-sim fairness --cc adaptive,hpcc --plot fairness.svg\n",
-		.options = fairness_options,
 	},
 	[SCENARIO_LINK] = {
 		.name = "link",
@@ -222,7 +137,6 @@ static const struct usage usages[] = {
 			"  --duration TIME  of the measurement (1,000 RTTs)\n\n"
 			"Example:\n  powercc-sim link --rate 50M --rtt 2ms --lossy --buffer 64K --senders 10 \\\n"
 			"    --unacked 128 --cc adaptive,none rtt_floor=1ms\n",
-		.options = link_options,
 	},
 };
 

@@ -14,7 +14,7 @@ static struct throttle *current_throttle(const struct network *network, struct f
 	struct throttle *throttle =
 		reaction->whole_sl ? &flow->source->sl_throttle : &flow->throttle;
 	u64 expiries =
-		(u64)((double)network->calendar.now * reaction->timer_rate + reaction->timer_phase);
+		(u64)((double)network->events.now * reaction->timer_rate + reaction->timer_phase);
 	u64 steps = expiries - throttle->expiries;
 
 	throttle->expiries = expiries;
@@ -52,7 +52,7 @@ static struct packet *next_packet(struct network *network, struct port *port, u6
 	*packet = (struct packet){ .flow = flow };
 	flow->backlog--;
 	flow->sent++;
-	calendar_add(&network->calendar, &flow->ready, period);
+	schedule(network, &flow->ready, period);
 	if (network->on_sent)
 		network->on_sent(network, flow);
 	return packet;
@@ -84,10 +84,10 @@ static void receive(struct network *network, struct event *event)
 	struct flow *flow = packet->flow;
 	u64 rtt = powercc_max(network->rtt_ticks, packet->unloaded_ticks + network->hop_ticks);
 
-	link_return_credits(network, packet, drain(flow->destination, network->calendar.now));
+	link_return_credits(network, packet, drain(flow->destination, network->events.now));
 	if (packet->fecn) {
 		event->fire = on_becn;
-		calendar_add(&network->calendar, event, rtt - packet->unloaded_ticks);
+		schedule(network, event, rtt - packet->unloaded_ticks);
 	} else {
 		packet_free(network, packet);
 	}
@@ -119,7 +119,7 @@ void flow_post(struct network *network, struct flow *flow, u64 packets, u64 dela
 	flow->backlog += packets;
 	flow->stopped = false;
 	if (!flow->scheduled)
-		calendar_add(&network->calendar, &flow->ready, delay);
+		schedule(network, &flow->ready, delay);
 	flow->scheduled = true;
 }
 

@@ -16,8 +16,8 @@ void packet_free(struct network *network, struct packet *packet)
 void link_count_wait(const struct network *network, struct port *port)
 {
 	if (port->waiting)
-		port->wait_ticks += network->calendar.now - port->waiting_since;
-	port->waiting_since = network->calendar.now;
+		port->wait_ticks += network->events.now - port->waiting_since;
+	port->waiting_since = network->events.now;
 }
 
 void link_send(struct network *network, struct port *port)
@@ -41,8 +41,8 @@ void link_send(struct network *network, struct port *port)
 	packet->from = port;
 	packet->unloaded_ticks += travel_ticks;
 	packet->event.fire = port->peer->node->receive;
-	calendar_add(&network->calendar, &packet->event, travel_ticks);
-	calendar_add(&network->calendar, &port->idle, busy_ticks);
+	schedule(network, &packet->event, travel_ticks);
+	schedule(network, &port->idle, busy_ticks);
 }
 
 static void on_idle(struct network *network, struct event *event)
@@ -68,7 +68,7 @@ void link_return_credits(struct network *network, const struct packet *packet, u
 
 	credits->from = packet->from;
 	credits->event.fire = on_credits;
-	calendar_add(&network->calendar, &credits->event, delay + network->hop_ticks);
+	schedule(network, &credits->event, delay + network->hop_ticks);
 }
 
 static struct port *add_port(struct network *network, struct node *node, unsigned int speed)

@@ -59,13 +59,13 @@ static void end_period(struct network *network, struct event *event)
 		if (network->switches[i].loop)
 			look_at_switch(manager, network, &network->switches[i]);
 	}
-	calendar_add(&network->calendar, event, manager->period_ticks);
+	schedule(network, event, manager->period_ticks);
 }
 
 void manager_start(struct manager *manager, struct network *network)
 {
 	manager->next.fire = end_period;
-	calendar_add(&network->calendar, &manager->next, manager->period_ticks);
+	schedule(network, &manager->next, manager->period_ticks);
 }
 
 static unsigned int count_links(const struct network *network,

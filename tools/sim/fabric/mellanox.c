@@ -9,7 +9,7 @@
 #define MARKING_RATE 10
 #define PACKET_SIZE (512 / CREDIT_BYTES)
 
-const char *const mellanox_table_names[MELLANOX_TABLES] = { "linear", "quadratic", "geometric" };
+const char *const mellanox_table_names[] = { "linear", "quadratic", "geometric", NULL };
 
 /* The timers to try, in units of the time in which each flow gets one mark from a full link. */
 static const double timer_factors[] = { 0.25, 0.5, 1, 1.5, 2, 3, 4, 8 };

@@ -7,7 +7,7 @@
 
 #define MELLANOX_TABLES 3
 
-extern const char *const mellanox_table_names[MELLANOX_TABLES];
+extern const char *const mellanox_table_names[];
 
 struct mellanox {
 	const char *table;

@@ -44,7 +44,22 @@ void network_free(struct network *network)
 		network->blocks = block->next;
 		free(block);
 	}
+	free(network->events.heap);
 	free(network);
+}
+
+static void fire(void *object)
+{
+	struct event *event = object;
+
+	event->fire(event->network, event);
+}
+
+void schedule(struct network *network, struct event *event, u64 delay)
+{
+	event->time = network->events.now + delay;
+	event->network = network;
+	events_add(&network->events, event->time, fire, event);
 }
 
 void *network_alloc(struct network *network, size_t count, size_t size)

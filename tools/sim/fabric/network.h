@@ -3,7 +3,8 @@
 #ifndef POWERCC_SIM_FABRIC_NETWORK_H
 #define POWERCC_SIM_FABRIC_NETWORK_H
 
-#include "calendar.h"
+#include "../events.h"
+#include "fifo.h"
 #include "options.h"
 
 /* The time of a packet on a host's link. A table's finest step and a trunk's packet divide it. */
@@ -11,6 +12,16 @@
 
 /* LRH, BTH and both CRCs. */
 #define HEADER_BYTES 26
+
+struct network;
+
+/* Times are in ticks. */
+struct event {
+	struct item item;
+	u64 time;
+	struct network *network;
+	void (*fire)(struct network *network, struct event *event);
+};
 
 /* A data packet, or the credits or the BECN that it sends back. */
 struct packet {
@@ -96,14 +107,14 @@ struct flow {
 	u64 backlog; /* these three in packets */
 	u64 sent;
 	u64 delivered;
-	bool scheduled; /* in the calendar, or waiting for its turn */
+	bool scheduled; /* among the events, or waiting for its turn */
 	bool stopped; /* what it still delivers does not count */
 	bool victim;
 };
 
 struct network {
 	const struct options *options;
-	struct calendar calendar;
+	struct events events;
 	struct node *hosts;
 	struct node *switches;
 	struct flow *flows;
@@ -131,6 +142,8 @@ struct network {
 
 struct network *network_create(const struct options *options);
 void network_free(struct network *network);
+
+void schedule(struct network *network, struct event *event, u64 delay);
 
 /* Zeroed memory that lasts as long as the network. It exits if there is none. */
 void *network_alloc(struct network *network, size_t count, size_t size);

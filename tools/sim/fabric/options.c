@@ -4,12 +4,10 @@
 
 #include <ibcc/rates.h>
 #include <settings/size.h>
-#include <util/command_line.h>
 
+#include "../table.h"
 #include "mellanox.h"
 #include "options.h"
-
-#define PROGRAM "powercc-sim"
 
 /* A switch has at most 254 ports, and uniform traffic has a QP for each pair of hosts. */
 #define FAN_IN_MAX 400
@@ -24,30 +22,7 @@
 #define TIME_MAX_NS (100 * NSEC_PER_SEC)
 #define PERIODS_MAX 1000
 
-const char *const fabric_controls[CONTROL_COUNT] = { "plan", "mellanox", "none" };
-
-enum {
-	OPT_CONFIG = 256,
-	OPT_SCENARIO,
-	OPT_CC,
-	OPT_LINK_SPEED,
-	OPT_FAN_IN,
-	OPT_RTT,
-	OPT_BUFFER,
-	OPT_MTU,
-	OPT_SL,
-	OPT_RECEIVER_RATE,
-	OPT_SIZE,
-	OPT_GAP,
-	OPT_DWELL,
-	OPT_DURATION,
-	OPT_PERIODS,
-	OPT_HOT_PERIODS,
-	OPT_MELLANOX_TABLE,
-	OPT_MELLANOX_TIMER,
-	OPT_SEED,
-	OPT_PLOT,
-};
+const char *const fabric_controls[] = { "plan", "mellanox", "none", NULL };
 
 static void write_scenarios(FILE *out)
 {
@@ -57,32 +32,6 @@ static void write_scenarios(FILE *out)
 	fputs("\nExample:\n  " PROGRAM " fabric --link-speed HDR --fan-in 32 --scenario victim\n",
 	      out);
 }
-
-static const struct option long_options[] = {
-	{ "config", required_argument, NULL, OPT_CONFIG },
-	{ "scenario", required_argument, NULL, OPT_SCENARIO },
-	{ "cc", required_argument, NULL, OPT_CC },
-	{ "link-speed", required_argument, NULL, OPT_LINK_SPEED },
-	{ "fan-in", required_argument, NULL, OPT_FAN_IN },
-	{ "rtt", required_argument, NULL, OPT_RTT },
-	{ "buffer", required_argument, NULL, OPT_BUFFER },
-	{ "mtu", required_argument, NULL, OPT_MTU },
-	{ "sl", required_argument, NULL, OPT_SL },
-	{ "receiver-rate", required_argument, NULL, OPT_RECEIVER_RATE },
-	{ "size", required_argument, NULL, OPT_SIZE },
-	{ "gap", required_argument, NULL, OPT_GAP },
-	{ "dwell", required_argument, NULL, OPT_DWELL },
-	{ "duration", required_argument, NULL, OPT_DURATION },
-	{ "periods", required_argument, NULL, OPT_PERIODS },
-	{ "hot-periods", required_argument, NULL, OPT_HOT_PERIODS },
-	{ "mellanox-table", required_argument, NULL, OPT_MELLANOX_TABLE },
-	{ "mellanox-timer", required_argument, NULL, OPT_MELLANOX_TIMER },
-	{ "seed", required_argument, NULL, OPT_SEED },
-	{ "plot", required_argument, NULL, OPT_PLOT },
-	JSON_OPTION,
-	HELP_OPTION,
-	{},
-};
 
 static const struct usage usage = {
 	.name = "fabric",
@@ -113,164 +62,62 @@ static const struct usage usage = {
 		"  --plot FILE               draw each score over time, as .svg or .png\n"
 		"  --json                    as JSON\n",
 	.more_help = write_scenarios,
-	.options = long_options,
 };
 
-__attribute__((noreturn)) static void refuse(int id, const char *why)
-{
-	const struct option *option = long_options;
-
-	while (option->val != id)
-		option++;
-	errx(EXIT_USAGE, "--%s: %s", option->name, why);
-}
-
-static u64 number(int id, enum powercc_unit unit, u64 min, u64 max)
+static void take_link_speed(const struct row *row, void *member)
 {
 	struct message problem;
-	u64 value;
+	u64 *rate_bps = member;
 
-	if (parse_option_value(optarg, unit, min, max, &value, &problem))
-		refuse(id, problem.text);
-	return value;
-}
-
-static u64 size(int id, u64 min, u64 max)
-{
-	struct message problem;
-	u64 bytes;
-
-	if (parse_size(optarg, min, max, &bytes, &problem))
-		refuse(id, problem.text);
-	return bytes;
-}
-
-static u64 link_speed(int id)
-{
-	u64 rate_bps = rate_from_text(optarg);
-	struct message problem;
-
-	if (rate_bps)
-		return rate_bps;
+	*rate_bps = rate_from_text(optarg);
+	if (*rate_bps)
+		return;
 	complain(&problem, "'%.40s' is not %s", optarg, A_LINK_SPEED);
-	refuse(id, problem.text);
+	refuse_option(row->name, problem.text);
 }
 
-static unsigned int all_of(unsigned int count)
-{
-	return (1U << count) - 1;
-}
+/* Filled in from the scenarios' own table. */
+static const char *scenario_names[SCENARIO_COUNT + 1];
 
-static unsigned int member(int id, const char *word, const char *const *names, unsigned int count)
-{
-	struct message choices = {}, problem;
+#define AT(member) 1, offsetof(struct options, member)
+#define COUNT(low, high) .take = take_number, .min = (low), .max = (high)
+#define TIME(low, high) COUNT(low, high), .unit = POWERCC_UNIT_TIME
+#define SIZE(low, high) .take = take_size, .min = (low), .max = (high)
 
-	for (unsigned int i = 0; i < count; i++) {
-		if (!strcasecmp(word, names[i]))
-			return 1U << i;
-		add_item(&choices, "", ", ", "%s", names[i]);
-	}
-	if (!strcasecmp(word, "all"))
-		return all_of(count);
-	complain(&problem, "'%.40s' is not %s or all", word, choices.text);
-	refuse(id, problem.text);
-}
-
-static unsigned int members(int id, const char *const *names, unsigned int count)
-{
-	char *rest = optarg;
-	unsigned int set = 0;
-
-	while (rest)
-		set |= member(id, strsep(&rest, ","), names, count);
-	return set;
-}
-
-static unsigned int scenario_set(int id)
-{
-	const char *names[SCENARIO_COUNT];
-
-	for (int i = 0; i < SCENARIO_COUNT; i++)
-		names[i] = scenarios[i].name;
-	return members(id, names, SCENARIO_COUNT);
-}
-
-static void take_option(struct options *options, int id)
-{
-	switch (id) {
-	case OPT_SCENARIO:
-		options->scenarios = scenario_set(id);
-		break;
-	case OPT_CC:
-		options->controls = members(id, fabric_controls, CONTROL_COUNT);
-		break;
-	case OPT_LINK_SPEED:
-		options->rate_bps = link_speed(id);
-		break;
-	case OPT_FAN_IN:
-		options->fan_in = number(id, POWERCC_UNIT_NONE, 1, FAN_IN_MAX);
-		break;
-	case OPT_RTT:
-		options->rtt_ns =
-			number(id, POWERCC_UNIT_TIME, POWERCC_RTT_MIN_NS, POWERCC_RTT_MAX_NS);
-		break;
-	case OPT_BUFFER:
-		options->buffer_bytes = size(id, 1, BUFFER_MAX_BYTES);
-		break;
-	case OPT_MTU:
-		options->mtu_bytes = size(id, MTU_MIN_BYTES, MTU_MAX_BYTES);
-		if (options->mtu_bytes & (options->mtu_bytes - 1))
-			refuse(id, "it is 256, 512, 1024, 2048 or 4096");
-		break;
-	case OPT_SL:
-		options->sl = number(id, POWERCC_UNIT_NONE, 0, SL_COUNT - 1);
-		break;
-	case OPT_RECEIVER_RATE:
-		options->receiver_bps =
-			number(id, POWERCC_UNIT_RATE, POWERCC_RATE_MIN_BPS, POWERCC_RATE_MAX_BPS);
-		break;
-	case OPT_SIZE:
-		options->size_bytes = size(id, 1, SIZE_MAX_BYTES);
-		break;
-	case OPT_GAP:
-		options->gap_ns = number(id, POWERCC_UNIT_TIME, 0, TIME_MAX_NS);
-		break;
-	case OPT_DWELL:
-		options->dwell_ns = number(id, POWERCC_UNIT_TIME, NSEC_PER_USEC, TIME_MAX_NS);
-		break;
-	case OPT_DURATION:
-		options->duration_ns = number(id, POWERCC_UNIT_TIME, NSEC_PER_USEC, TIME_MAX_NS);
-		break;
-	case OPT_PERIODS:
-		options->periods = number(id, POWERCC_UNIT_NONE, 1, PERIODS_MAX);
-		break;
-	case OPT_HOT_PERIODS:
-		options->hot_periods = number(id, POWERCC_UNIT_NONE, 0, PERIODS_MAX);
-		break;
-	case OPT_MELLANOX_TABLE:
-		options->mellanox_tables = members(id, mellanox_table_names, MELLANOX_TABLES);
-		break;
-	case OPT_MELLANOX_TIMER:
-		options->mellanox_timer = number(id, POWERCC_UNIT_NONE, 1, UINT16_MAX);
-		break;
-	case OPT_SEED:
-		options->seed = number(id, POWERCC_UNIT_NONE, 0, UINT32_MAX);
-		break;
-	case OPT_PLOT:
-		options->plot = optarg;
-		break;
-	}
-}
+static const struct row rows[] = {
+	{ "config", AT(config_path), .take = take_text },
+	{ "scenario", AT(scenarios), take_names, .names = scenario_names },
+	{ "cc", AT(controls), take_names, .names = fabric_controls },
+	{ "link-speed", AT(rate_bps), .take = take_link_speed },
+	{ "fan-in", AT(fan_in), COUNT(1, FAN_IN_MAX) },
+	{ "rtt", AT(rtt_ns), TIME(POWERCC_RTT_MIN_NS, POWERCC_RTT_MAX_NS) },
+	{ "buffer", AT(buffer_bytes), SIZE(1, BUFFER_MAX_BYTES) },
+	{ "mtu", AT(mtu_bytes), SIZE(MTU_MIN_BYTES, MTU_MAX_BYTES) },
+	{ "sl", AT(sl), COUNT(0, SL_COUNT - 1) },
+	{ "receiver-rate", AT(receiver_bps), COUNT(POWERCC_RATE_MIN_BPS, POWERCC_RATE_MAX_BPS),
+	  .unit = POWERCC_UNIT_RATE },
+	{ "size", AT(size_bytes), SIZE(1, SIZE_MAX_BYTES) },
+	{ "gap", AT(gap_ns), TIME(0, TIME_MAX_NS) },
+	{ "dwell", AT(dwell_ns), TIME(NSEC_PER_USEC, TIME_MAX_NS) },
+	{ "duration", AT(duration_ns), TIME(NSEC_PER_USEC, TIME_MAX_NS) },
+	{ "periods", AT(periods), COUNT(1, PERIODS_MAX) },
+	{ "hot-periods", AT(hot_periods), COUNT(0, PERIODS_MAX) },
+	{ "mellanox-table", AT(mellanox_tables), take_names, .names = mellanox_table_names },
+	{ "mellanox-timer", AT(mellanox_timer), COUNT(1, UINT16_MAX) },
+	{ "seed", AT(seed), COUNT(0, UINT32_MAX) },
+	{ "plot", AT(plot), .take = take_text },
+	{},
+};
 
 /* Unless options say otherwise, the fabric is what the config takes it for. */
-static void load_config(struct options *options, const char *path)
+static void load_config(struct options *options)
 {
 	struct endport host = { .node_type = IB_NODE_TYPE_CA, .rate_bps = options->rate_bps };
 	struct endport leaf = { .node_type = IB_NODE_TYPE_SWITCH, .rate_bps = options->rate_bps };
 	const struct settings inherited = {};
 	struct message problem;
 
-	options->config = config_load(path, &problem);
+	options->config = config_load(options->config_path, &problem);
 	if (!options->config)
 		errx(EXIT_FAILURE, "%s", problem.text);
 	if (!options->rtt_ns)
@@ -283,7 +130,9 @@ static void load_config(struct options *options, const char *path)
 static void check_options(const struct options *options)
 {
 	if (options->receiver_bps > options->rate_bps)
-		refuse(OPT_RECEIVER_RATE, "it is above the link's speed");
+		refuse_option("receiver-rate", "it is above the link's speed");
+	if (options->mtu_bytes & (options->mtu_bytes - 1))
+		refuse_option("mtu", "it is 256, 512, 1024, 2048 or 4096");
 	if (buffer_packets(options) < BUFFER_PACKETS_MIN ||
 	    options->buffer_bytes > BUFFER_MAX_BYTES)
 		errx(EXIT_USAGE,
@@ -293,14 +142,10 @@ static void check_options(const struct options *options)
 
 void parse_fabric_options(struct options *options, int argc, char **argv)
 {
-	const char *config_path = NULL;
-	struct message problem;
-	int id;
-
 	*options = (struct options){
-		.scenarios = all_of(SCENARIO_COUNT),
-		.controls = all_of(CONTROL_COUNT),
-		.mellanox_tables = all_of(MELLANOX_TABLES),
+		.scenarios = (1 << SCENARIO_COUNT) - 1,
+		.controls = (1 << CONTROL_COUNT) - 1,
+		.mellanox_tables = (1 << MELLANOX_TABLES) - 1,
 		.rate_bps = 100000000000,
 		.mtu_bytes = MTU_MAX_BYTES,
 		.size_bytes = 1 << 20,
@@ -310,20 +155,10 @@ void parse_fabric_options(struct options *options, int argc, char **argv)
 		.seed = 1,
 		.fan_in = 8,
 	};
-	while ((id = parse_option(PROGRAM, &usage, argc, argv, &options->json, &problem)) !=
-	       OPTION_END) {
-		if (id == OPTION_BAD)
-			errx(EXIT_USAGE, "%s", problem.text);
-		if (id == OPTION_HELP) {
-			write_usage(stdout, PROGRAM, &usage);
-			exit(EXIT_SUCCESS);
-		}
-		if (id == OPT_CONFIG)
-			config_path = optarg;
-		else
-			take_option(options, id);
-	}
+	for (int i = 0; i < SCENARIO_COUNT; i++)
+		scenario_names[i] = scenarios[i].name;
+	options->json = parse_table(usage, rows, 0, options, argc, argv);
 	options->receiver_bps = options->receiver_bps ?: options->rate_bps;
-	load_config(options, config_path);
+	load_config(options);
 	check_options(options);
 }

@@ -14,10 +14,11 @@ enum control {
 	CONTROL_COUNT
 };
 
-extern const char *const fabric_controls[CONTROL_COUNT];
+extern const char *const fabric_controls[];
 
 struct options {
 	struct config *config; /* the caller frees it */
+	const char *config_path;
 	const char *plot;
 	bool json;
 
@@ -40,7 +41,7 @@ struct options {
 	u64 periods; /* of the control loop, in a run without a duration */
 	u64 hot_periods;
 	u64 seed;
-	unsigned int fan_in;
+	u64 fan_in;
 };
 
 static inline bool chosen(unsigned int set, unsigned int member)

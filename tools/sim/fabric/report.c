@@ -54,7 +54,7 @@ static void print_row(const char *scenario, enum control control, const struct f
 
 void print_results(const struct options *options, const struct results *results)
 {
-	printf("Links of %s, a fan-in of %u, an RTT of %s, buffers of %s\n",
+	printf("Links of %s, a fan-in of %llu, an RTT of %s, buffers of %s\n",
 	       format_quantity(options->rate_bps, POWERCC_UNIT_RATE).text, options->fan_in,
 	       format_quantity(options->rtt_ns, POWERCC_UNIT_TIME).text,
 	       format_size(options->buffer_bytes).text);
@@ -130,12 +130,13 @@ int print_results_json(const struct options *options, const struct results *resu
 		}
 		json_object_set_new(by_scenario, scenarios[i].name, by_control);
 	}
-	return write_json(
-		stdout,
-		json_pack("{sI, si, sI, sI, sI, sI, sI, sI, sI, sI, sI, so}", "link_speed_bps",
-			  options->rate_bps, "fan_in", options->fan_in, "rtt_ns", options->rtt_ns,
-			  "buffer_bytes", options->buffer_bytes, "mtu_bytes", options->mtu_bytes,
-			  "sl", options->sl, "receiver_rate_bps", options->receiver_bps,
-			  "size_bytes", options->size_bytes, "gap_ns", options->gap_ns, "dwell_ns",
-			  options->dwell_ns, "seed", options->seed, "scenarios", by_scenario));
+	return write_json(stdout,
+			  json_pack("{sI, si, sI, sI, sI, sI, sI, sI, sI, sI, sI, so}",
+				    "link_speed_bps", options->rate_bps, "fan_in",
+				    (int)options->fan_in, "rtt_ns", options->rtt_ns, "buffer_bytes",
+				    options->buffer_bytes, "mtu_bytes", options->mtu_bytes, "sl",
+				    options->sl, "receiver_rate_bps", options->receiver_bps,
+				    "size_bytes", options->size_bytes, "gap_ns", options->gap_ns,
+				    "dwell_ns", options->dwell_ns, "seed", options->seed,
+				    "scenarios", by_scenario));
 }

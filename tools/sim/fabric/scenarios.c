@@ -92,7 +92,7 @@ static void move_hot_spot(struct network *network, struct event *event)
 		flow_stop(&network->flows[moves->spot * options->fan_in + i]);
 	moves->spot = (moves->spot + 1) % MOVING_RECEIVERS;
 	post_to_hot_spot(network, moves->spot, ENDLESS);
-	calendar_add(&network->calendar, event, to_ticks(options, options->dwell_ns));
+	schedule(network, event, to_ticks(options, options->dwell_ns));
 }
 
 static void start_moving(struct network *network)
@@ -101,8 +101,7 @@ static void start_moving(struct network *network)
 
 	start_beside_victim(network, MOVING_RECEIVERS);
 	moves->next.fire = move_hot_spot;
-	calendar_add(&network->calendar, &moves->next,
-		     to_ticks(network->options, network->options->dwell_ns));
+	schedule(network, &moves->next, to_ticks(network->options, network->options->dwell_ns));
 }
 
 static void start_parking_lot(struct network *network)
@@ -143,8 +142,8 @@ static void count_down_round(struct network *network, struct flow *flow)
 		return;
 	gap = to_ticks(network->options, network->options->gap_ns);
 	network->paused_ticks += gap;
-	network->paused_until = network->calendar.now + gap;
-	calendar_add(&network->calendar, &rounds->next, gap);
+	network->paused_until = network->events.now + gap;
+	schedule(network, &rounds->next, gap);
 }
 
 static void start_incast(struct network *network)
@@ -171,7 +170,7 @@ static void post_to_any_host(struct network *network, unsigned int host, u64 del
 	unsigned int peers = network->host_count - 1;
 	unsigned int peer = nrand48(network->random) % peers;
 
-	if (host && network->calendar.now < network->hot_until)
+	if (host && network->events.now < network->hot_until)
 		peer = peers - host;
 	flow_post(network, &network->flows[host * peers + peer], uniform_message_packets(network),
 		  delay);

@@ -37,7 +37,7 @@ static struct packet *next_packet(struct network *network, struct port *port, u6
 		packet->fecn = true;
 		port_mask_set(&port->node->marked_ports, port->number);
 	}
-	network->wait_ticks += network->calendar.now - packet->event.time;
+	network->wait_ticks += network->events.now - packet->event.time;
 	link_return_credits(network, packet, *busy_ticks);
 	return packet;
 }

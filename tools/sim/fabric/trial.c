@@ -32,7 +32,7 @@ struct snapshot {
 
 static struct snapshot take_snapshot(struct network *network)
 {
-	u64 now = network->calendar.now;
+	u64 now = network->events.now;
 	struct snapshot snapshot = {
 		.active_ticks = powercc_max(now, network->paused_until) - network->paused_ticks,
 		.wait_ticks = network->wait_ticks,
@@ -95,9 +95,9 @@ static double victim_alone(const struct options *options, const struct scenario 
 	no_senders.fan_in = 0;
 	network = network_create(&no_senders);
 	scenario->start(network);
-	calendar_run(&network->calendar, network, ticks);
+	events_run(&network->events, ticks);
 	delivered = network->flows->delivered;
-	calendar_run(&network->calendar, network, 2 * ticks);
+	events_run(&network->events, 2 * ticks);
 	delivered = network->flows->delivered - delivered;
 	network_free(network);
 	return (double)delivered / ALONE_PACKETS;
@@ -165,7 +165,7 @@ struct trial run_trial(const struct options *options, const struct scenario *sce
 	ticks = start_run(network, scenario, &manager, &trial);
 	snapshots[0] = take_snapshot(network);
 	for (int i = 0; i < SLICES; i++) {
-		calendar_run(&network->calendar, network, ticks * (i + 1) / SLICES);
+		events_run(&network->events, ticks * (i + 1) / SLICES);
 		snapshots[i + 1] = take_snapshot(network);
 		trial.scores[i] =
 			measure(network, scenario, &snapshots[i], &snapshots[i + 1], alone).score;
