@@ -13,12 +13,12 @@ define link_verbs
 endef
 
 # $(call verbs_inputs,VARIANT)
-verbs_inputs = $(call objects,$(1),$(filter-out verbs/dlopen.c,$(wildcard verbs/*.c))) \
-	build/obj/plain/verbs/dlopen.o verbs/exports.map \
+verbs_inputs = $(call objects,$(1),$(filter-out verbs/loader/dlopen.c,$(call files,verbs,*.c))) \
+	build/obj/plain/verbs/loader/dlopen.o verbs/exports.map \
 	$(call libraries,$(1),process transport law settings util)
 
 # dlopen() has to end in a jump, which rules out the sanitizers too.
-build/obj/plain/verbs/dlopen.o: override CFLAGS += -O2 -foptimize-sibling-calls
+build/obj/plain/verbs/loader/dlopen.o: override CFLAGS += -O2 -foptimize-sibling-calls
 
 .PHONY: try-verbs
 

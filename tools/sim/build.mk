@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# The simulator. Its command line, the law and fabric/ are C; the RoCE network is C++.
+# The simulator. Its command line, its events and fabric/ are C; the RoCE network is C++.
 
 SIM_PACKAGES := g++ libconfuse-dev libjansson-dev libopensm-dev
 

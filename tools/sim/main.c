@@ -2,9 +2,9 @@
 
 #include <util/command_line.h>
 
-#include "constants.h"
+#include "command/constants.h"
+#include "command/options.h"
 #include "fabric/command.h"
-#include "options.h"
 
 static const struct command commands[] = {
 	{ "job", "a ring all-reduce, an all-to-all or storage: each iteration's time", job_main },

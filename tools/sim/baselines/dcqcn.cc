@@ -2,7 +2,7 @@
 /* Zhu et al., "Congestion Control for Large-Scale RDMA Deployments", SIGCOMM 2015, section 3. */
 #include <algorithm>
 
-#include "../control.hh"
+#include "../network/control.hh"
 
 namespace
 {

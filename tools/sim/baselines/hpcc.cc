@@ -2,7 +2,7 @@
 /* Li et al., "HPCC: High Precision Congestion Control", SIGCOMM 2019, algorithm 1. */
 #include <algorithm>
 
-#include "../control.hh"
+#include "../network/control.hh"
 
 namespace
 {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* No congestion control. Only the QP's limit on unacknowledged packets holds it back. */
-#include "../control.hh"
+#include "../network/control.hh"
 
 namespace
 {

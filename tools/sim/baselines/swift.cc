@@ -5,7 +5,7 @@
  */
 #include <algorithm>
 
-#include "../control.hh"
+#include "../network/control.hh"
 
 namespace
 {

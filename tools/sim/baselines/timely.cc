@@ -2,7 +2,7 @@
 /* Mittal et al., "TIMELY: RTT-based Congestion Control for the Datacenter", SIGCOMM 2015. */
 #include <algorithm>
 
-#include "../control.hh"
+#include "../network/control.hh"
 
 namespace
 {

@@ -3,7 +3,7 @@
 #ifndef POWERCC_SIM_FABRIC_NETWORK_H
 #define POWERCC_SIM_FABRIC_NETWORK_H
 
-#include "../events.h"
+#include "../engine/events.h"
 #include "fifo.h"
 #include "options.h"
 

@@ -5,7 +5,7 @@
 #include <ibcc/rates.h>
 #include <settings/size.h>
 
-#include "../table.h"
+#include "../command/table.h"
 #include "mellanox.h"
 #include "options.h"
 
