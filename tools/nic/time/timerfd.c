@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* A timerfd stays the kernel's, for poll() and epoll, but only the virtual clock fires it. */
+/* A timerfd is really an eventfd, which reads and polls alike, and which the virtual clock fires. */
 #include <stdlib.h>
-#include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
@@ -13,9 +12,6 @@
 #include "calls.h"
 #include "turns.h"
 
-/* From linux/timerfd.h, which clashes with libc's. */
-#define TFD_IOC_SET_TICKS _IOW('T', 0, u64)
-
 struct timer_file {
 	struct file file;
 	struct timer timer;
@@ -25,19 +21,11 @@ struct timer_file {
 static void fire(struct timer *timer)
 {
 	struct timer_file *file = container_of(timer, struct timer_file, timer);
-	struct pollfd readable = { .fd = file->file.fd, .events = POLLIN };
-	struct timespec zero = {};
-	u64 ticks = 0;
+	const u64 tick = 1;
 
-	if (file->interval_ns) {
+	if (file->interval_ns)
 		timer_set(timer, now + file->interval_ns);
-		if (syscall(SYS_ppoll, &readable, 1, &zero, NULL, 0) > 0)
-			syscall(SYS_read, readable.fd, &ticks, sizeof(ticks));
-	}
-	ticks++;
-	if (syscall(SYS_ioctl, readable.fd, TFD_IOC_SET_TICKS, &ticks))
-		die("cannot set the ticks of a timerfd, which needs CONFIG_CHECKPOINT_RESTORE: %s",
-		    strerror(errno));
+	syscall(SYS_write, file->file.fd, &tick, sizeof(tick));
 	turns_note_write();
 }
 
@@ -63,10 +51,14 @@ static const struct file_ops timer_ops = { .read = read_ticks, .close = close_ti
 
 EXPORT int timerfd_create(clockid_t clock, int flags)
 {
-	int fd = NEXT(timerfd_create)(clock, flags);
 	struct timer_file *file;
+	int fd;
 
-	if (fd < 0 || !is_monotonic(clock) || in_model)
+	if (!is_monotonic(clock) || in_model)
+		return NEXT(timerfd_create)(clock, flags);
+	/* Both calls have the same flags. */
+	fd = (int)syscall(SYS_eventfd2, 0, flags);
+	if (fd < 0)
 		return fd;
 	nic_lock();
 	file = must_allocate(sizeof(*file));
@@ -101,8 +93,8 @@ EXPORT int timerfd_settime(int fd, int flags, const struct itimerspec *setting,
 		timespec_is_valid(&setting->it_value) && timespec_is_valid(&setting->it_interval);
 	struct file *locked = valid ? file_lock(fd, &timer_ops) : NULL;
 	u64 ns = timespec_ns(&setting->it_value);
-	const struct itimerspec off = {};
 	struct timer_file *file;
+	u64 unread;
 
 	if (!locked)
 		return NEXT(timerfd_settime)(fd, flags, setting, old);
@@ -110,8 +102,7 @@ EXPORT int timerfd_settime(int fd, int flags, const struct itimerspec *setting,
 	file = container_of(locked, struct timer_file, file);
 	if (old)
 		describe(file, old);
-	/* This drops the ticks that were not read. */
-	syscall(SYS_timerfd_settime, fd, 0, &off, NULL);
+	read_ticks(locked, &unread, sizeof(unread));
 	timer_cancel(&file->timer);
 	file->interval_ns = timespec_ns(&setting->it_interval);
 	if (ns)
