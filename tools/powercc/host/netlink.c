@@ -126,11 +126,14 @@ void put_resets(struct nlmsghdr *request, u16 type, u32 rows)
 		mnl_attr_put_u32(request, type, FIRST_ROW + __builtin_ctz(rows));
 }
 
+/* NULL in a sandbox or an emulator that has no generic netlink. */
 static struct mnl_socket *open_socket(void)
 {
 	struct mnl_socket *socket = mnl_socket_open2(NETLINK_GENERIC, SOCK_CLOEXEC);
 	int on = 1;
 
+	if (!socket && errno == EPROTONOSUPPORT)
+		return NULL;
 	if (!socket || mnl_socket_bind(socket, 0, MNL_SOCKET_AUTOPID) ||
 	    mnl_socket_setsockopt(socket, NETLINK_EXT_ACK, &on, sizeof(on)) ||
 	    mnl_socket_setsockopt(socket, NETLINK_CAP_ACK, &on, sizeof(on)))
@@ -251,7 +254,7 @@ const struct absence *netlink_absence(void)
 	requests = requests ?: open_socket();
 	request = begin(GENL_ID_CTRL, CTRL_CMD_GETFAMILY, 0);
 	mnl_attr_put_strz(request, CTRL_ATTR_FAMILY_NAME, POWERCC_FAMILY_NAME);
-	error = netlink_talk(request, take_family, NULL, &problem);
+	error = requests ? netlink_talk(request, take_family, NULL, &problem) : -ENOENT;
 	if (!error)
 		return NULL;
 	if (error != -ENOENT)
