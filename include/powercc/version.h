@@ -2,6 +2,6 @@
 #ifndef POWERCC_VERSION_H
 #define POWERCC_VERSION_H
 
-#define POWERCC_VERSION "0.1.0"
+#define POWERCC_VERSION "0.2.0"
 
 #endif
