@@ -62,9 +62,9 @@ help:
 		awk -F ': ' '{ printf "%-18s%s\n", $$1, substr($$0, length($$1) + 3) }'
 	@echo; echo "A target with * first installs the Debian packages that it lacks, and says which."
 
-## clean: removes build/, except for the downloaded kernels and rdma-core
+## clean: removes build/, except for the downloaded kernels and libraries
 clean:
-	rm -rf $(filter-out build/kernels build/kernel-tools build/rdma-core,$(wildcard build/*))
+	rm -rf $(filter-out build/kernels build/kernel-tools build/rdma-core build/sysroot-arm64,$(wildcard build/*))
 
 define compile_rule
 build/obj/$(1)/%.o: %.c Makefile

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-# Installing, and Debian packages. Documentation/install.rst describes the variables.
+# Installing, and packages. Documentation/install.rst describes the variables.
 
 PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
@@ -21,11 +21,11 @@ PARTS ?= $(BUILT_PARTS)
 VERSION := $(shell sed -n 's/^.define POWERCC_VERSION "\(.*\)"$$/\1/p' include/powercc/version.h)
 DEB_PACKAGES := $(BUILD_PACKAGES) build-essential debhelper dh-dkms python3-sphinx
 # The Makefile includes every part's rules, so the package's build needs them all.
-DEB_SOURCES := $(sort Makefile dkms.conf LICENSE README.md tools/dev/install verbs/exports.map $(KMOD_SOURCES) \
+PACKAGE_SOURCES := $(sort Makefile dkms.conf LICENSE README.md CHANGELOG.md tools/dev/install verbs/exports.map $(KMOD_SOURCES) \
 	$(MAN_SOURCES) $(wildcard */build.mk */*/build.mk dist/*) $(shell find debian -type f) \
 	$(foreach part,lib osm-plugin tools/powercc verbs,$(call files,$(part),*.[ch])))
 
-.PHONY: install uninstall deb
+.PHONY: install uninstall deb rpm
 
 # Through the environment, so that no shell takes a DESTDIR apart.
 $(foreach name,DESTDIR BINDIR LIBDIR INCLUDEDIR DATADIR MANDIR COMPLETIONDIR UDEVRULESDIR \
@@ -46,6 +46,20 @@ deb:
 	@$(MAKE) -s build/deb/.built
 	@ls build/deb/*.deb
 
-build/deb/.built: tools/dev/make-deb $(DEB_SOURCES)
-	tools/dev/make-deb $(@D) $(VERSION) $(DEB_SOURCES)
+build/deb/.built: tools/dev/make-deb $(PACKAGE_SOURCES)
+	tools/dev/make-deb $(@D) $(VERSION) $(PACKAGE_SOURCES)
+	touch $@
+
+# On Debian, rpm's database knows of no package.
+ON_DEBIAN := $(wildcard /etc/debian_version)
+RPM_PACKAGES := $(BUILD_PACKAGES) python3-sphinx rpm
+
+## rpm *: the same packages for Rocky Linux or RHEL, in build/rpm/
+rpm:
+	@$(if $(ON_DEBIAN),tools/dev/need $(RPM_PACKAGES))
+	@$(MAKE) -s build/rpm/.built
+	@ls build/rpm/*.rpm
+
+build/rpm/.built: tools/dev/make-rpm $(PACKAGE_SOURCES)
+	tools/dev/make-rpm $(@D) $(VERSION) '$(if $(ON_DEBIAN),--nodeps)' $(PACKAGE_SOURCES)
 	touch $@

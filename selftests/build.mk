@@ -6,7 +6,9 @@ OLD_KERNEL := $(if $(filter 6.1,$(KERNELS)),6.1.0-47)
 
 QUICK_PACKAGES := $(sort $(BUILD_PACKAGES) $(SIM_PACKAGES) bash-completion gnuplot-nox jq \
 	libcmocka-dev perftest python3)
-CHECK_PACKAGES := $(sort $(QUICK_PACKAGES) $(BENCH_PACKAGES) $(IBSIM_PACKAGES) $(DEB_PACKAGES) \
+ARM64_PACKAGES := gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
+CHECK_PACKAGES := $(sort $(ARM64_PACKAGES) $(RPM_PACKAGES) rpmlint \
+	$(QUICK_PACKAGES) $(BENCH_PACKAGES) $(IBSIM_PACKAGES) $(DEB_PACKAGES) \
 	$(MPI_PACKAGES) $(VERBS_PACKAGES) fio git lsb-release nftables openssl python3-jsonschema python3-yaml rdmacm-utils tshark)
 
 UNIT_TESTS := $(patsubst selftests/unit/%.c,build/selftests/%,$(wildcard selftests/unit/test_*.c))
@@ -26,7 +28,7 @@ TEST_DRIVERS := $(KERNELS:%=build/kmod/%/selftests/provider/model_nic.ko) \
 check:
 	@tools/dev/need $(CHECK_PACKAGES)
 	@$(MAKE) -s -j$(JOBS) vm kernel-tools $(QUICK_PROGRAMS) $(GUEST_PROGRAMS) $(FABRIC_PROGRAMS) \
-		$(VERBS_PROGRAMS) build/deb/.built $(GUEST_DEBS)
+		$(VERBS_PROGRAMS) build/deb/.built build/rpm/.built build/arm64/.built $(GUEST_DEBS)
 	@$(MAKE) -s -j$(JOBS) $(TEST_DRIVERS)
 	@$(if $(OLD_KERNEL),$(MAKE) -s -j$(JOBS) vm KERNELS=$(OLD_KERNEL))
 	@KERNELS='$(KERNELS)' OLD_KERNEL=$(OLD_KERNEL) selftests/run '$(TEST)'
@@ -36,6 +38,16 @@ check-quick:
 	@tools/dev/need $(QUICK_PACKAGES)
 	@$(MAKE) -s -j$(JOBS) $(QUICK_PROGRAMS)
 	@selftests/run --quick '$(TEST)'
+
+build/sysroot-arm64/.fetched:
+	tools/dev/fetch-sysroot $(@D) arm64 $(filter lib%,$(BUILD_PACKAGES)) ibverbs-providers libcmocka-dev
+	touch $@
+
+build/arm64/.built: build/sysroot-arm64/.fetched build/rdma-core/version tools/dev/build-arm64 \
+		$(PACKAGE_SOURCES) $(call files,tools/nic,*.[ch]) $(wildcard selftests/unit/* selftests/tools/*.sh)
+	tools/dev/build-arm64 $(@D) $(<D) build/powercc build/selftests/powercc $(UNIT_TESTS) \
+		build/libpowercc-verbs.so build/libmodel-nic.so build/verbs/plain/random
+	touch $@
 
 build/prometheus/promtool:
 	$(call fetch,tools/dev/fetch-program prometheus bin $@)
