@@ -73,7 +73,7 @@ bench-fabric-sim: sim
 	@/usr/bin/python3 -B tools/bench/fabric_sim.py $(BENCH_FABRIC_SIM)
 
 bench-sim: sim
-	@tools/dev/need python3
+	@tools/dev/need gnuplot-nox python3
 	@/usr/bin/python3 -B tools/bench/sim.py $(BENCH_SIM)
 
 .PHONY: sim-table search

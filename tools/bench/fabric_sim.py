@@ -3,11 +3,13 @@
 
 import argparse
 from collections import Counter
+from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from manual import Table, as_text, save, spread
 from simulator import TOP, Result, pool, start, verdict
 
 # The constants were chosen on the second pair, so the first is for reporting.
@@ -26,7 +28,7 @@ LEGEND = """\
 plan, mellanox and none are scores; 1 is the most. The targets are for the plan.
 mellanox has the timer and the table that are best over all scenarios at that speed and fan-in.
 (large) is the plan with the fan_in of a large fabric, 64.
-(pinned) has marking_rate = 10 too, and so no control loop, as in version 0.1.0.
+(pinned) has marking_rate = 10 too, and so no control loop.
 (best) is mellanox with the timer and the table that are best for that scenario alone.
 "lasting" is victim for six whole periods. "short" is its victim before a port is tightened.
 "after" is uniform, 25 to 55 periods after a hot spot. "large" has the figures of (large)."""
@@ -157,6 +159,34 @@ def near_mellanox(fabrics: list[Fabric], run: str) -> str:
     return f"{sum(cells)} of {len(cells)}"
 
 
+def summary(fabrics: list[Fabric]) -> Table:
+    """With no settings, and with every port pinned at the tight marking rate."""
+    def row(title: str, target: str, runs: tuple[str, str], scenario: str,
+            read: Callable[[Result, Fabric], float], decimals: int = 0) -> list[str]:
+        return [title, *(spread([read(fabric.trial(run, scenario), fabric) for fabric in fabrics],
+                                decimals) for run in runs), target]
+
+    def field(key: str, factor: float) -> Callable[[Result, Fabric], float]:
+        return lambda trial, _: float(trial[key]) * factor
+
+    def of_none(scenario: str) -> Callable[[Result, Fabric], float]:
+        return lambda trial, fabric: float(
+            100 * trial["score"] / fabric.trial("default", scenario, "none")["score"])
+
+    usual, lasting = ("default", "pinned"), ("lasting", "pinned")
+    return [
+        ["", "No settings", "Pinned", "Target"],
+        row("uniform traffic, % of no control", "95", usual, "uniform", of_none("uniform")),
+        row("the same after a hot spot", "95", ("after", "pinned"), "uniform", of_none("uniform")),
+        row("repeated bursts, % of no control", "95", usual, "incast", of_none("incast")),
+        row("a victim, % of its rate", "85", lasting, "victim", field("victim", 100)),
+        row("seconds until then", "5", lasting, "victim", field("settle_ns", 1e-9), 2),
+        row("the victim of a short hot spot, %", "", ("short", "pinned"), "victim", field("victim", 100)),
+        row("use of the hot link, %", "90", lasting, "victim", field("utilization", 100)),
+        row("Jain's index in a parking lot", "0.9", usual, "parking-lot", field("jain", 1), 2),
+        ["scores within 3% of Mellanox's", *(near_mellanox(fabrics, run) for run in usual), "72"]]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tuning", action="store_true",
@@ -179,9 +209,9 @@ def main() -> None:
     print(f"\n{'target':24}met")
     for name, count in counts.items():
         print(f"{name:24}{count} of {len(fabrics)}")
-    print(f"{'all, mellanox':24}{near_mellanox(fabrics, 'default')}")
-    for name in CONFIGS:
-        print(f"{f'all, mellanox ({name})':24}{near_mellanox(fabrics, name)}")
+    print(f"{'all, mellanox (large)':24}{near_mellanox(fabrics, 'large')}\n\n{as_text(summary(fabrics))}")
+    if not options.tuning and options.seed == parser.get_default("seed"):
+        save("fabric", summary(fabrics))
 
 
 if __name__ == "__main__":

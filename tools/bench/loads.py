@@ -44,7 +44,7 @@ def under(bound: float) -> Target:
 
 
 def percent_of_no_module(percent: int) -> Target:
-    return Target(f"{percent}% or more", lambda none, module: 100 * module >= percent * none, True)
+    return Target(f"{percent}%", lambda none, module: 100 * module >= percent * none, True)
 
 
 def times_no_module(factor: float) -> Target:

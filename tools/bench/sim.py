@@ -3,7 +3,9 @@
 
 import argparse
 
+from manual import as_text, save
 from sim_cases import all_cases
+from sim_plot import plot
 from sim_runs import Baselines, add_choices, chosen, measure_cases
 from sim_tables import details, summary, total
 from simulator import pool
@@ -28,7 +30,10 @@ def main() -> None:
     if options.tuned:
         print(f"\n{total(figures)} The score is {sum(figure.cost for figure in figures):.3f}.")
     else:
-        print(f"\n{summary(figures)}\n\n{total(figures)}")
+        print(f"\n{as_text(summary(figures))}\n\n{total(figures)}")
+    if not (options.tuned or options.quick or options.constants or options.match.pattern):
+        save("simulated", summary(figures))
+        plot(figures)
 
 
 if __name__ == "__main__":

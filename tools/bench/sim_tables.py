@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """The simulated cases' figures as text: one by one, and summed up for the manual."""
 
-import statistics
 from itertools import groupby
 
+from manual import Table, spread
 from sim_targets import Figure
 
 BACK_ENDS = ["library", "module"]
@@ -44,27 +44,19 @@ def total(figures: list[Figure]) -> str:
 
 
 def summary_cell(figures: list[Figure]) -> str:
-    """The median and the worst, with the number of misses."""
     if not figures:
-        return "n/a"
-    worst = max(figures, key=lambda figure: figure.excess)
+        return ""
     misses = sum(figure.missed for figure in figures)
-    median = statistics.median(figure.ratio for figure in figures)
-    return ((f"{median:.2f} / " if len(figures) > 1 else "") + f"{worst.ratio:.2f}"
-            + (f" ✗ {misses} of {len(figures)}" if misses else ""))
+    return spread([figure.ratio for figure in figures], 2) + f" ✗{misses}/{len(figures)}" * bool(misses)
 
 
-def summary(figures: list[Figure]) -> str:
-    """A table in reStructuredText, with a row for each target of each group."""
+def summary(figures: list[Figure]) -> Table:
+    """A row for each target of each group."""
     rows: dict[tuple[str, str, str], list[Figure]] = {}
     for figure in figures:
         target = figure.target
         name = target.measure.name.removesuffix(", us").removesuffix(", KB").removesuffix(", Mbit/s")
-        rows.setdefault((figure.case.group, name, str(target)), []).append(figure)
-    table = [["Cases", "Figure", "Target", *map(str.capitalize, BACK_ENDS)]]
-    table += [[*key, *(summary_cell([figure for figure in same if figure.back_end == back_end])
-                       for back_end in BACK_ENDS)] for key, same in rows.items()]
-    widths = [max(map(len, column)) for column in zip(*table)]
-    rule = ["=" * width for width in widths]
-    return "\n".join(" ".join(map(str.ljust, line, widths)).rstrip()
-                     for line in (rule, table[0], rule, *table[1:], rule))
+        rows.setdefault((figure.case.group, name, str(target).replace("= ", "=")), []).append(figure)
+    return [["Cases", "Figure", "Target", *map(str.capitalize, BACK_ENDS)],
+            *([*key, *(summary_cell([figure for figure in same if figure.back_end == back_end])
+                       for back_end in BACK_ENDS)] for key, same in rows.items())]

@@ -2,7 +2,8 @@
 """make bench-targets: the module and the library beside no control, in the VM, against the targets.
 
 The figures of each case are kept in build/bench/targets/ until that case runs again, and the table
-shows all that are there. So it can be filled in parts. Those with no control are used again.
+shows all that are there. So it can be filled in parts, and goes into the manual once it is whole.
+Those with no control are used again.
 """
 
 import argparse
@@ -20,6 +21,7 @@ from statistics import median
 from cases import FREE, FREE_AND_NEAR, REFERENCE, Link
 from incasts import DROPPED_PERCENT, GOODPUT_MBPS, JAIN
 from loads import Figures, Load, Row, Target, mbps, named, percent_of_no_module
+from manual import Table, as_text, save, spread
 from vm import TOP, run_jobs
 
 NO_CONTROL = "none"
@@ -70,6 +72,9 @@ CASES = [
       for name, options, senders in [("10", "-q 10", 1), ("64", "-q 64", 1), ("hosts", "-q 64", 8),
                                      ("processes", "-q 8 -P 8", 1)]
       for reused in (False, True)),
+    *(Load(f"nvme-incast-{direction}", REFERENCE.link,
+           f"nvme 2000 {one}:{direction}:128:4 {two}:{direction}:128:4", _goodput(100), "storage")
+      for direction, one, two in [("read", "0:1", "0:2"), ("write", "1:0", "2:0")]),
     *(Load(f"jitter-{how}", Link(50, 2, 256), "-c -d 2 -m 2000", _goodput(90),
            jitter=f"{how} 2000 4000") for how in ("batched", "ordered", "unordered")),
     Load("free-0ms", FREE_AND_NEAR, "-c -d 4 -w 200 -m 300", _goodput(92)),
@@ -99,9 +104,7 @@ def _cell(row: Row, runs: list[Figures], no_control: list[Figures] | None) -> st
     values = _values(row, runs)
     if not values:
         return "no result" if runs else ""
-    text = f"{median(values):.{row.decimals}f}"
-    if len(values) > 1:
-        text += f" ({min(values):.{row.decimals}f}-{max(values):.{row.decimals}f})"
+    text = spread(values, row.decimals)
     if no_control is None or not row.target:
         return text
     baseline = _values(row, no_control)
@@ -120,14 +123,14 @@ def _rows(kernel: str, case: Load) -> Iterator[list[str]]:
             yield [f"{case.name}, {row.unit}", *cells, row.target.text if row.target else ""]
 
 
-def table(kernel: str, cases: list[Load]) -> str:
-    """In reStructuredText, for the manual."""
-    head = [f"Linux {kernel}", "No control", "Module", "powercc run", "Target"]
-    body = [row for case in cases for row in _rows(kernel, case)]
-    widths = [max(map(len, column)) for column in zip(head, *body)]
-    rule = ["=" * width for width in widths]
-    return "\n".join(" ".join(map(str.ljust, row, widths)).rstrip()
-                     for row in [rule, head, rule, *body, rule])
+def table(kernel: str, cases: list[Load]) -> Table:
+    return [[f"Linux {kernel}", "No control", "Module", "powercc run", "Target"],
+            *(row for case in cases for row in _rows(kernel, case))]
+
+
+def _sides_of(case: Load, sides: list[str]) -> list[str]:
+    """The kernel's own QPs never pass through the library."""
+    return [side for side in sides if (case.kind, side) != ("storage", "library")]
 
 
 def measure(kernel: str, cases: list[Load], sides: list[str], count: int) -> None:
@@ -136,8 +139,7 @@ def measure(kernel: str, cases: list[Load], sides: list[str], count: int) -> Non
     start = time.monotonic()
 
     for case in cases:
-        # The kernel's own QPs never pass through the library.
-        for side in (side for side in sides if (case.kind, side) != ("storage", "library")):
+        for side in _sides_of(case, sides):
             results = _kept(kernel, case, side) if side == NO_CONTROL else []
             for number in range(len(results), count):
                 runs[f"{case.name}-{side}-{number + 1}"] = case, side, results
@@ -172,7 +174,9 @@ def main() -> None:
         list(pool.map(lambda kernel: measure(kernel, cases, options.sides, options.runs),
                       options.kernels))
     for kernel in options.kernels:
-        print(f"\n{table(kernel, cases)}")
+        print(f"\n{as_text(table(kernel, cases))}")
+        if all(_kept(kernel, case, side) for case in CASES for side in _sides_of(case, sides)):
+            save(f"vm-{kernel}", table(kernel, CASES))
 
 
 if __name__ == "__main__":

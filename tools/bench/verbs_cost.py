@@ -3,20 +3,20 @@
 
 import argparse
 import json
-import statistics
 import subprocess
 from collections.abc import Callable
 from itertools import product
 
-from simulator import TOP, pool, verdict
+from manual import Table, as_text, save, spread
+from simulator import TOP, pool
 
 Figures = dict[str, float]
 
 RUNS = 5
 SECOND_NS = 1_000_000_000
-OPCODES = {"SEND": 2, "WRITE with immediate data": 1}
-SIZES = {"64 KB": 64 << 10, "512 KB": 512 << 10, "8 MB": 8 << 20, "128 MB": 128 << 20,
-         "1 GB": 1 << 30}
+# SEND, and WRITE with immediate data.
+OPCODES = [2, 1]
+SIZES = [64 << 10, 512 << 10, 8 << 20, 128 << 20, 1 << 30]
 
 
 def run(program: str, paced: bool, port: str = "100G") -> list[Figures]:
@@ -26,12 +26,14 @@ def run(program: str, paced: bool, port: str = "100G") -> list[Figures]:
     return [json.loads(line) for line in subprocess.check_output(command.split(), cwd=TOP).splitlines()]
 
 
-def cost(arguments: str, port: str = "100G") -> tuple[Figures, Figures]:
-    """The medians without the library and with it. The runs alternate, one at a time."""
-    runs = [[run(f"cost {arguments}", paced, port)[0] for paced in (False, True)] for _ in range(RUNS)]
-    alone, paced = ({name: statistics.median(figures[name] for figures in side) for name in side[0]}
-                    for side in zip(*runs))
-    return alone, paced
+def cost(arguments: str, port: str = "100G") -> list[tuple[Figures, Figures]]:
+    """Pairs of runs without the library and with it, one run at a time."""
+    return [(run(f"cost {arguments}", False, port)[0], run(f"cost {arguments}", True, port)[0])
+            for _ in range(RUNS)]
+
+
+def row(title: str, runs: list[tuple[Figures, Figures]], key: str, decimals: int, target: str) -> list[str]:
+    return [title, *(spread([figures[key] for figures in side], decimals) for side in zip(*runs)), target]
 
 
 def uncut_shares(case: tuple[int, int]) -> list[float]:
@@ -45,51 +47,42 @@ def uncut_shares(case: tuple[int, int]) -> list[float]:
     return [min(shares) for shares in zip(*rounds)]
 
 
-def uncut() -> None:
-    print(f"\n{'Throughput of uncut messages, of that with no library':54}{'new QP':>8}{'after a pause':>15}")
-    results = pool.map(uncut_shares, product(OPCODES.values(), SIZES.values()))
-    for (opcode, size), (new, later) in zip(product(OPCODES, SIZES), results):
-        print(f"  {f'{opcode}, {size}':52}{new:8.1%}{later:15.1%}  "
-              + verdict({"90%": min(new, later) >= 0.9}))
+def uncut() -> Table:
+    shares = [100 * share for pair in pool.map(uncut_shares, product(OPCODES, SIZES)) for share in pair]
+    return [["uncut messages of 64 KB to 1 GB, % of the rate", "100", spread(shares, 0), "90"]]
 
 
-def requests() -> None:
-    print(f"\n{'Time for a WRITE of 64 bytes, ns':44}{'no library':>12}{'powercc run':>13}{'ratio':>7}")
-    for name, posts, most in [("each signalled", "1 1", 1.4),
-                              ("in lists of 16, one in 64 signalled", "16 64", 2)]:
-        alone, paced = (figures["request_ns"] for figures in cost(f"1 64 128 {posts} 12000"))
-        print(f"  {name:42}{alone:12.1f}{paced:13.1f}{paced / alone:7.2f}  "
-              + verdict({f"{most} times": paced <= most * alone}))
+def requests() -> Table:
+    return [row(f"ns for a WRITE of 64 bytes, {name}", cost(f"1 64 128 {posts} 12000"), "request_ns", 0,
+                f"{most} times")
+            for name, posts, most in [("signalled", "1 1", 1.4), ("in lists of 16", "16 64", 2)]]
 
 
-def bulk() -> None:
-    print(f"\n{'WRITEs of 1 MB at 400 Gbit/s':32}{'Gbit/s alone':>14}{'with it':>9}{'WQEs each':>11}"
-          f"{'cores added':>13}")
+def bulk() -> Table:
+    table = []
     for gap_us in (2, 20):
-        alone, paced = cost(f"1 {1 << 20} 8 1 1 {gap_us * 1000}", "400G")
-        added = paced["cores"] - alone["cores"]
-        print(f"  {f'a poll every {gap_us} us':30}{alone['gbps']:14.0f}{paced['gbps']:9.0f}"
-              f"{paced['wqes']:11.1f}{added:13.3f}  "
-              + verdict({"a tenth of a core": added <= 0.1, "90% of the rate": paced["gbps"] >= 0.9 * alone["gbps"]}))
+        runs = cost(f"1 {1 << 20} 8 1 1 {gap_us * 1000}", "400G")
+        table += [row(f"Gbit/s of 1 MB WRITEs, polled every {gap_us} us", runs, "gbps", 0, "90%"),
+                  row("CPU cores for that", runs, "cores", 2, "0.1 more")]
+    return table
 
 
-def threads() -> None:
-    print(f"\n{'Million WRITEs of 64 bytes a second':38}{'one thread':>12}{'two':>7}{'ratio':>7}")
-    results = zip(cost("1 64 128 1 1 12000", "400G"), cost("2 64 128 1 1 12000", "400G"))
-    for paced, figures in enumerate(results):
-        one, two = (1000 / each["request_ns"] for each in figures)
-        judged = verdict({"1.8 times": two >= 1.8 * one}) if paced else ""
-        print(f"  {'powercc run' if paced else 'no library':36}{one:12.1f}{two:7.1f}{two / one:7.2f}  {judged}"
-              .rstrip())
+def threads() -> Table:
+    return [row("ns for a WRITE of 64 bytes, two threads", cost("2 64 128 1 1 12000", "400G"),
+                "request_ns", 0, "")]
 
 
 def main() -> None:
-    tables: dict[str, Callable[[], None]] = {table.__name__: table
-                                             for table in (uncut, requests, bulk, threads)}
+    parts: dict[str, Callable[[], Table]] = {part.__name__: part
+                                             for part in (uncut, requests, threads, bulk)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--tables", nargs="+", choices=tables, default=tables)
-    for name in parser.parse_args().tables:
-        tables[name]()
+    parser.add_argument("--tables", nargs="+", choices=parts)
+    chosen = parser.parse_args().tables
+    table = [["", "No library", "powercc run", "Target"],
+             *(line for name in chosen or parts for line in parts[name]())]
+    print(as_text(table))
+    if not chosen:
+        save("library-cost", table)
 
 
 if __name__ == "__main__":
