@@ -59,7 +59,7 @@ expect_recovery() {
 	sleep_until $((start + 200 * rtt_ms * 1000))
 	trace_start
 	goodput=$(goodput_after "$start" "$rtt_ms")
-	expect_between "the goodput after the fault" "$goodput" "link_bps / 2" "link_bps * 5 / 4"
+	expect_between "the goodput after the fault" "$goodput" $((link_bps / 2)) "link_bps * 5 / 4"
 	expect_between "the pacer's rate" "$(traced rate_bps | median)" "link_bps / 2" "link_bps * 2"
 }
 

@@ -160,7 +160,7 @@ steady_clock() {
 
 # For programs that read many files.
 real_clock() {
-	kill $spinner
+	kill "$spinner"
 	unset spinner
 }
 

@@ -223,7 +223,7 @@ test_provider_is_known_to_the_command() {
 	powercc flows --json model0 | tee flows.json
 	expect "the flows" "$(jq -c '.flows | map([.qpn, .remote_qpn, .remote_address, .command, .paced])' flows.json)" \
 		'[[1,1001,"192.0.2.2","model_nic",true],[2,1002,"192.0.2.2","model_nic",true]]'
-	expect_between "the base RTT" "$(jq '.flows[0].base_rtt_ns' flows.json)" rtt_ns "rtt_ns * 11 / 10"
+	expect_between "the base RTT" "$(jq '.flows[0].base_rtt_ns' flows.json)" $rtt_ns "rtt_ns * 11 / 10"
 	expect_between "the rate" "$(jq '.flows[0].rate_bps' flows.json)" "link_bps / 8" link_bps
 	expect "the device" "$(powercc show --json model0 | jq -c '.devices[] | [.mode, .link_bps, .counters.flows_created]')" \
 		"[\"paced\",$link_bps,2]"

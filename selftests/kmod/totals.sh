@@ -149,20 +149,18 @@ test_totals_outlive_their_qps() {
 		$(metric 'rtt_seconds_count{device="rxe1"}') | round")" 2000 3000
 }
 
-# The fabric's metrics come from a status file of the plugin. selftests/tools/run_commands.sh
-# checks those of programs and ports.
+# selftests/tools/run_commands.sh checks those of programs and ports, and osm/test_standby.sh the fabric's.
 test_alerts_and_dashboard_name_only_metrics_that_exist() {
 	load line_rate_bps=2M
 	bulk_start -o write 8192
 	wait_until 60 counts acks 20
-	cp "$top/selftests/released/4b6a213/status.json" powercc-0x0002c90300001341.json
 	OSM_CACHE_DIR=. powercc metrics --flows >host.prom
 	"$top/build/prometheus/promtool" check metrics <host.prom
 	grep -E "^powercc_flow_delivered_bytes_total\{device=\"rxe1\",qpn=\"$qpn\",.*\} [1-9]" host.prom
 
 	grep -oP '^powercc_\w+' host.prom | sort -u >printed
-	grep -ohP '\bpowercc_\w+' "$top"/dist/powercc-{alerts.yml,dashboard.json} | grep -vE '^powercc_(process|port)_' | sort -u >named
-	expect_between "the metrics named" "$(wc -l <named)" 15 100
+	grep -ohP '\bpowercc_\w+' "$top"/dist/powercc-{alerts.yml,dashboard.json} | grep -vE '^powercc_(fabric|process|port)_' | sort -u >named
+	expect_between "the metrics named" "$(wc -l <named)" 10 100
 	expect "those that are not printed" "$(comm -13 printed named | xargs)" ""
 }
 

@@ -35,6 +35,16 @@ take_over() {
 	await_takeover
 }
 
+test_alerts_and_dashboard_name_only_fabric_metrics_that_exist() {
+	small_fabric
+	start_plugin
+	await_sync
+	powercc metrics | grep -oP '^# TYPE \Kpowercc_fabric_\w+' | sort -u >printed
+	grep -ohP '\bpowercc_fabric_\w+' "$top"/dist/powercc-{alerts.yml,dashboard.json} | sort -u >named
+	expect_between "the metrics named" "$(wc -l <named)" 8 100
+	expect "those that are not printed" "$(comm -13 printed named | xargs)" ""
+}
+
 test_a_standby_shows_where_its_config_differs() {
 	master_and_standby "threshold = 3" "key = 0x77"
 	powercc fabric diff --exit-code
