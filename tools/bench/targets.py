@@ -172,7 +172,7 @@ def main() -> None:
         parser.error(f"no case's name matches '{options.match}'")
     with ThreadPoolExecutor() as pool:
         list(pool.map(lambda kernel: measure(kernel, cases, options.sides, options.runs),
-                      options.kernels))
+                      options.kernels if options.runs else []))
     for kernel in options.kernels:
         print(f"\n{as_text(table(kernel, cases))}")
         if all(_kept(kernel, case, side) for case in CASES for side in _sides_of(case, sides)):
