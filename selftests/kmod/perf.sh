@@ -86,15 +86,29 @@ test_perf_schedule_crosses_the_bottleneck() {
 		# All but the first QP's last two messages came in time.
 		assert 0 <= report["bytes"] - report["goodput_bps"] * 0.8 / 8 <= 2 * 4099 + 1, report
 	EOF
-	# A message is five packets. A few more connect, and acknowledge the server's counts.
+	# A message is five packets and its notice. A few more connect, and acknowledge the server's counts.
 	bytes=$(field bytes report)
-	expect_between "the bottleneck's packets" "$(bottleneck packets)" "bytes / 4099 * 5" \
-		"bytes / 4099 * 6 + 50"
+	expect_between "the bottleneck's packets" "$(bottleneck packets)" "bytes / 4099 * 6" \
+		"bytes / 4099 * 7 + 50"
+}
+
+# usage: counts_more_packets EARLIER
+counts_more_packets() {
+	local packets
+
+	packets=$(bottleneck packets) && ((packets > $1 + 500))
+}
+
+# usage: has_lines COUNT PATTERN FILE
+has_lines() {
+	local count
+
+	count=$(count_matches "$2" "$3") && ((count >= $1))
 }
 
 test_perf_compares_two_senders() {
 	local compare=("${client[@]}" --compare --sender 10.0.2.2 --rsh "$top/tools/vm/perf-rsh" --qps 2
-		--duration 500ms --interval 100ms --size 8K --depth 4 --gap 10ms --nap 1ms)
+		--duration 2s --interval 500ms --size 8K --depth 4 --qp-timeout 1s --gap 10ms --nap 1ms)
 
 	net link 10mbit 2ms 1024kb
 	start_server --senders 2 --nap 1ms
@@ -105,13 +119,21 @@ test_perf_compares_two_senders() {
 	cat table
 	grep -q '</svg>' plot.svg
 	grep -E '^naks +0 +0$' table
-	# With no control, 128 KB wait at the bottleneck, for 100 ms.
-	awk '/^goodput/ { full = $3 > 7 && $3 < 10 && $4 > 7 && $4 < 10 }
+	# With no control, at least 128 KB wait at the bottleneck, for 100 ms.
+	awk '/^goodput/ { full = $3 > 5 && $3 < 10 && $4 > 5 && $4 < 10 }
 		/median/ { shorter = $5 > 50000 && $6 < $5 / 2 } END { exit !(full && shorter) }' table
 	expect "the clients" "$(cut -d : -f 1 server.out | sort | xargs)" \
 		"10.0.1.2 10.0.1.2 10.0.2.2 10.0.2.2"
 
 	expect_failure 1 "the sender on 10.0.2.2 has not connected" "${compare[@]}" --rsh false
+	wait_until 60 has_lines 5 verified server.out
+
+	# Both senders end with the comparison.
+	"${compare[@]}" --duration 1000s >table &
+	wait_until 60 counts_more_packets "$(bottleneck packets)"
+	kill $!
+	wait_until 60 has_lines 7 verified server.out
+
 	load
 	expect_failure 1 "on this host the module would pace both runs" "${client[@]}" --compare
 }
@@ -148,14 +170,14 @@ corrupt() {
 
 test_perf_finds_a_corrupt_byte() {
 	start_server
-	# The last packet of a SEND, whose payload starts at 40.
-	corrupt 0x02 $((40 + 100))
+	# The last packet of a WRITE, whose payload starts at 40.
+	corrupt 0x08 $((40 + 100))
 	expect_failure 1 "server reports: QP 0: message 0: corrupt byte at offset $((3072 + 100)):" \
 		"${client[@]}" --size 4K --small-size 0 --json
 	expect "the bytes verified" "$(field bytes stdout)" 0
 	grep -q '"error": "the server reports' stdout
 
-	# A WRITE's payload starts at 56, with the ring's head.
+	# In a WRITE of one packet it starts at 56, with the ring's head.
 	corrupt 0x0a $((56 + 8 + 20))
 	expect_failure 1 "the latency QP: message 0: corrupt byte at offset 20:" "${client[@]}" --qps 0
 }
@@ -166,8 +188,8 @@ test_perf_retries_are_finite() {
 	start_server --nap 5ms
 	steady_clock
 	for retries in 1 3; do
-		# Only the bulk QP's one packet is lost, so the peer is not dead.
-		filter_requests match u16 $((40 + 1000 + 4)) 0xffff at 2 action drop
+		# Only the bulk QP's WRITE is lost, so the peer is not dead.
+		filter_requests match u16 $((56 + 1000 + 4)) 0xffff at 2 action drop
 		expect_failure 1 "QP 0: retries exceeded" "${client[@]}" --size 1000 --depth 1 \
 			--small-size 0 --retries $retries --qp-timeout 16ms
 		expect "the tries" "$(tc -n router -s filter show dev port1 ingress |

@@ -56,7 +56,6 @@ test_perf_values_out_of_range() {
 
 test_perf_bad_comparisons() {
 	refuses "need --compare" --sender host2
-	refuses "paces those up to 32K" --compare --size 64K
 	refuses "'-oProxyCommand=x' is not a host" --compare --sender -oProxyCommand=x
 	refuses "need 2 ports" --compare --sender host2 --port 65535
 	refuses "ends in .svg or .png" --compare --plot picture.gif

@@ -275,7 +275,7 @@ TEST(hello_is_checked)
 		assert_int_equal(decode(wire, length), -1);
 	assert_problem(decode((struct wire_hello){}, sizeof(wire)), "not powercc perf");
 	wire.version++;
-	assert_problem(decode(wire, sizeof(wire)), "version 2");
+	assert_problem(decode(wire, sizeof(wire)), "version 3");
 
 	assert_refused(connection, 3, "no connection 3");
 	assert_refused(plan.qps, POWERCC_PERF_QPS_MAX + 1, "number of QPs");

@@ -23,13 +23,16 @@ static u64 key_of(const struct bulk *bulk, u64 message)
 	return pattern_key(bulk->plan->token, bulk->connection.number, message);
 }
 
+struct remote_memory bulk_inbox(const struct bulk *bulk)
+{
+	return (struct remote_memory){ (uintptr_t)message_slot(bulk, 0),
+				       bulk->connection.mr->rkey };
+}
+
 static int offer_slot(struct bulk *bulk, u64 number, struct message *problem)
 {
-	if (bulk->is_client)
-		return connection_receive(&bulk->connection, count_slot(bulk, number), sizeof(u64),
-					  problem);
-	return connection_receive(&bulk->connection, message_slot(bulk, number),
-				  bulk->plan->bulk_bytes, problem);
+	return connection_receive(&bulk->connection, count_slot(bulk, number), sizeof(u64),
+				  problem);
 }
 
 int bulk_equip(struct bulk *bulk, struct ibv_pd *pd, struct ibv_cq *cq, struct message *problem)
@@ -40,6 +43,7 @@ int bulk_equip(struct bulk *bulk, struct ibv_pd *pd, struct ibv_cq *cq, struct m
 		.cq = cq,
 		.depth = plan->depth,
 		.bytes = plan->depth * (sizeof(u64) + plan->bulk_bytes),
+		.peer_writes = !bulk->is_client,
 	};
 
 	if (connection_equip(&bulk->connection, &shape, problem))
@@ -56,9 +60,12 @@ static int send_messages(struct bulk *bulk, struct message *problem)
 	while (bulk->sending && bulk->sent - bulk->verified < bulk->plan->depth &&
 	       connection_has_room(&bulk->connection)) {
 		u8 *message = message_slot(bulk, bulk->sent);
+		struct remote_memory target = bulk->peers_inbox;
 
+		target.address += message - message_slot(bulk, 0);
 		pattern_fill(message, bulk->plan->bulk_bytes, key_of(bulk, bulk->sent));
-		if (connection_send(&bulk->connection, message, bulk->plan->bulk_bytes, problem))
+		if (connection_deliver(&bulk->connection, message, bulk->plan->bulk_bytes, target,
+				       problem))
 			return -1;
 		bulk->sent++;
 	}
@@ -77,15 +84,12 @@ static int send_count(struct bulk *bulk, struct message *problem)
 	return connection_send(&bulk->connection, count, sizeof(*count), problem);
 }
 
-static int take_message(struct bulk *bulk, u32 length, struct message *problem)
+static int take_message(struct bulk *bulk, struct message *problem)
 {
 	u64 number = bulk->received;
 
-	if (length != bulk->plan->bulk_bytes)
-		return connection_complain(&bulk->connection, problem,
-					   "message %llu has %u bytes, not %u", number, length,
-					   bulk->plan->bulk_bytes);
-	if (pattern_check(message_slot(bulk, number), length, key_of(bulk, number), problem))
+	if (pattern_check(message_slot(bulk, number), bulk->plan->bulk_bytes, key_of(bulk, number),
+			  problem))
 		return connection_complain(&bulk->connection, problem, "message %llu: %s", number,
 					   problem->text);
 	bulk->verified++;
@@ -117,7 +121,7 @@ int bulk_completed(struct bulk *bulk, const struct ibv_wc *wc, struct message *p
 		return -1;
 	if (wc->opcode & IBV_WC_RECV) {
 		if (bulk->is_client ? take_count(bulk, wc->byte_len, problem) :
-				      take_message(bulk, wc->byte_len, problem))
+				      take_message(bulk, problem))
 			return -1;
 		if (offer_slot(bulk, bulk->received++, problem))
 			return -1;

@@ -167,6 +167,7 @@ static int await_start(struct client *client)
 		if (serve_until(client, elapsed_ns(client) + NSEC_PER_MSEC))
 			return -1;
 	}
+	client->session->stop_fd = STDIN_FILENO;
 	if (read(STDIN_FILENO, &byte, 1) == 1)
 		return 0;
 	client->session->interrupted = true;

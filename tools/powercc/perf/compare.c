@@ -50,11 +50,17 @@ static double add(double so_far, double next)
 	return isnan(so_far) || isnan(next) ? fmax(so_far, next) : so_far + next;
 }
 
+/* A sender with no round trip at all is the worst, and leaves none to show. */
+static double worst(double so_far, double next)
+{
+	return isnan(next) ? INFINITY : fmax(so_far, next);
+}
+
 static const struct figure figures[] = {
-	{ "goodput, Mbit/s", NULL, "goodput_bps", add, 1e6, 1 },
-	{ "  of the slowest sender", NULL, "goodput_bps", fmin, 1e6, 1 },
-	{ "round trip, median, us", "latency", "p50_ns", fmax, 1e3, 1 },
-	{ "round trip, 99%, us", "latency", "p99_ns", fmax, 1e3, 1 },
+	{ "goodput, Mbit/s", NULL, "run_goodput_bps", add, 1e6, 1 },
+	{ "  of the slowest sender", NULL, "run_goodput_bps", fmin, 1e6, 1 },
+	{ "round trip, median, us", "latency", "p50_ns", worst, 1e3, 1 },
+	{ "round trip, 99%, us", "latency", "p99_ns", worst, 1e3, 1 },
 };
 
 static double number_or_nan(const json_t *object, const char *key)
@@ -76,7 +82,7 @@ static double over_senders(const json_t *reports, const struct figure *figure)
 
 		result = figure->combine(result, number_or_nan(object, figure->key));
 	}
-	return result / figure->unit;
+	return isinf(result) ? NAN : result / figure->unit;
 }
 
 static void print_row(json_t *const *sides, const struct figure *figure)
@@ -102,15 +108,28 @@ static void print_table(json_t *const *sides)
 	fflush(stdout);
 }
 
-static void write_point(FILE *out, const json_t *reports, size_t index)
+/* The one that has @time_ns, or NULL. A client that is late merges some, so it is at most @index. */
+static const json_t *interval_at(const json_t *report, size_t index, u64 time_ns)
+{
+	const json_t *intervals = json_object_get(report, "intervals");
+
+	for (size_t i = powercc_min(index + 1, json_array_size(intervals)); i--;) {
+		const json_t *interval = json_array_get(intervals, i);
+
+		if ((u64)integer_at(interval, "from_ns") <= time_ns)
+			return (u64)integer_at(interval, "to_ns") > time_ns ? interval : NULL;
+	}
+	return NULL;
+}
+
+static void write_point(FILE *out, const json_t *reports, size_t index, u64 interval_ns)
 {
 	double goodput_bps = 0, worst_ns = NAN;
 	json_t *report;
 	size_t i;
 
 	json_array_foreach(reports, i, report) {
-		const json_t *interval =
-			json_array_get(json_object_get(report, "intervals"), index);
+		const json_t *interval = interval_at(report, index, index * interval_ns);
 
 		goodput_bps += number_at(interval, "goodput_bps");
 		worst_ns = fmax(worst_ns, number_or_nan(interval, "latency_max_ns"));
@@ -127,12 +146,21 @@ static void draw(struct picture *picture, const struct client_options *options,
 	for (u64 index = 0; index * options->interval_ns < plan->duration_ns; index++) {
 		fprintf(picture->points, "%f",
 			(double)((index + 1) * options->interval_ns) / NSEC_PER_SEC);
-		write_point(picture->points, sides[WITHOUT], index);
-		write_point(picture->points, sides[WITH], index);
+		write_point(picture->points, sides[WITHOUT], index, options->interval_ns);
+		write_point(picture->points, sides[WITH], index, options->interval_ns);
 		fputc('\n', picture->points);
 	}
 	if (picture_draw(picture, plan->small_bytes ? SCRIPT LATENCY_SCRIPT : SCRIPT, &problem))
 		errx(EXIT_FAILURE, "%s", problem.text);
+}
+
+/* A sender that has failed early has left its share to the others, so that must not count twice. */
+static json_t *over_whole_run(json_t *report, const struct client_options *options)
+{
+	set_number(report, "run_goodput_bps",
+		   powercc_mul_div(integer_at(report, "goodput_bps"),
+				   integer_at(report, "duration_ns"), options->plan.duration_ns));
+	return report;
 }
 
 /* Returns the senders' reports. */
@@ -153,7 +181,7 @@ static json_t *run_side(const struct client_options *options, enum side side)
 	for (u32 i = 0; i < count; i++)
 		sender_start(&senders[i]);
 	for (u32 i = 0; i < count; i++)
-		json_array_append_new(reports, sender_finish(&senders[i]));
+		json_array_append_new(reports, over_whole_run(sender_finish(&senders[i]), options));
 	return reports;
 }
 
@@ -164,7 +192,8 @@ static bool has_failed(const json_t *reports)
 	size_t i;
 
 	json_array_foreach(reports, i, report)
-		failed |= json_is_string(json_object_get(report, "error"));
+		failed |= json_is_string(json_object_get(report, "error")) ||
+			  json_is_true(json_object_get(report, "interrupted"));
 	return failed;
 }
 

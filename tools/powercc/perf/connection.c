@@ -29,12 +29,11 @@ int connection_equip(struct connection *connection, const struct connection_shap
 	struct ibv_qp_init_attr attr = {
 		.send_cq = shape->cq,
 		.recv_cq = shape->cq,
-		.cap = { .max_send_wr = shape->depth,
+		.cap = { .max_send_wr = 2 * shape->depth,
 			 .max_recv_wr = shape->depth,
 			 .max_send_sge = 1,
 			 .max_recv_sge = 1 },
 		.qp_type = IBV_QPT_RC,
-		.sq_sig_all = 1,
 	};
 	void *memory;
 
@@ -90,6 +89,7 @@ static int post(struct connection *connection, struct ibv_send_wr wr, void *byte
 	wr.wr_id = connection->number;
 	wr.sg_list = &sge;
 	wr.num_sge = 1;
+	wr.send_flags = wr.next ? 0 : IBV_SEND_SIGNALED;
 	error = ibv_post_send(connection->id->qp, &wr, &refused);
 	if (error)
 		return connection_complain(connection, problem, "cannot send: %s", strerror(error));
@@ -108,6 +108,19 @@ int connection_write(struct connection *connection, void *bytes, u32 length,
 		     struct remote_memory target, struct message *problem)
 {
 	struct ibv_send_wr wr = { .opcode = IBV_WR_RDMA_WRITE,
+				  .wr.rdma = { target.address, target.rkey } };
+
+	return post(connection, wr, bytes, length, problem);
+}
+
+int connection_deliver(struct connection *connection, void *bytes, u32 length,
+		       struct remote_memory target, struct message *problem)
+{
+	struct ibv_send_wr notice = { .wr_id = connection->number,
+				      .opcode = IBV_WR_SEND,
+				      .send_flags = IBV_SEND_SIGNALED };
+	struct ibv_send_wr wr = { .next = &notice,
+				  .opcode = IBV_WR_RDMA_WRITE,
 				  .wr.rdma = { target.address, target.rkey } };
 
 	return post(connection, wr, bytes, length, problem);

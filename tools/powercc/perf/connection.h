@@ -37,6 +37,10 @@ int connection_send(struct connection *connection, void *bytes, u32 length,
 int connection_write(struct connection *connection, void *bytes, u32 length,
 		     struct remote_memory target, struct message *problem);
 
+/* A WRITE, and then an empty SEND that says so. Together they have one completion. */
+int connection_deliver(struct connection *connection, void *bytes, u32 length,
+		       struct remote_memory target, struct message *problem);
+
 /* Takes note of a completion, and fails if that did. */
 int connection_completed(struct connection *connection, const struct ibv_wc *wc,
 			 struct message *problem);

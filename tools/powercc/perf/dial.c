@@ -95,6 +95,8 @@ static int exchange_hellos(struct session *session, const struct client_options 
 		return -1;
 	if (number == CONNECTION_RING)
 		session->latency.peers_inbox = answer.inbox;
+	else if (number != CONNECTION_CONTROL)
+		session->bulk[number].peers_inbox = answer.inbox;
 	return 0;
 }
 

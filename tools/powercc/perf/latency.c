@@ -11,12 +11,12 @@
 #include "latency.h"
 #include "pattern.h"
 
-u64 latency_default_sleep_ns(void)
+u64 latency_default_sleep_ns(u32 processes)
 {
 	cpu_set_t cpus;
 
 	if (!sched_getaffinity(0, sizeof(cpus), &cpus) &&
-	    CPU_COUNT(&cpus) < POWERCC_PERF_SPIN_CPUS_MIN)
+	    CPU_COUNT(&cpus) / processes < POWERCC_PERF_SPIN_CPUS_MIN)
 		return POWERCC_PERF_SLEEP_NS;
 	return 0;
 }

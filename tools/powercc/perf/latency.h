@@ -64,6 +64,6 @@ void latency_close(struct latency *latency);
 struct remote_memory latency_inbox(const struct latency *latency);
 
 /* Spinning needs CPUs to spare: Soft-RoCE and maybe the other end run on them too. */
-u64 latency_default_sleep_ns(void);
+u64 latency_default_sleep_ns(u32 processes);
 
 #endif

@@ -4,7 +4,6 @@
 
 #include <settings/qp_settings.h>
 #include <settings/size.h>
-#include <transport/segmenter.h>
 
 #include "../commands.h"
 #include "latency.h"
@@ -25,7 +24,7 @@ static const struct usage usage = {
 		"                       repeat it for more. 1 by default, 0 for latency alone\n"
 		"  --duration TIME      how long to run; 10s\n"
 		"  --interval TIME      how often to report goodput; 1s\n"
-		"  --size SIZE          of a bulk message; 64K, or 32K in a comparison\n"
+		"  --size SIZE          of a bulk message; 64K\n"
 		"  --depth N            bulk messages under way on a QP; 8\n"
 		"  --small-size SIZE    of a small message; 64, and 0 for none\n"
 		"  --gap TIME           between small messages, on average; 1ms, and 0 to send\n"
@@ -201,10 +200,6 @@ static void check_comparison(const struct client_options *options)
 
 	if (!comparison->wanted && (comparison->senders > 1 || comparison->rsh || comparison->plot))
 		errx(EXIT_USAGE, "--sender, --rsh and --plot need --compare");
-	if (comparison->wanted && options->plan.bulk_bytes > POWERCC_WHOLE_BYTES_MAX)
-		errx(EXIT_USAGE,
-		     "--size: the bulk messages are SENDs, and powercc run paces those up to %s",
-		     format_size(POWERCC_WHOLE_BYTES_MAX).text);
 	if (options->port + comparison->senders - 1 > UINT16_MAX)
 		errx(EXIT_USAGE, "--port: the senders need %u ports from there on",
 		     comparison->senders);
@@ -237,10 +232,11 @@ void parse_client_options(struct client_options *options, int argc, char **argv)
 		.comparison.senders = 1,
 		.interval_ns = NSEC_PER_SEC,
 		.gap_ns = NSEC_PER_MSEC,
-		.sleep_ns = latency_default_sleep_ns(),
+		.sleep_ns = latency_default_sleep_ns(1),
 		.plan.duration_ns = 10 * NSEC_PER_SEC,
 		.plan.peer_timeout_ns = 5 * NSEC_PER_SEC,
 		.plan.depth = 8,
+		.plan.bulk_bytes = 64 << 10,
 		.plan.small_bytes = 64,
 		.plan.ack_timeout = ack_timeout_of(67 * NSEC_PER_MSEC),
 	};
@@ -256,9 +252,6 @@ void parse_client_options(struct client_options *options, int argc, char **argv)
 	}
 	if (fclose(load))
 		err(EXIT_FAILURE, NULL);
-	if (!options->plan.bulk_bytes)
-		options->plan.bulk_bytes =
-			options->comparison.wanted ? POWERCC_WHOLE_BYTES_MAX : 64 << 10;
 	options->host = argv[optind];
 
 	if ((!scheduled && schedule_add(schedule, "1", &problem)) ||

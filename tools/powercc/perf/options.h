@@ -8,7 +8,7 @@
 
 #define NAP_HELP                                                                           \
 	"  --nap TIME           sleep between polls of the ring; by default 0, to spin,\n" \
-	"                       but 50us with fewer than 4 CPUs\n"
+	"                       but 50us with under 4 CPUs for each sender\n"
 
 /* Senders in a comparison, and so the clients that a server has at once. */
 #define POWERCC_PERF_SENDERS_MAX 64

@@ -6,7 +6,7 @@
 #include "ring.h"
 
 #define MAGIC 0x70636370 /* "pccp" */
-#define VERSION 1
+#define VERSION 2
 
 #define ACK_TIMEOUT_UNIT_NS 4096ULL
 

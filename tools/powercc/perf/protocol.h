@@ -70,7 +70,7 @@ struct remote_memory {
 struct hello {
 	struct run_plan plan;
 	u32 connection;
-	struct remote_memory inbox; /* of the ring */
+	struct remote_memory inbox; /* of the ring, or of a bulk QP */
 };
 
 /* Big-endian. A request to connect has room for 56 bytes. */

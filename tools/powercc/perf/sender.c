@@ -37,8 +37,8 @@ static char *command_line(const struct client_options *options, u32 number, bool
 		fputs(" run --", out);
 	}
 	write_shell_word(out, program);
-	fprintf(out, " perf client --held --json --size %u --port %u%s", options->plan.bulk_bytes,
-		options->port + number, options->comparison.load);
+	fprintf(out, " perf client --held --json --port %u%s", options->port + number,
+		options->comparison.load);
 	if (!number && options->source) {
 		fputs(" --bind", out);
 		write_shell_word(out, options->source);
@@ -122,8 +122,8 @@ json_t *sender_finish(struct sender *sender)
 {
 	json_t *report;
 
-	close(sender->input);
 	report = json_loadf(sender->output, 0, NULL);
+	close(sender->input);
 	fclose(sender->output);
 	waitpid(sender->pid, NULL, 0);
 	if (!json_is_object(report))

@@ -88,6 +88,8 @@ static void parse_options(struct server *server, int argc, char **argv)
 		else
 			server->once = true;
 	}
+	if (server->sleep_ns == U64_MAX)
+		server->sleep_ns = latency_default_sleep_ns(server->senders);
 	if (server->once && server->senders > 1)
 		errx(EXIT_USAGE, "--once does not go with --senders, as a comparison has two runs");
 	if (server->port + server->senders - 1 > UINT16_MAX)
@@ -96,7 +98,7 @@ static void parse_options(struct server *server, int argc, char **argv)
 }
 
 /* Each port has a process, since checking a sender's bytes can take a whole CPU. */
-static void fork_for_each_sender(struct server *server)
+static void start_further_servers(struct server *server)
 {
 	pid_t parent = getpid();
 
@@ -352,13 +354,13 @@ int perf_server_main(int argc, char **argv)
 		.senders = 1,
 		.memory_max = POWERCC_PERF_SERVER_MEMORY,
 		.duration_max_ns = POWERCC_PERF_SERVER_DURATION_NS,
-		.sleep_ns = latency_default_sleep_ns(),
+		.sleep_ns = U64_MAX,
 	};
 	struct cm_event event;
 	bool failed = false;
 
 	parse_options(&server, argc, argv);
-	fork_for_each_sender(&server);
+	start_further_servers(&server);
 	start_listening(&server);
 	while (await_request(&server, &event)) {
 		struct session *session = open_session(&server, &event);

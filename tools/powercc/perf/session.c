@@ -19,6 +19,7 @@
 
 enum {
 	WAIT_SIGNAL,
+	WAIT_STOP,
 	WAIT_CM,
 	WAIT_CQ,
 	WAIT_RING,
@@ -34,6 +35,7 @@ struct session *session_new(struct rdma_event_channel *cm, int signal_fd,
 		return NULL;
 	session->cm = cm;
 	session->signal_fd = signal_fd;
+	session->stop_fd = -1;
 	session->plan = *plan;
 	session->is_client = is_client;
 	session->latency.plan = &session->plan;
@@ -91,7 +93,8 @@ int session_adopt(struct session *session, u32 number, struct rdma_cm_id *id)
 
 static int open_device(struct session *session, struct ibv_context *device)
 {
-	int entries = 2 * (int)(session->plan.qps * session->plan.depth + CONTROL_DEPTH);
+	/* A receive and, when a QP fails, both requests of a message. */
+	int entries = 3 * (int)(session->plan.qps * session->plan.depth + CONTROL_DEPTH);
 
 	session->pd = ibv_alloc_pd(device);
 	if (session->pd)
@@ -128,6 +131,8 @@ struct wire_hello session_hello(const struct session *session, u32 number)
 
 	if (number == CONNECTION_RING)
 		hello.inbox = latency_inbox(&session->latency);
+	else if (number != CONNECTION_CONTROL)
+		hello.inbox = bulk_inbox(&session->bulk[number]);
 	return hello_encode(&hello);
 }
 
@@ -234,6 +239,7 @@ int session_wait(struct session *session, u64 until_ns, struct cm_event *event)
 	struct latency *latency = &session->latency;
 	struct pollfd fds[WAIT_COUNT] = {
 		[WAIT_SIGNAL] = { session->signal_fd, POLLIN, 0 },
+		[WAIT_STOP] = { session->stop_fd, POLLIN, 0 },
 		[WAIT_CM] = { session->cm->fd, POLLIN, 0 },
 		[WAIT_CQ] = { session->cq ? session->wakeups->fd : -1, POLLIN, 0 },
 		[WAIT_RING] = { latency->running ? latency->ended_fd : -1, POLLIN, 0 },
@@ -241,7 +247,7 @@ int session_wait(struct session *session, u64 until_ns, struct cm_event *event)
 
 	if (sleep_until(session, fds, until_ns))
 		return complain(&session->problem, "poll: %m");
-	if (fds[WAIT_SIGNAL].revents) {
+	if (fds[WAIT_SIGNAL].revents || fds[WAIT_STOP].revents) {
 		session->interrupted = true;
 		return complain(&session->problem, "interrupted");
 	}

@@ -14,6 +14,7 @@
 struct session {
 	struct rdma_event_channel *cm;
 	int signal_fd;
+	int stop_fd; /* borrowed; its end interrupts the run, as a signal does; or -1 */
 	struct run_plan plan;
 	bool is_client;
 
