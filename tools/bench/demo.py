@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """make demo: a 10-QP incast without control, with the module and with the library;
-then QPs that come and go."""
+then powercc perf client --compare."""
 
 import argparse
+import shlex
 import subprocess
 import time
 from collections.abc import Callable
@@ -12,12 +13,11 @@ from typing import TypeVar
 
 from cases import LIBRARY, NO_MODULE, REFERENCE, Case, run
 from measure import LOCKED_UP, MEASURED_FROM_S, MEASURED_TO_S, Result, Series
-from perf import DEEP, Report, Run, run_perf
-from vm import TOP
+from perf import DEEP
+from vm import TOP, Job, run_jobs
 
 QPS = 10
-TITLES = {NO_MODULE: "no module", "adaptive": "powercc"}
-INCAST_TITLES = TITLES | {"adaptive": "powercc.ko", LIBRARY: "powercc run"}
+INCAST_TITLES = {NO_MODULE: "no module", "adaptive": "powercc.ko", LIBRARY: "powercc run"}
 PROGRESS_PERIOD_S = 10
 PLOT_SECONDS = 4
 PLOT_BIN_S = 0.1
@@ -29,14 +29,7 @@ FIGURES: dict[str, Callable[[Result], str]] = {
     "fairness (Jain's index)": lambda result: f"{result.jain:.3f}",
 }
 
-SCHEDULE = "--qps 2 --qps 8@1s-2s --duration 3s"
-SCHEDULE_DETAIL = "--size 16K --interval 200ms"
-SCHEDULE_FIGURES: dict[str, Callable[[Report], str]] = {
-    "goodput, Mbit/s": lambda report: f"{report.goodput_mbps:.1f}",
-    "fairness while all send": lambda report: f"{report.jain:.3f}",
-    "round trip, median, ms": lambda report: f"{report.median_ms:.1f}",
-    "round trip, 99%, ms": lambda report: f"{report.p99_ms:.1f}",
-}
+COMPARISON = "--compare --qps 4 --depth 1 --sender 10.0.2.2 --duration 2s --interval 200ms --qp-timeout 1s"
 
 Outcome = TypeVar("Outcome")
 
@@ -71,27 +64,6 @@ def plot(results: dict[str, Result], folder: Path) -> Path:
             f"for [qp=3:{len(rates) + 2}] $rates using 1:qp with lines notitle"]
     subprocess.run(["gnuplot"], input="\n".join(script), text=True, cwd=folder, check=True)
     return folder / "incast.png"
-
-
-def plot_schedule(reports: dict[str, Report], folder: Path) -> Path:
-    script = ["set terminal pngcairo size 1200,700", "set output 'schedule.png'",
-              f"set multiplot layout 2,{len(reports)} columnsfirst", "set key opaque", "set grid",
-              "set xrange [0:*]", "set xlabel 'seconds'"]
-    for title, report in reports.items():
-        script += ["$run << END"]
-        script += [" ".join(map(str, [row.end_s, row.worst_ms, sum(row.qp_mbps), *row.qp_mbps]))
-                   for row in report.intervals]
-        script += [
-            "END",
-            f"set title '{title}: longest round trip of a small message'",
-            "set ylabel 'ms'; set yrange [1:10000]; set logscale y",
-            "plot $run using 1:2 with linespoints notitle",
-            f"set title '{title}: goodput'",
-            f"set ylabel 'Mbit/s'; unset logscale y; set yrange [0:{1.2 * DEEP.link.mbps}]",
-            "plot $run using 1:3 with lines linewidth 2 linecolor 'black' title 'all QPs', "
-            f"for [qp=4:{len(report.intervals[0].qp_mbps) + 3}] $run using 1:qp with lines notitle"]
-    subprocess.run(["gnuplot"], input="\n".join(script), text=True, cwd=folder, check=True)
-    return folder / "schedule.png"
 
 
 def side_by_side(run_profile: Callable[[str], Outcome],
@@ -129,21 +101,14 @@ def show_incast(kernel: str, folder: Path) -> None:
           f"{MEASURED_TO_S:g}.\nPlot: {plot(results, folder).relative_to(TOP)}")
 
 
-def show_schedule(kernel: str, folder: Path) -> None:
-    print(f"\npowercc perf client {SCHEDULE}\n"
-          "Eight QPs join two for a second, and small messages are timed beside them\n"
+def show_comparison(kernel: str, folder: Path) -> None:
+    print(f"\npowercc perf client {COMPARISON}\n"
+          "Two hosts send, and small messages are timed beside their bulk QPs\n"
           f"{DEEP.describe()}\nThis takes another minute or two.\n", flush=True)
-
-    def run_profile(profile: str) -> Report:
-        schedule = Run("schedule", profile, f"{SCHEDULE} {SCHEDULE_DETAIL}")
-        return run_perf(kernel, [schedule], folder / f"schedule-{profile}")[0]
-
-    reports = side_by_side(run_profile, TITLES)
-    print_figures(SCHEDULE_FIGURES, reports)
-    for title, report in reports.items():
-        if report.problem:
-            print(f"{title}: {report.problem}")
-    print(f"\nPlot: {plot_schedule(reports, folder).relative_to(TOP)}")
+    out = folder / "comparison"
+    command = shlex.join([str(TOP / "tools/bench/compare-run"), DEEP.link.arguments(), *COMPARISON.split()])
+    run_jobs(kernel, [Job("comparison", command, senders=2)], out)
+    print(f"{(out / 'table').read_text()}\nPlot: {(out / 'comparison.png').relative_to(TOP)}")
 
 
 def main() -> None:
@@ -151,7 +116,7 @@ def main() -> None:
     parser.add_argument("--kernels", nargs="+", required=True)
     for kernel in parser.parse_args().kernels:
         show_incast(kernel, TOP / "build/demo" / kernel)
-        show_schedule(kernel, TOP / "build/demo" / kernel)
+        show_comparison(kernel, TOP / "build/demo" / kernel)
 
 
 if __name__ == "__main__":

@@ -29,22 +29,13 @@ class Run:
 
 
 @dataclass(frozen=True)
-class Interval:
-    end_s: float
-    qp_mbps: list[float]
-    worst_ms: float
-
-
-@dataclass(frozen=True)
 class Report:
     """What was not measured is nan."""
     goodput_mbps: float
-    jain: float
     median_ms: float
     p99_ms: float
     p999_ms: float
     problem: str
-    intervals: list[Interval]
 
 
 def read_report(path: Path) -> Report:
@@ -52,15 +43,10 @@ def read_report(path: Path) -> Report:
     latency = report["latency"] or {}
     return Report(
         goodput_mbps=report["goodput_bps"] / 1e6,
-        jain=report["jain"] or nan,
         median_ms=latency.get("p50_ns", nan) / 1e6,
         p99_ms=latency.get("p99_ns", nan) / 1e6,
         p999_ms=latency.get("p999_ns", nan) / 1e6,
-        problem=report["error"] or ("did not finish" if report["interrupted"] else ""),
-        intervals=[Interval(interval["to_ns"] / 1e9,
-                            [rate / 1e6 for rate in interval["qp_goodput_bps"]],
-                            (interval["latency_max_ns"] or nan) / 1e6)
-                   for interval in report["intervals"]])
+        problem=report["error"] or ("did not finish" if report["interrupted"] else ""))
 
 
 def run_perf(kernel: str, runs: list[Run], out: Path) -> list[Report]:
