@@ -4,7 +4,7 @@
 %{!?_udevrulesdir: %global _udevrulesdir /usr/lib/udev/rules.d}
 %{!?_unitdir: %global _unitdir /usr/lib/systemd/system}
 # OpenSM loads only plugins that were built for its own version.
-%global opensm_version %(sed -n 's/^.define OSM_VERSION.*"OpenSM \\([0-9.]*\\).*/\\1/p' %{_includedir}/infiniband/opensm/osm_version.h)
+%global opensm_version %(sed -n 's/^.define OSM_VERSION.*"OpenSM \\([0-9.]*\\).*/\\1/p' %{_includedir}/infiniband/opensm/osm_version.h 2>/dev/null | grep . || echo 0)
 
 Name:           powercc
 Version:        @VERSION@
