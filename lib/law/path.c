@@ -108,19 +108,19 @@ void powercc_path_learn(struct powercc_law *law, const struct powercc_params *pa
 
 bool powercc_path_check_base(struct powercc_law *law, u64 step_ns, u64 now_ns)
 {
-	u64 patience_ns = life_ns(law, step_ns);
+	u64 limit_ns = life_ns(law, step_ns);
 
 	/* A base RTT that falls held a queue, and more of that may be left. */
 	if (law->base_rtt_ns + noise_ns(law, step_ns) < law->moved_rtt_ns) {
 		powercc_path_set_base(law, law->base_rtt_ns, now_ns);
 		return true;
 	}
-	if (now_ns < law->base_seen_ns + patience_ns)
+	if (now_ns < law->base_seen_ns + limit_ns)
 		return false;
 
 	/* Noise may look like a falling RTT for ever, so a drain also ends by its length. */
 	if (!law->drain_rounds ||
-	    (now_ns < law->rtt_fell_ns + patience_ns && law->drain_rounds < POWERCC_ROUNDS_MAX))
+	    (now_ns < law->rtt_fell_ns + limit_ns && law->drain_rounds < POWERCC_ROUNDS_MAX))
 		return true;
 
 	powercc_path_set_base(law, law->round_min_ns, now_ns);

@@ -165,7 +165,7 @@ u64 powercc_segmenter_cut(const struct powercc_segmenter *segmenter,
 		return payload_bytes;
 
 	/* Each sample takes two segments, and a window lasts up to two base RTTs. */
-	if (most_segments < 2 * 2 * POWERCC_SAMPLES_PER_RTT)
+	if (most_segments < 2ULL * 2 * POWERCC_SAMPLES_PER_RTT)
 		bytes = powercc_max(bytes, long_segment_bytes(segmenter, most_segments));
 	else if (powercc_pacer_wants_sample(pacer, mtu_bytes(segmenter)))
 		bytes = mtu_bytes(segmenter);

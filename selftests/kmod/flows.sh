@@ -50,7 +50,7 @@ test_flow_names_its_ends_and_its_owner() {
 	expect_between "the power" "$(flows '.[0].power_permille')" 500 999
 	expect_between "the packets held" "$(flows '.[0].held_packets')" 15 65
 	powercc flows rxe1 --qp "$(printf 0x%x "$qpn")" >text
-	grep -Ex "rxe1 qp $qpn 10.0.1.2 -> 10.0.0.2 qp [0-9]+ dscp 26 owner xfer\[$bulk_pid\]" text
+	grep -Ex "rxe1 qp $qpn 10.0.1.2 -> 10.0.0.2 qp [0-9]+ dscp 26 owner xfer\[$bulk_pid\] slurm_job 4711" text
 	grep -E '^ +adaptive rate 2M rtt 10(\.[0-9])?ms ' text
 }
 

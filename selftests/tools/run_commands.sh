@@ -92,9 +92,9 @@ test_flows_and_metrics_carry_the_job() {
 
 	expect "the labels" "$(own_flows '.[0] | [.slurm_job, .slurm_rank, .pod]')" '["4711","3","a \"b\"\n"]'
 	powercc flows $device | grep -F 'slurm_job 4711 slurm_rank 3 pod a\x20"b"\x0a'
-	powercc metrics --flows >metrics
-	grep '^powercc_flow_rtt_seconds{' metrics | grep -F 'slurm_job="4711",slurm_rank="3",pod="a \"b\"\n"'
-	grep '^powercc_process_stalls_total{.*slurm_job="4711"' metrics
+	powercc metrics --flows >all.prom
+	grep '^powercc_flow_rtt_seconds{' all.prom | grep -F 'slurm_job="4711",slurm_rank="3",pod="a \"b\"\n"'
+	grep '^powercc_process_stalls_total{.*slurm_job="4711"' all.prom
 }
 
 test_any_provider_is_not_inherited() {

@@ -13,7 +13,7 @@ Table = list[list[str]]
 
 def spread(values: Sequence[float], decimals: int) -> str:
     """The median, and the range if there is one."""
-    low, middle, high = (f"{pick(values):.{decimals}f}" for pick in (min, median, max))
+    low, middle, high = (f"{value:.{decimals}f}" for value in (min(values), median(values), max(values)))
     return middle if low == high else f"{middle} ({low}-{high})"
 
 

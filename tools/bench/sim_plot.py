@@ -7,12 +7,13 @@ from manual import FIGURES
 from sim_targets import Figure
 
 # A row's title, the group of its cases, and the start of its figures' names.
-ROWS = [("no congestion: rings, all-to-all", "no congestion", "later rounds"),
-        ("web search: median flow", "web search", "median"),
-        ("web search: p99 under 100 KB", "web search", ("p99, under 10 KB", "p99, 10 to")),
-        ("storage: p99 of 4 KB requests", "storage", "small p99"),
-        ("incasts, lossy network", "lossy incasts", "mean round"),
-        ("incasts, lossless (or NSCC, if faster)", "lossless incasts", "mean round")]
+ROWS: list[tuple[str, str, str | tuple[str, ...]]] = [
+    ("no congestion: rings, all-to-all", "no congestion", "later rounds"),
+    ("web search: median flow", "web search", "median"),
+    ("web search: p99 under 100 KB", "web search", ("p99, under 10 KB", "p99, 10 to")),
+    ("storage: p99 of 4 KB requests", "storage", "small p99"),
+    ("incasts, lossy network", "lossy incasts", "mean round"),
+    ("incasts, lossless (or NSCC, if faster)", "lossless incasts", "mean round")]
 
 
 def plot(figures: list[Figure]) -> None:
@@ -24,7 +25,7 @@ def plot(figures: list[Figure]) -> None:
     script = ["set terminal pngcairo size 900,340", "set output 'job-times.png'",
               f"set ytics ({titles}) scale 0; set yrange [{len(ROWS) - 0.5}:-0.5]; set grid",
               "set xrange [0:*]; set arrow from 1, graph 0 to 1, graph 1 nohead linewidth 2",
-              "set xlabel 'time with powercc run / time with DCQCN alone (simulated; a dot for each case)'",
+              "set xlabel 'simulated time with powercc run, over DCQCN alone'",
               "plot '-' with points pointtype 7 pointsize 1.3 linecolor rgb '#601f5fa8' notitle",
               *points, "e"]
     subprocess.run(["gnuplot"], input="\n".join(script), text=True, cwd=FIGURES, check=True)

@@ -27,7 +27,7 @@ static void end_stall(struct qp *qp, u64 now_ns)
 }
 
 /* A long message may only get a share of the link, which is taken to be a tenth. */
-static u64 patience_ns(const struct qp *qp)
+static u64 stall_limit_ns(const struct qp *qp)
 {
 	const struct segment *oldest = &qp->sq.segments[qp->sq.head & qp->sq.mask];
 	const struct powercc_law *law = &qp_lane(qp, oldest->opcode)->segmenter.pacer.law;
@@ -54,7 +54,7 @@ static void check_qp(struct qp *qp, u64 now_ns, u32 *queries)
 		return;
 	}
 
-	if (!qp->stalled && !qp->drained && now_ns - qp->watched_ns > patience_ns(qp)) {
+	if (!qp->stalled && !qp->drained && now_ns - qp->watched_ns > stall_limit_ns(qp)) {
 		qp->stalled = true;
 		qp->traffic.stalls++;
 	}

@@ -7,7 +7,7 @@
 #include "../commands.h"
 #include "flow.h"
 
-#define TAKE_NUMBER(name, attribute) flow->name = attr_number(attrs[POWERCC_A_FLOW_##attribute]);
+#define TAKE_NUMBER(name, attribute) .name = attr_number(attrs[POWERCC_A_FLOW_##attribute]),
 
 void flow_from_message(struct flow *flow, const struct nlmsghdr *message)
 {
@@ -15,22 +15,20 @@ void flow_from_message(struct flow *flow, const struct nlmsghdr *message)
 	struct rtts rtts;
 
 	index_message(message, attrs, POWERCC_A_FLOW_MAX);
-	*flow = (struct flow){
-		.device_id = attr_number(attrs[POWERCC_A_FLOW_DEV_ID]),
-		.id = attr_number(attrs[POWERCC_A_FLOW_ID]),
-		.qpn = attr_number(attrs[POWERCC_A_FLOW_QPN]),
-		.remote_qpn = attr_number(attrs[POWERCC_A_FLOW_REMOTE_QPN]),
-		.dscp = attr_number(attrs[POWERCC_A_FLOW_DSCP]),
-		.pid = attr_number(attrs[POWERCC_A_FLOW_PID]),
-		.profile = attr_number(attrs[POWERCC_A_FLOW_PROFILE]),
-		.paced = attrs[POWERCC_A_FLOW_PACED],
-		.whole_reads = attrs[POWERCC_A_FLOW_WHOLE_READS],
-		.rtt_ns = attr_number(attrs[POWERCC_A_FLOW_RTT_NS]),
-		.base_rtt_ns = attr_number(attrs[POWERCC_A_FLOW_BASE_RTT_NS]),
-		.limit = attr_number(attrs[POWERCC_A_FLOW_LIMIT]),
-		.totals = totals_from_nest(attrs[POWERCC_A_FLOW_TOTALS]),
-	};
-	FLOW_NUMBERS(TAKE_NUMBER);
+	*flow = (struct flow){ .device_id = attr_number(attrs[POWERCC_A_FLOW_DEV_ID]),
+			       .id = attr_number(attrs[POWERCC_A_FLOW_ID]),
+			       .qpn = attr_number(attrs[POWERCC_A_FLOW_QPN]),
+			       .remote_qpn = attr_number(attrs[POWERCC_A_FLOW_REMOTE_QPN]),
+			       .dscp = attr_number(attrs[POWERCC_A_FLOW_DSCP]),
+			       .pid = attr_number(attrs[POWERCC_A_FLOW_PID]),
+			       .profile = attr_number(attrs[POWERCC_A_FLOW_PROFILE]),
+			       .paced = attrs[POWERCC_A_FLOW_PACED],
+			       .whole_reads = attrs[POWERCC_A_FLOW_WHOLE_READS],
+			       .rtt_ns = attr_number(attrs[POWERCC_A_FLOW_RTT_NS]),
+			       .base_rtt_ns = attr_number(attrs[POWERCC_A_FLOW_BASE_RTT_NS]),
+			       .limit = attr_number(attrs[POWERCC_A_FLOW_LIMIT]),
+			       .totals = totals_from_nest(attrs[POWERCC_A_FLOW_TOTALS]),
+			       FLOW_NUMBERS(TAKE_NUMBER) };
 	attr_text(attrs[POWERCC_A_FLOW_DEV], flow->device, sizeof(flow->device));
 	attr_text(attrs[POWERCC_A_FLOW_COMMAND], flow->command, sizeof(flow->command));
 	attr_bytes(attrs[POWERCC_A_FLOW_LOCAL_ADDRESS], flow->local, sizeof(flow->local));

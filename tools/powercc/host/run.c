@@ -35,6 +35,7 @@ static void print_settings(FILE *out)
 {
 	fputs("Settings, which win over the file's:\n", out);
 	write_table_help(out, &device_table);
+	fputs("For each QP:\n", out);
 	write_table_help(out, &qp_table);
 	write_help_item(out, "dscp=N", "the DSCP of all that the program sends over RoCE");
 	fputs("\nExamples:\n"

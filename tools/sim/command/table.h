@@ -11,7 +11,7 @@
 /* One option, and the member of the scenario's structure that it sets. */
 struct row {
 	const char *name;
-	unsigned int scenarios; /* a bit for each that has it */
+	u64 scenarios; /* a bit for each that has it */
 	size_t offset;
 	void (*take)(const struct row *row, void *member); /* from optarg */
 	u64 min;

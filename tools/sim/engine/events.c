@@ -26,7 +26,7 @@ static void fill_top(struct events *events, struct due_event event)
 
 void events_add(struct events *events, u64 time, void (*handler)(void *object), void *object)
 {
-	const struct due_event event = { (unsigned __int128)time << 64 | events->serial++, handler,
+	const struct due_event event = { (__uint128_t)time << 64 | events->serial++, handler,
 					 object };
 	size_t at;
 

@@ -7,7 +7,7 @@
 
 struct due_event {
 	/* The time, and below it a serial number: events of one time run in their order. */
-	unsigned __int128 key;
+	__uint128_t key;
 	void (*handler)(void *object);
 	void *object;
 };

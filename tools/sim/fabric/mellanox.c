@@ -37,7 +37,7 @@ static struct per_sl on_every_sl(unsigned int value)
 
 static unsigned int timer_for(const struct options *options, double factor)
 {
-	double packets = factor * options->fan_in * (MARKING_RATE + 1);
+	double packets = factor * (double)options->fan_in * (MARKING_RATE + 1);
 	double timer = round(packets * PACKET_TICKS * tick_ns(options) / CC_TICK_NS);
 
 	return options->mellanox_timer ?: (unsigned int)fmin(fmax(timer, 1), UINT16_MAX);

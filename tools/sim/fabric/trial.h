@@ -19,7 +19,6 @@ struct figures {
 };
 
 struct trial {
-	struct programmed programmed;
 	struct figures figures;
 	double scores[SLICES];
 	double duration_ns;
@@ -33,6 +32,8 @@ struct trial {
 	u64 tightenings;
 	u64 changes;
 	unsigned int tightened_ports; /* at the end */
+
+	struct programmed programmed;
 };
 
 /* With no @config, the fabric has no congestion control. */
