@@ -5,7 +5,7 @@ html_show_copyright: bool = False
 man_pages: list[tuple[str, str, str, list[str], int]] = [
     ("powercc", "powercc", "show and change the congestion control of RDMA devices", [], 8),
     ("run", "powercc-run", "pace a program's QPs on any RDMA device", [], 1),
-    ("recipes", "powercc-recipes", "NCCL, MPI and SPDK under powercc run", [], 7),
+    ("recipes", "powercc-recipes", "NCCL, MPI, Slurm and Kubernetes under powercc run", [], 7),
     ("perf", "powercc-perf", "measure goodput, fairness and latency over RDMA", [], 8),
     ("replay", "powercc-replay", "record a QP's ACKs, and run the rate law over them", [], 8),
     ("guide", "powercc-guide", "roll out, read, tune and troubleshoot powercc", [], 7),

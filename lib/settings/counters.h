@@ -6,7 +6,7 @@
 /* X(name, description) */
 #define POWERCC_COUNTERS(X)                                                           \
 	X(flows_created, "QPs that the module began to track")                        \
-	X(flows_paired, "Flows whose local QP is known")                              \
+	X(flows_paired, "The same as flows_created")                                  \
 	X(flows_removed, "Flows that the module removed")                             \
 	X(packets_paced, "Requests sent by the pacer")                                \
 	X(packets_unpaced, "Requests that passed unpaced")                            \

@@ -112,7 +112,7 @@ test_manual_names_every_file() {
 
 	load
 	for file in "$sysfs"/rxe1/{,counters/,totals/}*; do
-		[[ -d $file ]] || grep -qF "\`\`${file##*/}\`\`" "$top/Documentation/settings.rst" ||
+		[[ -d $file ]] || grep -qF "\`\`${file##*/}\`\`" "$top"/Documentation/tables/*.csv ||
 			fail "$file is not in the manual"
 	done
 }

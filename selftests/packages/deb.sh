@@ -34,6 +34,7 @@ hide_checkout() {
 	cp "$top"/build/deb/*.deb /run/debs
 	cp -r "$top"/build/guest-debs/* /run/debs
 	cp "$top/tools/vm/net" /run/tools
+	sed -n '/\[Service\]/,/^$/ s/^ *//p' "$top/Documentation/recipes.rst" >/run/recipe.service
 	mount -t tmpfs -o ro hidden "$top"
 }
 
@@ -142,7 +143,7 @@ in_systemd() {
 	nsenter --target "$systemd_pid" --pid --mount "$@"
 }
 
-# A systemd of its own, that knows no unit but this one and starts it as a boot would.
+# A systemd of its own, that knows only our unit, which it starts as a boot would, and the manual's.
 test_deb_unit_applies_the_config() {
 	local target systemd_pid
 
@@ -153,6 +154,10 @@ test_deb_unit_applies_the_config() {
 	for target in sysinit basic multi-user; do
 		echo '[Unit]' >units/$target.target
 	done
+	cp /run/recipe.service units
+	# shellcheck disable=SC2016
+	printf '#!/bin/sh\necho "$$ $LD_PRELOAD" >/run/served\nexec sleep 1000\n' >/usr/local/bin/server
+	chmod +x /usr/local/bin/server
 	echo 'line_rate_bps = 50M' >$config
 	modprobe powercc
 
@@ -164,6 +169,12 @@ test_deb_unit_applies_the_config() {
 	trap "kill -KILL $systemd_pid; wait; rm -rf /run/systemd" EXIT
 	wait_until 120 has rxe1 line_rate_bps 50000000
 	wait_until 60 in_systemd systemctl is-active powercc
+
+	in_systemd systemctl start recipe
+	wait_until 60 test -s /run/served
+	expect "the recipe's process" "$(</run/served)" \
+		"$(in_systemd systemctl show --value -p MainPID recipe) /lib/x86_64-linux-gnu/libpowercc-verbs.so"
+	in_systemd systemctl stop recipe
 
 	echo 'line_rate_bps = 20M' >$config
 	in_systemd systemctl reload powercc

@@ -185,7 +185,7 @@ test_build_forgets_a_deleted_source() {
 
 test_build_help_lists_the_targets_of_the_manual() {
 	in_clone help | grep -oP '^[a-z-]+' | sort >listed
-	grep -ohP '``make \K[a-z-]+' "$top"/Documentation/*.rst | grep -v '^-' | sort -u >named
+	grep -ohP '``make \K[a-z-]+' "$top"/{Documentation,selftests}/*.rst | grep -v '^-' | sort -u >named
 	expect_between "the targets in the manual" "$(wc -l <named)" 10 100
 	expect "the targets that help lacks" "$(comm -13 listed named)" ""
 }

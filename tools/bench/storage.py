@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""fio over NVMe/RDMA and NFS/RDMA. Documentation/storage.rst describes the cells."""
+"""fio over NVMe/RDMA and NFS/RDMA."""
 
 from typing import NamedTuple
 

@@ -25,6 +25,9 @@ lint:
 	@echo "netlink header"
 	@$(MAKE) -s build/$(NETLINK_HEADER)
 	@diff -u $(NETLINK_HEADER) build/$(NETLINK_HEADER) || { echo 'Run "make netlink-header".' >&2; exit 1; }
+	@echo "the manual's tables"
+	@$(MAKE) -s $(MANUAL_TABLES:%=build/tables/%.csv)
+	@diff -ru Documentation/tables build/tables || { echo 'Run "make manual-tables".' >&2; exit 1; }
 	@echo "clang-format"
 	@clang-format --dry-run --Werror $(FORMATTED)
 	@tools/dev/lint $(CPPFLAGS) $(NIC_CPPFLAGS) $(CFLAGS)
