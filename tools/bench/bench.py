@@ -2,7 +2,6 @@
 """make bench-host: perftest's incasts with each profile; latency; loads beside no module."""
 
 import argparse
-import re
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from math import nan
@@ -13,7 +12,7 @@ import incasts
 import storage
 from cases import NO_MODULE, REFERENCE, SCENARIOS, Case, run
 from latency import latency_table
-from loads import loads_table
+from loads import add_choices, run_loads
 from measure import LOCKED_UP, Result
 from perf import DEEP
 from vm import TOP
@@ -46,23 +45,15 @@ def row(case: Case, result: Result) -> str:
 def main() -> None:
     names = [scenario.name for scenario in [*SCENARIOS, DEEP]] + list(GROUPS)
     parser = argparse.ArgumentParser(prog="make bench-host BENCH=", description=__doc__)
-    parser.add_argument("--kernels", nargs="+", required=True)
+    add_choices(parser, 1)
     parser.add_argument("--scenarios", nargs="+", choices=names, default=names)
     parser.add_argument("--qps", nargs="+", type=int, choices=QPS, default=QPS,
                         help="for perftest's incasts")
     parser.add_argument("--profiles", nargs="+", choices=PROFILES, default=PROFILES,
-                        help=f"for perftest's incasts; without '{NO_MODULE}', the other loads run "
-                        "with no module only where a target needs that")
-    parser.add_argument("--match", default="", metavar="REGEX",
-                        help=f"picks by name among the loads of: {', '.join(GROUPS)}")
+                        help="for perftest's incasts")
     options = parser.parse_args()
 
-    groups = [name for name in GROUPS if name in options.scenarios]
-    loads = [load for name in groups for load in GROUPS[name]
-             if re.search(options.match, load.name)]
-    if options.match and not loads:
-        parser.error(f"no load's name matches '{options.match}'")
-
+    loads = [load for name, group in GROUPS.items() if name in options.scenarios for load in group]
     scenarios = [scenario for scenario in SCENARIOS if scenario.name in options.scenarios]
     cases = [Case(scenario, qps, profile) for scenario in scenarios
              for qps in options.qps for profile in options.profiles]
@@ -91,13 +82,7 @@ def main() -> None:
                 print(f"\nLinux {kernel}, {DEEP.name}: {DEEP.describe()}\n{table}")
 
     if loads:
-        print(f"\n{len(loads)} loads on each kernel", file=sys.stderr, flush=True)
-        with ThreadPoolExecutor() as pool:
-            tables = pool.map(
-                lambda kernel: loads_table(kernel, loads, NO_MODULE in options.profiles),
-                options.kernels)
-            for kernel, table in zip(options.kernels, tables):
-                print(f"\nLinux {kernel}, with no settings\n{table}")
+        run_loads(options, loads, [NO_MODULE, "module"])
 
 
 if __name__ == "__main__":

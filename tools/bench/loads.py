@@ -1,27 +1,37 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""Loads that run with no module and then with no settings, and the table of their figures."""
+"""Loads that run in the VM with no control, the module and the library, and the table of their figures.
 
+The figures of each load are kept in build/bench/targets/ until it runs again, and a table shows all
+that are there. So it can be filled in parts. Those with no control are used again.
+"""
+
+import argparse
 import json
+import re
 import shlex
 import sys
 import time
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from math import isnan, nan
+from pathlib import Path
+from statistics import median
 from typing import NamedTuple
 
 from cases import Link
+from manual import Table, as_text, spread
 from vm import TOP, Job, run_jobs
+
+NO_CONTROL = "none"
+BACK_ENDS = ["module", "library"]
+SIDES = [NO_CONTROL, *BACK_ENDS]
+_KEPT = TOP / "build/bench/targets"
 
 # What load-run printed. A figure that was not measured is nan.
 Figures = dict[str, float]
 Figure = Callable[[Figures], float]
-
-
-class Pair(NamedTuple):
-    none: Figures
-    module: Figures
 
 
 class Target(NamedTuple):
@@ -65,21 +75,6 @@ class Row(NamedTuple):
     target: Target | None = None
     decimals: int = 1
 
-    def format(self, name: str, pair: Pair) -> str:
-        none, module = map(self.figure, pair)
-        cells = ["-" if isnan(value) else f"{value:.{self.decimals}f}" for value in (none, module)]
-        ratio = verdict = ""
-        if target := self.target:
-            verdict = f"{'meets' if target.met(none, module) else 'MISSED'}: {target.text}"
-            ratio = f"{module / none:.2f}" if target.compares and none > 0 else ""
-            if target.compares and isnan(none):
-                verdict = f"nothing to compare with: {target.text}"
-        return _columns(f"{name}: {self.unit}", cells[0], cells[1], ratio, verdict)
-
-
-def _columns(name: str, none: str, module: str, ratio: str, verdict: str) -> str:
-    return f"{name:60}{none:>10}{module:>10}{ratio:>8}  {verdict}".rstrip()
-
 
 NO_QP_FAILS = Row("failed QPs", named("failed_qps"),
                   Target("no more than with no module",
@@ -96,38 +91,108 @@ class Load:
     kind: str = "alone"
     jitter: str = ""
     senders: int = 2
+    sides: tuple[str, ...] = tuple(SIDES)
 
     def job(self, name: str, side: str) -> Job:
         command = shlex.join([str(TOP / "tools/bench/load-run"), side, self.link.arguments(),
                               self.jitter, self.kind, *self.options.split()])
         return Job(name, f"{command} >/run/out/{name}.json", self.senders, side == "none")
 
-    def needs_no_module(self) -> bool:
-        return any(row is NO_QP_FAILS or row.target and row.target.compares for row in self.rows)
 
-    def format(self, pair: Pair) -> list[str]:
-        unexpected = pair.module["failed_qps"] > 0 and NO_QP_FAILS not in self.rows
-        return [row.format(self.name, pair) for row in self.rows + [NO_QP_FAILS] * unexpected]
+def _slug(case: Load) -> str:
+    return re.sub(r"[^\w.]+", "-", case.name)
 
 
-def loads_table(kernel: str, loads: list[Load], always_no_module: bool) -> str:
-    out = TOP / "build/bench" / f"{kernel}-loads"
-    pairs = [Pair(defaultdict(lambda: nan), defaultdict(lambda: nan)) for _ in loads]
-    runs = {f"{number}-{side}": (load, side, pair)
-            for number, (load, pair) in enumerate(zip(loads, pairs)) for side in Pair._fields
-            if side == "module" or always_no_module or load.needs_no_module()}
+def _file(kernel: str, case: Load, side: str) -> Path:
+    return _KEPT / f"{kernel}-{_slug(case)}-{side}.json"
+
+
+def _kept(kernel: str, case: Load, side: str) -> list[Figures]:
+    file = _file(kernel, case, side)
+    runs = json.loads(file.read_text()) if file.exists() else []
+    return [defaultdict(lambda: nan, run) for run in runs]
+
+
+def _values(row: Row, runs: list[Figures]) -> list[float]:
+    return [value for value in map(row.figure, runs) if not isnan(value)]
+
+
+def _cell(row: Row, runs: list[Figures], no_control: list[Figures] | None) -> str:
+    """The median and the range. Only a back end, which has @no_control beside it, can miss."""
+    values = _values(row, runs)
+    if not values:
+        return "no result" if runs else ""
+    text = spread(values, row.decimals)
+    if no_control is None or not row.target:
+        return text
+    baseline = _values(row, no_control)
+    if row.target.compares and not baseline:
+        return text + " ?"
+    spoilt = len(values) < len(runs) or any(
+        run["errors"] > 0 or run["failed_qps"] > 0 and row is not NO_QP_FAILS for run in runs)
+    return text + " ✗" * (spoilt or not row.target.met(median(baseline or [nan]), median(values)))
+
+
+def _rows(kernel: str, case: Load) -> Iterator[list[str]]:
+    no_control = _kept(kernel, case, NO_CONTROL)
+    for row in case.rows:
+        cells = [_cell(row, no_control, None),
+                 *(_cell(row, _kept(kernel, case, side), no_control) for side in BACK_ENDS)]
+        if any(cells):
+            yield [f"{case.name}, {row.unit}", *cells, row.target.text if row.target else ""]
+
+
+def table(kernel: str, cases: list[Load]) -> Table:
+    return [[f"Linux {kernel}", "No control", "Module", "powercc run", "Target"],
+            *(row for case in cases for row in _rows(kernel, case))]
+
+
+def _sides_of(case: Load, sides: list[str]) -> list[str]:
+    """The kernel's own QPs never pass through the library."""
+    return [side for side in sides if side in case.sides and (case.kind, side) != ("storage", "library")]
+
+
+def _measure(kernel: str, cases: list[Load], sides: list[str], count: int) -> None:
+    out = TOP / "build/bench" / f"{kernel}-targets"
+    runs: dict[str, tuple[Load, str, list[Figures]]] = {}
     start = time.monotonic()
 
-    def record(name: str, locked_up: bool) -> None:
-        load, side, pair = runs[name]
-        if locked_up:
-            lines = [f"{load.name}: with no module, the guest's kernel locked up or warned"]
-        else:
-            getattr(pair, side).update(json.loads((out / f"{name}.json").read_text()))
-            lines = load.format(pair) if side == "module" else []
-        for line in lines:
-            print(f"{kernel:5}{time.monotonic() - start:4.0f} s  {line}", file=sys.stderr)
+    for case in cases:
+        for side in _sides_of(case, sides):
+            results = _kept(kernel, case, side) if side == NO_CONTROL else []
+            for number in range(len(results), count):
+                runs[f"{_slug(case)}-{side}-{number + 1}"] = case, side, results
 
-    run_jobs(kernel, [load.job(name, side) for name, (load, side, _) in runs.items()], out, record)
-    return "\n".join([_columns("", "no module", "module", "ratio", "target"),
-                      *(line for load, pair in zip(loads, pairs) for line in load.format(pair))])
+    def record(name: str, locked_up: bool) -> None:
+        case, side, results = runs[name]
+        results.append(defaultdict(
+            lambda: nan, {} if locked_up else json.loads((out / f"{name}.json").read_text())))
+        _file(kernel, case, side).write_text(json.dumps(results))
+        figures = "; ".join(f"{row.unit} {_cell(row, results[-1:], None)}" for row in case.rows)
+        print(f"{kernel:5}{time.monotonic() - start:4.0f} s  {name}: {figures}", file=sys.stderr)
+
+    _KEPT.mkdir(parents=True, exist_ok=True)
+    run_jobs(kernel, [case.job(name, side) for name, (case, side, _) in runs.items()], out, record)
+
+
+def is_whole(kernel: str, cases: list[Load]) -> bool:
+    return all(_kept(kernel, case, side) for case in cases for side in _sides_of(case, SIDES))
+
+
+def add_choices(parser: argparse.ArgumentParser, runs: int) -> None:
+    parser.add_argument("--kernels", nargs="+", required=True)
+    parser.add_argument("--runs", type=int, default=runs, metavar="N",
+                        help=f"of each load, by default {runs}; with 0, only prints the table")
+    parser.add_argument("--match", default="", metavar="REGEX", help="picks loads by name")
+
+
+def run_loads(options: argparse.Namespace, cases: list[Load], sides: list[str]) -> None:
+    """Runs those that match on all kernels at once, and prints their tables."""
+    cases = [case for case in cases if re.search(options.match, case.name)]
+    if not cases:
+        sys.exit(f"no load's name matches '{options.match}'")
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda kernel: _measure(kernel, cases, sides, options.runs),
+                      options.kernels if options.runs else []))
+    for kernel in options.kernels:
+        print(f"\n{as_text(table(kernel, cases))}")

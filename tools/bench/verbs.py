@@ -2,20 +2,14 @@
 """make bench-verbs: "powercc run" in the VM, beside no control and beside the module."""
 
 import argparse
-import json
-import re
-import sys
-from collections import defaultdict
-from concurrent.futures import ThreadPoolExecutor
-from math import inf, isnan, nan
+from dataclasses import replace
+from math import inf
 
 from cases import FREE, FREE_AND_NEAR, REFERENCE, Link
 from incasts import DROPPED_PERCENT, GOODPUT_MBPS, JAIN
-from loads import (Figure, Figures, Load, Row, Target, mbps, named, percent_of_no_module,
-                   times_no_module)
-from vm import TOP, run_jobs
+from loads import (SIDES, Figure, Figures, Load, Row, Target, add_choices, mbps, named,
+                   percent_of_no_module, run_loads, times_no_module)
 
-SIDES = ["none", "module", "library"]
 # NCCL's timeout of 20, in seconds.
 _TIMEOUT_S = 4.096e-6 * 2**20
 _JOB_LIMIT_MS = 30_000
@@ -69,8 +63,8 @@ _STALL = Load("stall after one outage", REFERENCE.link,
               kind="outage")
 
 
-def _nccl(adaptive_routing: bool, run: int) -> Load:
-    return Load(f"NCCL {'by the recipe' if adaptive_routing else 'without the variable'}, run {run}",
+def _nccl(adaptive_routing: bool) -> Load:
+    return Load(f"NCCL {'by the recipe' if adaptive_routing else 'without the variable'}",
                 REFERENCE.link,
                 f"{adaptive_routing:d} -v -o nccl -n 3 -q 3 -s 524288 -d 8 -t 20 -b 8 -m {_JOB_LIMIT_MS} job",
                 [_NO_SLOWER], kind="nccl", senders=3)
@@ -93,14 +87,13 @@ _CONGESTED_STEPS = [("allreduce", 8, 10), ("send", 8192, 20), ("send", 524288, 1
 _FREE_STEPS = [("allreduce", 8, 50), ("send", 8192, 50), ("send", 524288, 2),
                ("alltoall", 65536, 4), ("allreduce", 262144, 2), ("put", 131072, 4)]
 
-# These run with no control and under the library only.
 JOBS = [
     *(_uncut(link, operation, kb, messages) for link in (FREE_AND_NEAR, FREE)
       for operation in ("send", "immediate") for kb, messages in [(64, 24), (1024, 6), (8192, 2)]),
     Load("beside four slow receivers", Link(30, 2, 256), "-v -q 5 -l 4 -d 2 -m 1000",
          [Row("Mbit/s", mbps, percent_of_no_module(90))]),
     _STALL,
-    *(_nccl(adaptive_routing, run) for adaptive_routing in (True, False) for run in range(1, 11)),
+    *(_nccl(adaptive_routing) for adaptive_routing in (True, False)),
     *(load for stack in ("UCX", "libfabric") for load in (
         _mpi(stack, "reference link", REFERENCE.link, _CONGESTED_STEPS, times_no_module(0.2)),
         _mpi(stack, "free link", FREE_AND_NEAR, _FREE_STEPS, times_no_module(1.1)))),
@@ -110,61 +103,16 @@ LOADS = [
     *(_incast(qps, kb) for qps, kb in [(1, 64), (1, 1024), (10, 1024)]),
     *_free(FREE),
     *_free(FREE_AND_NEAR),
-    *JOBS,
+    *(replace(job, sides=("none", "library")) for job in JOBS),
 ]
-
-
-def _line(name: str, cells: list[str], verdict: str) -> str:
-    return f"{name:64}{''.join(f'{cell:>10}' for cell in cells)}  {verdict}".rstrip()
-
-
-def _format(load: Load, row: Row, by_side: dict[str, Figures]) -> str:
-    values = [row.figure(by_side[side]) for side in SIDES]
-    verdict = ""
-    if target := row.target:
-        verdict = f"{'meets' if target.met(values[0], values[-1]) else 'MISSED'}: {target.text}"
-        if target.compares and isnan(values[0]):
-            verdict = f"nothing to compare with: {target.text}"
-    return _line(f"{load.name}: {row.unit}",
-                 ["-" if isnan(value) else f"{value:.{row.decimals}f}" for value in values], verdict)
-
-
-def table(kernel: str, loads: list[Load], sides: list[str]) -> str:
-    out = TOP / "build/bench" / f"{kernel}-verbs"
-    runs = {f"{number}-{side}": (load, side) for number, load in enumerate(loads) for side in sides
-            if side != "module" or load not in JOBS}
-    last_runs = {load.name: name for name, (load, _) in runs.items()}
-    by_side: dict[str, Figures] = defaultdict(lambda: defaultdict(lambda: nan))
-    lines = [_line("", SIDES, "target, for the library")]
-
-    def record(name: str, locked_up: bool) -> None:
-        load, side = runs[name]
-        if not locked_up:
-            by_side[side].update(json.loads((out / f"{name}.json").read_text()))
-        if name == last_runs[load.name]:
-            for row in load.rows:
-                lines.append(_format(load, row, by_side))
-                print(f"{kernel:5}{lines[-1]}", file=sys.stderr)
-            by_side.clear()
-
-    run_jobs(kernel, [load.job(name, side) for name, (load, side) in runs.items()], out, record)
-    return "\n".join(lines)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="make bench-verbs BENCH_VERBS=", description=__doc__)
-    parser.add_argument("--kernels", nargs="+", required=True)
+    add_choices(parser, 3)
     parser.add_argument("--sides", nargs="+", choices=SIDES, default=SIDES)
-    parser.add_argument("--match", default="", metavar="REGEX", help="picks loads by name")
     options = parser.parse_args()
-
-    loads = [load for load in LOADS if re.search(options.match, load.name)]
-    if not loads:
-        parser.error(f"no load's name matches '{options.match}'")
-    with ThreadPoolExecutor() as pool:
-        tables = pool.map(lambda kernel: table(kernel, loads, options.sides), options.kernels)
-        for kernel, text in zip(options.kernels, tables):
-            print(f"\nLinux {kernel}, with no settings\n{text}")
+    run_loads(options, LOADS, options.sides)
 
 
 if __name__ == "__main__":
