@@ -56,6 +56,8 @@ draw_qp() {
 	pick timeout 12 13 14 14 16
 	pick retries 5 6 7
 	pick rnr_retries 0 7
+	# rxe's responder answers a READ with an RNR NAK if its own qdisc refuses the data.
+	[[ $lossy == false || ! $full_hosts ]] || rnr_retries=7
 	# Unpaced traffic uses up a short timeout by chance, in either run.
 	[[ $reloads == false && ${link[2]} != 8mb && $host_queue != 8mb ]] || retries=7
 	if [[ $lossy == false ]]; then

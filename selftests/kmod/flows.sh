@@ -26,6 +26,19 @@ sent_bps() {
 	powercc top --json --count 2 --interval 300ms rxe1 --qp "$1" | jq -s '.[1].flows[0].interval.sent_bps'
 }
 
+# At 2 Mbit/s and 10 ms. The window has the few packets of queue that the law aims at and does not
+# find. The command shares the CPU with rxe, so any one RTT may be longer.
+is_at_rest() {
+	[[ $(flows '.[0] | def within(least; most): . >= least and . <= most;
+		.rate_bps == 2e6 and all(.rtt_ns, .base_rtt_ns; within(10e6; 10.5e6)) and
+		(.window_bytes | within(2500; 2500 + 5 * 1082)) and
+		(.power_permille | within(500; 999)) and (.held_packets | within(15; 65))') == true ]]
+}
+
+prints() {
+	powercc flows rxe1 | grep -E "$1"
+}
+
 test_flow_names_its_ends_and_its_owner() {
 	net link 50mbit 10ms 64kb
 	load line_rate_bps=2M
@@ -41,17 +54,10 @@ test_flow_names_its_ends_and_its_owner() {
 	expect "the flow" "$(flows '.[] | [.local_address, .qpn, .remote_address, .remote_qpn, .dscp, .command, .pid]')" \
 		"$(rdma -j resource show qp link rxe1 | jq -c '.[] | select(.type == "RC") |
 			["10.0.1.2", .lqpn, "10.0.0.2", .rqpn, 26, "xfer", .pid]')"
-	expect "the rate" "$(flows '.[0].rate_bps')" 2000000
-	for field in rtt_ns base_rtt_ns; do
-		expect_between $field "$(flows ".[0].$field")" 10000000 10500000
-	done
-	# The rate for the RTT, and the few packets of queue that the law aims at and does not find.
-	expect_between "the window" "$(flows '.[0].window_bytes')" 2500 "2500 + 5 * 1082"
-	expect_between "the power" "$(flows '.[0].power_permille')" 500 999
-	expect_between "the packets held" "$(flows '.[0].held_packets')" 15 65
+	wait_until 60 is_at_rest
 	powercc flows rxe1 --qp "$(printf 0x%x "$qpn")" >text
 	grep -Ex "rxe1 qp $qpn 10.0.1.2 -> 10.0.0.2 qp [0-9]+ dscp 26 owner xfer\[$bulk_pid\] slurm_job 4711" text
-	grep -E '^ +adaptive rate 2M rtt 10(\.[0-9])?ms ' text
+	wait_until 60 prints '^ +adaptive rate 2M rtt 10(\.[0-9])?ms '
 }
 
 test_unanswered_qp_is_listed() {

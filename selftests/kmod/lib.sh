@@ -92,12 +92,13 @@ writer_start() {
 }
 
 # usage: expect_host_1_to_outweigh_host_2
-# Their writers have the weights 8 and 1. With equal weights, they get about the same.
+# Their writers have the weights 8 and 1. With equal weights, they get about the same. The path must
+# hold enough packets for a ninth of them to be more than one.
 expect_host_1_to_outweigh_host_2() {
 	local heavy light
 
 	steady_clock
-	sleep 1
+	sleep 2
 	heavy=$(wc -l <written1) light=$(wc -l <written2)
 	sleep 2
 	heavy=$(($(wc -l <written1) - heavy)) light=$(($(wc -l <written2) - light))

@@ -57,7 +57,7 @@ test_incast_on_a_busy_host_does_not_collapse() {
 }
 
 test_weights_divide_the_bottleneck() {
-	net link 10mbit 2ms 256kb
+	net link 20mbit 8ms 256kb
 	load
 	powercc set rxe1 weight=8
 	writer_start 1

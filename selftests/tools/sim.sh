@@ -324,7 +324,7 @@ test_sim_bad_options() {
 	expect_failure 2 "needs --cdf" sim workload
 	expect_failure 2 "--load takes" sim workload --cdf "$websearch" --load 60
 	expect_failure 2 "no --settle" sim incast --size 1M --settle 1ms
-	expect_failure 2 "packets, rates or segments" sim incast --pacer nic
+	expect_failure 2 "is none of packets, rates, segments" sim incast --pacer nic
 	expect_failure 2 "--nic needs --pacer segments" sim incast --nic dcqcn
 	expect_failure 2 "--change needs" sim incast --change 1ms
 	expect_failure 2 "--separate-peers needs" sim incast --pacer rates --separate-peers

@@ -22,7 +22,7 @@ test_incast_of_short_reads_does_not_collapse() {
 }
 
 test_weights_of_jobs_divide_the_bottleneck() {
-	net link 10mbit 2ms 256kb
+	net link 20mbit 8ms 256kb
 	writer_start 1 powercc run weight=8 --
 	writer_start 2 powercc run --
 	expect_host_1_to_outweigh_host_2

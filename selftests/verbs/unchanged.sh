@@ -37,11 +37,12 @@ expect_random() {
 	expect_between "the completions" "$(count_matches success expected)" "3 * $2" "8 * $2"
 }
 
+# How many are cut follows the rate, and so differs from run to run.
 test_random_requests_complete_alike() {
-	expect_random 1 150 plain
-	same_as_expected plain random 1 150 plain
+	expect_random 1 250 plain
+	same_as_expected plain random 1 250 plain
 	expect_between "the requests that were cut" "$(summed summary cut)" 100 600
-	same_as_expected asan random 1 150 plain
+	same_as_expected asan random 1 250 plain
 }
 
 test_random_requests_complete_alike_by_the_extended_interface() {
