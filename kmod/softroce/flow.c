@@ -47,8 +47,8 @@ struct softroce_flow *softroce_flow_create(struct softroce_port *port,
 	flow->next_seq = seq;
 	flow->new_seq = seq;
 	flow->totals.delivered_seq = seq;
-	softroce_timers_init(flow);
 	softroce_pacer_init(&flow->pacer, &flow->core, transport, seq, connection_is_new);
+	softroce_timers_init(flow, predecessor);
 
 	/* A peer that had no flow has missed any change of the settings. */
 	spin_lock_bh(&peer->lock);

@@ -198,7 +198,11 @@ void softroce_flow_take_turn(struct powercc_sender *sender)
 	lock_and_run(container_of(sender, struct softroce_flow, pacer.sender));
 }
 
-void softroce_timers_init(struct softroce_flow *flow)
+/* rxe's timer outlives a reset, and still fires when it would have for the closed @predecessor. */
+void softroce_timers_init(struct softroce_flow *flow, const struct softroce_flow *predecessor)
 {
+	if (predecessor)
+		flow->restarted_ns = powercc_excess(
+			predecessor->restarted_ns + timeout_ns(predecessor), timeout_ns(flow));
 	hrtimer_setup(&flow->timer, flow_timer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_SOFT);
 }

@@ -4,7 +4,7 @@
 
 #include "flow.h"
 
-void softroce_timers_init(struct softroce_flow *flow);
+void softroce_timers_init(struct softroce_flow *flow, const struct softroce_flow *predecessor);
 
 /* This runs under RCU. */
 void softroce_flow_take_turn(struct powercc_sender *sender);

@@ -23,6 +23,16 @@ test_new_qps_with_a_short_timeout_and_no_retries_live() {
 	expect_new_qps_to_live "1gbit 5ms 4mb" -q 64 -s 2048 -t 12 -y 0
 }
 
+# rxe's timer outlives a reset. Each connection's only packet waits for another QP's.
+test_timer_of_the_last_connection_uses_up_no_retry() {
+	load line_rate_bps=200k
+	steady_clock
+	bulk_start -t 20 1024
+	xfer -s 1000 -c 12 -n 1 -r 0 1024
+	touch stop
+	expect_counter rewinds 0 0
+}
+
 test_new_qps_with_no_retries_live_on_a_long_path() {
 	expect_new_qps_to_live "1gbit 55ms 4mb" -q 64 -s 4096 -t 14 -y 0
 	expect_counter keepalives 1

@@ -107,9 +107,10 @@ test_late_nak_for_a_refused_packet_is_no_congestion() {
 	expect "the number of losses" "$(losses_traced)" 0
 }
 
+# The timeout is long, as rxe holds one that passes during a reset against the next connection.
 test_qp_is_reset_and_connected_again() {
 	load line_rate_bps=20M
-	xfer -c 6 -n 2 -r 0 65536
+	xfer -c 6 -n 2 -t 20 -r 0 65536
 	expect_counter packets_paced 768 768
 	expect_counter flows_paired 6 6
 	expect_counter rewinds 0 0
