@@ -29,10 +29,13 @@ sent_bps() {
 # At 2 Mbit/s and 10 ms. The window has the few packets of queue that the law aims at and does not
 # find. The command shares the CPU with rxe, so any one RTT may be longer.
 is_at_rest() {
-	[[ $(flows '.[0] | def within(least; most): . >= least and . <= most;
+	local rests
+
+	rests=$(flows '.[0] | def within(least; most): . >= least and . <= most;
 		.rate_bps == 2e6 and all(.rtt_ns, .base_rtt_ns; within(10e6; 10.5e6)) and
 		(.window_bytes | within(2500; 2500 + 5 * 1082)) and
-		(.power_permille | within(500; 999)) and (.held_packets | within(15; 65))') == true ]]
+		(.power_permille | within(500; 999)) and (.held_packets | within(15; 65))') &&
+		[[ $rests == true ]]
 }
 
 prints() {
